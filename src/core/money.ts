@@ -7,3 +7,5 @@ export const add = (a: string, b: string): string => new Big(a).plus(b).toFixed(
 export const subtract = (a: string, b: string): string => new Big(a).minus(b).toFixed();
 
 export const exceeds = (a: string, b: string): boolean => new Big(a).gt(b);
+
+export const times = (amount: string, count: number): string => new Big(amount).times(count).toFixed();

@@ -130,3 +130,6 @@ export interface Ruling extends Effects {
   /** The counters to which this call's reported `metered_ms` is to be added. */
   meters: string[];
 }
+
+/** UAI-1's trust channels. They have no rank. */
+export const TRUST_CHANNELS = ['public-web', 'private-api', 'mtls', 'signed-envelope', 'credentialed'] as const;

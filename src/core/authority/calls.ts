@@ -1,0 +1,127 @@
+/** A call under a token: decided, recorded and answered. */
+import type { Limit, Money, Reason } from '../decision/call.js';
+import { decide, denied, SEMANTICS, type Decision } from '../decision/decide.js';
+import { checkRequestSignature } from '../decision/request-signature.js';
+import { fingerprintOf } from '../digest.js';
+import { Refusal, REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../refusal.js';
+import { markIds } from '../state/keys.js';
+import type { DecisionEntry, Question, Trust } from '../state/records.js';
+import type { TokenRow } from '../state/rows.js';
+import type { Transaction, View } from '../state/transaction.js';
+import { DAY, timestamp } from '../time.js';
+import { dutyView, type DutyView } from './duties.js';
+import { obstacleTo, type Obstacle } from './standing.js';
+
+export const CONTEXT_BYTES = 2048;
+export const REPEAT_WINDOW = DAY;
+
+const BEARER = ['credentialed'];
+const BEARER_AND_SIGNED = ['credentialed', 'signed-envelope'];
+
+export interface CallRequest extends Pick<Question, 'intent_uid' | 'context' | 'audience' | 'body_digest'> {
+  by?: string;
+  /** A request signature, not yet checked. */
+  signature?: string;
+  attested?: Trust['attested'];
+  idempotency_key?: string;
+  dry_run?: boolean;
+}
+
+export interface Answer {
+  allowed: boolean;
+  /** What the service should answer its caller. */
+  status: number;
+  code: UimCode | null;
+  /** Null when nothing was recorded. */
+  record: number | null;
+  agent_id: string | null;
+  reasons: Reason[];
+  limits: Limit[];
+  charges: Money[];
+  duties: DutyView[];
+  replayed?: true;
+}
+
+/** With `tallyDenials`, a denial that changes nothing gets no record of its own. */
+export function answerCall(tx: Transaction, token: TokenRow, request: CallRequest, tallyDenials = false): Answer {
+  const { agent_id, jti } = token;
+  const repeat = repeatOf(agent_id, request);
+  const earlier = repeat && earlierAnswer(tx, token, repeat);
+  if (earlier) return earlier;
+
+  const question = questionOf(tx, agent_id, request);
+  const decision = decide(tx, token, question);
+  const { verdict } = decision;
+  const answer = answerOf(decision, agent_id);
+  if (request.dry_run || (tallyDenials && !verdict.allowed && !verdict.changed_duties)) return answer;
+
+  const entry: DecisionEntry = {
+    kind: 'decision',
+    semantics: SEMANTICS,
+    by: request.by,
+    agent_id,
+    jti,
+    ...question,
+    ...verdict,
+    repeat: repeat && { ...repeat, until: timestamp(tx.now + REPEAT_WINDOW), answer: { ...answer } },
+  };
+  answer.record = tx.append(entry).index;
+  return answer;
+}
+
+/** For a token that is not ours or has expired. Such a call is not recorded, so nobody can fill the disk with them. */
+export const answerWithoutToken = (obstacle: Obstacle): Answer => answerOf(denied(obstacle), null);
+
+function questionOf(view: View, agentId: string, request: CallRequest): Question {
+  const { intent_uid, context, audience, body_digest, attested } = request;
+  const signature =
+    request.signature === undefined ? undefined : checkRequestSignature(view, agentId, request.signature, request);
+  const verified = signature?.result === 'valid' ? BEARER_AND_SIGNED : BEARER;
+  return { intent_uid, context, audience, trust: { verified, attested }, signature, body_digest };
+}
+
+function answerOf({ verdict, limits, owed }: Decision, agent_id: string | null): Answer {
+  const { allowed, code = null, reasons = [], charges = [] } = verdict;
+  return {
+    allowed,
+    status: code ? REFUSALS[REFUSAL_BY_CODE[code]].status : 200,
+    code,
+    record: null,
+    agent_id,
+    reasons,
+    limits,
+    charges: charges.map(({ amount, currency }) => ({ amount, currency })),
+    duties: owed.map(dutyView),
+  };
+}
+
+interface Repeat {
+  id: string;
+  digest: string;
+}
+
+// The token and the signature are left out of the digest, since an honest retry may have new ones.
+function repeatOf(agentId: string, request: CallRequest): Repeat | undefined {
+  const { by, idempotency_key, dry_run, intent_uid, context = {}, audience, attested, body_digest } = request;
+  if (idempotency_key === undefined || dry_run) return undefined;
+  const facts = Object.entries(context).sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    id: fingerprintOf(by, agentId, idempotency_key),
+    digest: fingerprintOf(intent_uid, facts, audience, attested?.channel, attested?.principal, body_digest),
+  };
+}
+
+function earlierAnswer(view: View, token: TokenRow, { id, digest }: Repeat): Answer | undefined {
+  const mark = view.state.markOf(markIds.repeat(id), view.now);
+  if (!mark) return undefined;
+  const obstacle = obstacleTo(view, token);
+  if (obstacle) return answerOf(denied(obstacle), token.agent_id);
+  if (mark.value?.digest !== digest) {
+    throw Refusal.at(
+      '/idempotency_key',
+      `This idempotency key was used for another call, in record ${mark.record}.`,
+      'conflict',
+    );
+  }
+  return { ...(mark.value.answer as Answer), record: mark.record, replayed: true };
+}

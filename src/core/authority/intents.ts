@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
+import { canonicalAction, isKnownAction } from '../odrl/vocabulary.js';
+import { Refusal } from '../refusal.js';
+import type { Intent, PolicyVersionRow } from '../state/rows.js';
+import type { State } from '../state/state.js';
+import type { Transaction } from '../state/transaction.js';
+import { unmatchedProhibitions } from '../terms/check.js';
+import { allTargets, targetOf } from './catalog.js';
+import { openVersions } from './standing.js';
+
+export function requireIntent(state: State, uid: string): Intent {
+  const intent = state.intents.of().get(uid)?.definition;
+  if (!intent) throw new Refusal('intent_not_found', `There is no intent "${uid}".`);
+  return intent;
+}
+
+/**
+ * Registers, changes or (with null) removes an intent, and tells whether it is new. `stillSigned` are the ids of older
+ * policy versions under which tokens are live.
+ */
+export function saveIntent(
+  tx: Transaction,
+  uid: string,
+  intent: Intent | null,
+  stillSigned: string[],
+  by: string,
+): boolean {
+  const { state } = tx;
+  const before = intent ? state.intents.of().get(uid)?.definition : requireIntent(state, uid);
+  if (isDeepStrictEqual(before, intent)) return false;
+  if (intent?.action !== undefined && !isKnownAction(canonicalAction(intent.action))) {
+    // A prohibition on `use` could not reach an action whose place in the hierarchy is unknown.
+    throw Refusal.at(
+      '/action',
+      `"${intent.action}" is not an ODRL or UIM action. Use one such as execute, read or analyze.`,
+    );
+  }
+
+  const namesOf = (named: Intent | null | undefined): readonly string[] =>
+    named ? targetOf(named, state.service.issuers).names : [];
+  const losesName = namesOf(before).some((name) => !namesOf(intent).includes(name));
+  const versions = losesName ? versionsInForce(tx, stillSigned) : [];
+  const unmatchedBefore = new Set(unmatchedIn(state, versions));
+  tx.append({ kind: 'intent', by, intent_uid: uid, intent });
+
+  const orphaned = unmatchedIn(state, versions).filter((message) => !unmatchedBefore.has(message));
+  if (orphaned.length)
+    throw Refusal.listing(
+      'conflict',
+      orphaned.map((message) => ({ pointer: '', message })),
+    );
+  return !before;
+}
+
+function versionsInForce(tx: Transaction, stillSigned: string[]): PolicyVersionRow[] {
+  const open = openVersions(tx, [...tx.state.policies.of().keys()]);
+  return [...new Set([...open, ...stillSigned.map((id) => tx.state.versions.require(id))])];
+}
+
+function unmatchedIn(state: State, versions: PolicyVersionRow[]): string[] {
+  return versions.flatMap((version) =>
+    unmatchedProhibitions(state.library.termsOf(version), allTargets(state)).map(
+      ({ pointer }) =>
+        `The prohibition at ${pointer} in version ${version.version} of the policy "${version.name}" would match no intent. ` +
+        'Publish a version without it, and let or make the old tokens end, first.',
+    ),
+  );
+}

@@ -1,0 +1,62 @@
+/** What lowers a balance: a payment, or the credit for a call that failed. */
+import type { Money } from '../decision/call.js';
+import { fingerprintOf } from '../digest.js';
+import { Refusal } from '../refusal.js';
+import { OUTCOME_WINDOW } from '../state/apply-usage.js';
+import { markIds } from '../state/keys.js';
+import { orAbsent, type OutcomeEntry, type Recorded } from '../state/records.js';
+import type { Transaction } from '../state/transaction.js';
+import { requireAgent } from './agents.js';
+
+export interface Once {
+  record: number;
+  /** The same was reported before, in that record. */
+  replayed?: true;
+}
+
+export function recordPayment(
+  tx: Transaction,
+  agent_id: string,
+  payment: Money & { reference: string },
+  by?: string,
+): Once {
+  const { amount, currency, reference } = payment;
+  requireAgent(tx.state, agent_id);
+  const mark = tx.state.markOf(markIds.payment(agent_id, reference), tx.now);
+  if (!mark) return { record: tx.append({ kind: 'payment', by, agent_id, amount, currency, reference }).index };
+  if (mark.value?.digest === fingerprintOf(amount, currency)) return { record: mark.record, replayed: true };
+  throw Refusal.at('/reference', `This reference was used for another amount, in record ${mark.record}.`, 'conflict');
+}
+
+export type Report = Pick<OutcomeEntry, 'outcome' | 'metered_ms' | 'by'>;
+
+/** Records, once, how an allowed call went. A failure gets the call's own price back; counts and fees stay. */
+export function recordOutcome(tx: Transaction, call: Recorded, report: Report): Once & { credits: Money[] } {
+  const { state, now } = tx;
+  const { outcome, metered_ms, by } = report;
+  if (call.kind !== 'decision' || !call.allowed) {
+    throw Refusal.at('/record', `Record ${call.index} is not an allowed call, so it has no outcome.`, 'conflict');
+  }
+  const own = outcome === 'failed' ? (call.charges ?? []).filter(({ fee }) => !fee) : [];
+  const credits = own.map(({ amount, currency }) => ({ amount, currency }));
+
+  const mark = state.markOf(markIds.outcome(call.index), now);
+  if (mark?.value?.digest === fingerprintOf(outcome, metered_ms))
+    return { record: mark.record, replayed: true, credits };
+  if (mark)
+    throw Refusal.at('/record', `This call's outcome was reported otherwise, in record ${mark.record}.`, 'conflict');
+  if (now - Date.parse(call.time) > OUTCOME_WINDOW) {
+    throw Refusal.at('/record', 'An outcome must be reported within 24 hours of its call.', 'conflict');
+  }
+
+  const { agent_id, intent_uid, meters = [] } = call;
+  const counters = (metered_ms ? meters : []).map((id) => {
+    const value = (state.counters.of(agent_id).get(id)?.value ?? 0) + (metered_ms ?? 0);
+    return { id, value, until: null };
+  });
+  const entry = { by, agent_id, intent_uid, decision: call.index, outcome, metered_ms };
+  return {
+    record: tx.append({ kind: 'outcome', ...entry, credits: orAbsent(credits), counters: orAbsent(counters) }).index,
+    credits,
+  };
+}

@@ -1,0 +1,117 @@
+/** An agent's signed policy, in exchange for a token. */
+import { digestOf } from '../digest.js';
+import { Refusal } from '../refusal.js';
+import { checkClaims } from '../signing/claims.js';
+import { FRESHNESS, type Nonces } from '../signing/nonce.js';
+import type { PublicKey } from '../signing/public-key.js';
+import type { Offer, SignedPolicy } from '../signing/signed-policy.js';
+import { markIds, versionId } from '../state/keys.js';
+import type { Trust } from '../state/records.js';
+import type { PolicyVersionRow } from '../state/rows.js';
+import type { Transaction, View } from '../state/transaction.js';
+import { MINUTE, SECOND, timestamp } from '../time.js';
+import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
+import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
+import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
+
+const SIGNED: Trust = { verified: ['signed-envelope'] };
+
+export interface VersionOffer extends Offer {
+  version: PolicyVersionRow;
+}
+
+export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
+  agentId: string;
+  key: PublicKey;
+  signed: SignedPolicy<VersionOffer>;
+  openEnrolment: boolean;
+}
+
+const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
+
+/**
+ * What an agent may have signed: the versions open to it, then those they replaced, whose signer must be told to sign
+ * again rather than that its signature is bad. `digest` narrows them to one.
+ */
+export function offersTo(view: View, agentId: string, digest: string | undefined, nonces: Nonces): VersionOffer[] {
+  const { state, now } = view;
+  const open = openVersions(view, policyNamesOf(view, agentId));
+  const replaced = open.flatMap(({ name, version }) => state.versions.get(versionId(name, version - 1)) ?? []);
+  const versions = [...new Set([...open, ...replaced])].filter((version) => !digest || version.digest === digest);
+  if (!versions.length) throw notOpen();
+  return versions.map((version) => ({
+    version,
+    signable: state.library.signableOf(version.digest),
+    // Two minutes more than are fresh, so that a late signer is told it is late.
+    nonces: () => nonces.recent(version.digest, now, FRESHNESS / MINUTE + 2),
+  }));
+}
+
+/** Gives undefined, and records nothing, for a good request from an agent that an administrator has yet to approve. */
+export function signUp(tx: Transaction, application: Application, nonces: Nonces): PatClaims | undefined {
+  const { state, now } = tx;
+  const { agentId, key, signed, issuer } = application;
+  const { digest } = signed.offer.version;
+
+  const known = state.agents.get(agentId);
+  const obstacle =
+    known && known.key_thumbprint !== key.thumbprint
+      ? `The agent "${agentId}" is bound to another key. Sign with that one, or have the service's owner replace it.`
+      : keyObstacle(state, agentId, key);
+  if (obstacle) throw new Refusal('signature_invalid', obstacle);
+  if (known) refuseOn(suspensionOf(known));
+
+  const version = openVersions(tx, policyNamesOf(tx, agentId)).find((open) => open.digest === digest);
+  if (!version) throw notOpen();
+
+  const freshNonce = nonces.isFresh(signed.payload.nonce, digest, now);
+  const { purpose, freshUntil } = checkClaims(signed.payload, { agentId, issuer, now, freshNonce });
+  const signature = { digest: signatureDigest(key, signed.input), fresh_until: timestamp(freshUntil) };
+  if (state.markOf(markIds.signedPolicy(signature.digest), now)) {
+    throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(digest, now), now);
+  }
+
+  if (!known) {
+    if (!application.openEnrolment) return undefined;
+    saveAgent(tx, agentId, key, NEW_AGENT);
+  }
+  if (!standingAgreement(state, agentId, version)) {
+    tx.append({
+      kind: 'agreement',
+      agent_id: agentId,
+      key_thumbprint: key.thumbprint,
+      policy: version.name,
+      version: version.version,
+      digest,
+      purpose: purpose ?? undefined,
+      trust: SIGNED,
+      signature: signed.kept,
+    });
+  }
+  const agreement = standingAgreement(state, agentId, version);
+  if (!agreement) throw new Error('The agreement that was just recorded does not stand.');
+  const { jti, ttl, intents } = application;
+  const chainEndsAt = now + CHAIN_LIFETIME;
+  return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust: SIGNED, chainEndsAt });
+}
+
+export const signatureDigest = (key: PublicKey, input: Buffer): string =>
+  digestOf(Buffer.concat([Buffer.from(`${key.thumbprint}.`), input]));
+
+const notOpen = (): Refusal =>
+  new Refusal(
+    'policy_mismatch',
+    'This is not the current version of a policy that this agent may sign. Fetch the policy again and sign it.',
+  );
+
+function alreadyUsed(nonceIsThisMinutes: boolean, now: number): Refusal {
+  const used = 'This signed policy has already bought a token.';
+  if (!nonceIsThisMinutes) return new Refusal('signature_stale', `${used} Fetch the policy again and sign that.`);
+  const retry_after = Math.ceil((MINUTE - (now % MINUTE)) / SECOND);
+  return new Refusal(
+    'signature_stale',
+    `${used} The nonce at /api/policy changes in ${retry_after} s; fetch and sign it then. ` +
+      'Or sign /uim-policy.json as a compact JWS: its nonce is new on each fetch.',
+    { retry_after },
+  );
+}

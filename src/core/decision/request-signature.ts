@@ -1,0 +1,56 @@
+import { fingerprintOf } from '../digest.js';
+import { Refusal } from '../refusal.js';
+import { openJws } from '../signing/jws.js';
+import { publicKeyAt } from '../signing/key-cache.js';
+import { FRESHNESS } from '../signing/nonce.js';
+import { markIds } from '../state/keys.js';
+import type { Question, SignatureCheck } from '../state/records.js';
+import type { View } from '../state/transaction.js';
+import { CLOCK_LEEWAY, SECOND } from '../time.js';
+import { isOwnAddress } from './audience.js';
+
+const CLAIMS = ['aud', 'iat', 'jti', 'digest', 'iss', 'sub', 'exp', 'nbf'];
+
+/** Checks a request signature: a JWS by the agent's key over `{aud, iat, jti, digest}`, which is accepted once. */
+export function checkRequestSignature(
+  view: View,
+  agentId: string,
+  jws: string,
+  question: Pick<Question, 'intent_uid' | 'body_digest'>,
+): SignatureCheck {
+  const { state, now } = view;
+  const key = state.agentKeys.require(state.agents.require(agentId).key_thumbprint);
+  let claims: Record<string, unknown>;
+  try {
+    claims = openJws(jws, publicKeyAt(key.jwk)).payload;
+  } catch (error) {
+    if (error instanceof Refusal) return { result: 'invalid', cause: error.message };
+    throw error;
+  }
+  const cause = faultIn(claims, view, question);
+  if (cause) return { result: 'invalid', cause };
+  const id = fingerprintOf(agentId, claims.jti);
+  return { result: state.markOf(markIds.signedRequest(id), now) ? 'used' : 'valid', id, jws };
+}
+
+function faultIn(
+  claims: Record<string, unknown>,
+  { state, now }: View,
+  { intent_uid, body_digest }: Pick<Question, 'intent_uid' | 'body_digest'>,
+): string | undefined {
+  const { aud, iat, jti, digest, exp = Infinity, nbf = 0 } = claims;
+  // The JWS goes into the ledger, so it must not carry a call's parameters, nor a policy that could buy a token.
+  if (Object.keys(claims).some((name) => !CLAIMS.includes(name))) return `It may hold only ${CLAIMS.join(', ')}.`;
+  const intent = state.intents.of().get(intent_uid)?.definition;
+  if (![aud].flat().some((name) => typeof name === 'string' && isOwnAddress(name, intent, state.service))) {
+    return 'Its `aud` is not an address of this service.';
+  }
+  if (typeof iat !== 'number' || now - iat * SECOND > FRESHNESS || iat * SECOND - now > CLOCK_LEEWAY) {
+    return 'Its `iat` is not within the last five minutes.';
+  }
+  if (!(Number(exp) * SECOND > now && Number(nbf) * SECOND <= now + CLOCK_LEEWAY))
+    return 'Its `exp` or `nbf` excludes now.';
+  if (typeof jti !== 'string' || !jti) return 'It has no `jti`.';
+  if (body_digest === undefined) return 'The enforcer sent no `body_digest` to compare it with.';
+  return digest === body_digest ? undefined : "Its `digest` is not that of the request's body.";
+}

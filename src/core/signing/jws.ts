@@ -1,0 +1,44 @@
+import { Refusal } from '../refusal.js';
+import { hasSigned, type PublicKey } from './public-key.js';
+
+export interface SignedContent {
+  /** The bytes that the signature covers. One signature has several spellings; these have one. */
+  input: Buffer;
+  payload: Record<string, unknown>;
+}
+
+const COMPACT_JWS = /^[\w-]+\.[\w-]*\.[\w-]*$/;
+
+export const isCompactJws = (text: string): boolean => COMPACT_JWS.test(text);
+
+/**
+ * Checks an agent's compact JWS. Unlike `jose`, this is synchronous, so it can run inside a ledger command and a replay.
+ */
+export function openJws(jws: string, key: PublicKey): SignedContent {
+  if (!isCompactJws(jws)) throw invalid('The signature is not a compact JWS.');
+  const [header = '', payload = '', signature = ''] = jws.split('.');
+  const { alg, crit } = decode(header, 'header');
+  // RFC 9864 gives EdDSA on this curve a second name.
+  if ((alg === 'Ed25519' ? 'EdDSA' : alg) !== key.algorithm) {
+    throw invalid(`The JWS header must name ${key.algorithm}, the algorithm of the agent's key.`);
+  }
+  if (crit !== undefined) throw invalid('The JWS header has `crit`, and no extension is supported.');
+  const input = Buffer.from(jws.slice(0, jws.lastIndexOf('.')), 'latin1');
+  if (!hasSigned(key, input, Buffer.from(signature, 'base64url'))) {
+    throw invalid("The signature does not verify with the agent's key.");
+  }
+  return { input, payload: decode(payload, 'payload') };
+}
+
+function decode(part: string, name: string): Record<string, unknown> {
+  let value: unknown;
+  try {
+    value = JSON.parse(Buffer.from(part, 'base64url').toString());
+  } catch {
+    throw invalid(`The JWS ${name} is not JSON.`);
+  }
+  if (typeof value !== 'object' || value === null) throw invalid(`The JWS ${name} is not a JSON object.`);
+  return value as Record<string, unknown>;
+}
+
+const invalid = (message: string): Refusal => new Refusal('signature_invalid', message);

@@ -1,0 +1,69 @@
+/** Records that move an agent's counters, balances and duties. */
+import type { Counter, TrackedDuty } from '../decision/call.js';
+import { fingerprintOf } from '../digest.js';
+import { add, subtract } from '../money.js';
+import { FRESHNESS } from '../signing/nonce.js';
+import { CLOCK_LEEWAY, DAY } from '../time.js';
+import { markIds } from './keys.js';
+import type { DecisionEntry, OutcomeEntry, PaymentEntry, Recorded } from './records.js';
+import type { BalanceRow } from './rows.js';
+import type { State } from './state.js';
+
+/** How long after a call its outcome can be reported. */
+export const OUTCOME_WINDOW = DAY;
+
+export function applyDecision(state: State, record: Recorded<DecisionEntry>, now: number): void {
+  const { index, agent_id, signature, repeat } = record;
+  applyCounters(state, agent_id, record.counters);
+  for (const { amount, currency } of record.charges ?? []) {
+    const { owed, paid } = balanceOf(state, agent_id, currency);
+    state.balances.put({ agent_id, currency, owed: add(owed, amount), paid });
+  }
+  applyDuties(state, agent_id, record.changed_duties);
+  if (signature?.result === 'valid') {
+    const until = now + FRESHNESS + CLOCK_LEEWAY;
+    state.marks.put({ id: markIds.signedRequest(signature.id), until, record: index, value: null });
+  }
+  if (repeat) {
+    const { id, digest, answer } = repeat;
+    state.marks.put({
+      id: markIds.repeat(id),
+      until: Date.parse(repeat.until),
+      record: index,
+      value: { digest, answer },
+    });
+  }
+}
+
+export function applyOutcome(state: State, record: Recorded<OutcomeEntry>, now: number): void {
+  const { agent_id } = record;
+  applyCounters(state, agent_id, record.counters);
+  for (const { amount, currency } of record.credits ?? []) {
+    const balance = balanceOf(state, agent_id, currency);
+    state.balances.put({ ...balance, owed: subtract(balance.owed, amount) });
+  }
+  const value = { digest: fingerprintOf(record.outcome, record.metered_ms) };
+  state.marks.put({ id: markIds.outcome(record.decision), until: now + OUTCOME_WINDOW, record: record.index, value });
+}
+
+export function applyPayment(state: State, record: Recorded<PaymentEntry>): void {
+  const { agent_id, amount, currency } = record;
+  const { owed, paid } = balanceOf(state, agent_id, currency);
+  state.balances.put({ agent_id, currency, owed: subtract(owed, amount), paid: add(paid, amount) });
+  const value = { digest: fingerprintOf(amount, currency) };
+  state.marks.put({ id: markIds.payment(agent_id, record.reference), until: null, record: record.index, value });
+}
+
+export function applyDuties(state: State, agent_id: string, duties: readonly TrackedDuty[] | undefined): void {
+  if (!duties) return;
+  for (const duty of duties) state.duties.put({ agent_id, id: duty.id, state: duty.state, due_at: duty.due_at, duty });
+}
+
+function applyCounters(state: State, agent_id: string, counters: readonly Counter[] | undefined): void {
+  if (!counters) return;
+  for (const { id, value, until } of counters) state.counters.put({ agent_id, id, value, until });
+}
+
+export function balanceOf(state: State, agent_id: string, currency: string): BalanceRow {
+  return state.balances.of(agent_id).get(currency) ?? { agent_id, currency, owed: '0', paid: '0' };
+}

@@ -1,0 +1,13 @@
+/** How rows that have no single natural key are named. */
+import { fingerprintOf } from '../digest.js';
+
+export const versionId = (name: string, version: number): string => `${name}@${version}`;
+
+export const markIds = {
+  signedPolicy: (digest: string): string => `signed:${digest}`,
+  signedRequest: (id: string): string => `request:${id}`,
+  renewal: (jti: string): string => `renewed:${jti}`,
+  repeat: (id: string): string => `repeat:${id}`,
+  outcome: (decision: number): string => `outcome:${decision}`,
+  payment: (agentId: string, reference: string): string => `payment:${fingerprintOf(agentId, reference)}`,
+};

@@ -1,0 +1,214 @@
+/** What the ledger records. A record is stored and hashed as its JSON text, so these shapes are a stored format. */
+import type { JsonWebKey } from 'node:crypto';
+import type { Charge, Counter, Evidence, Money, Reason, TrackedDuty } from '../decision/call.js';
+import type { UimCode } from '../refusal.js';
+import type { KeptSignature } from '../signing/signed-policy.js';
+import type { AgentSettings, Intent, Role, ServiceDescription, SigningKeyRow } from './rows.js';
+
+export const RECORD_FORMAT = 1;
+
+interface Act<Kind extends string> {
+  kind: Kind;
+  /** The id of the API key that asked for this; absent when an agent or the server itself did. */
+  by?: string;
+}
+
+/** The first record, and one more for each new public URL. */
+export interface DeploymentEntry extends Act<'deployment'> {
+  format: number;
+  origin: string;
+  issuer: string;
+}
+
+export interface ServiceEntry extends Act<'service'> {
+  description: ServiceDescription;
+}
+
+export interface SigningKeyEntry extends Act<'signing_key'>, Omit<SigningKeyRow, 'signs_from'> {
+  signs_from: string;
+}
+
+export interface ApiKeyEntry extends Act<'api_key'> {
+  id: string;
+  name: string;
+  role: Role;
+  /** Of 256 random bits, so it gives nothing away. */
+  digest: string;
+  revoked?: true;
+}
+
+export interface IntentEntry extends Act<'intent'> {
+  intent_uid: string;
+  /** Null when the intent is removed. */
+  intent: Intent | null;
+}
+
+export interface PolicyEntry extends Act<'policy'> {
+  policy: string;
+  version: number;
+  digest: string;
+  uid: string | null;
+  public: boolean;
+  grace_until: string | null;
+  /** Absent when only `public` or the grace period of the current version changes. */
+  text?: string;
+}
+
+export interface AgentEntry extends Act<'agent'>, Omit<AgentSettings, 'id'> {
+  agent_id: string;
+  public_key: JsonWebKey;
+}
+
+/** Which trust channels stood behind a request, and how each is known. */
+export interface Trust {
+  /** Checked by the authority itself. */
+  verified: readonly string[];
+  /** Checked by the enforcer that asked. */
+  attested?: { channel: string; principal?: string };
+}
+
+interface UnderVersion {
+  agent_id: string;
+  policy: string;
+  version: number;
+  digest: string;
+  purpose?: string;
+  trust: Trust;
+}
+
+export interface AgreementEntry extends Act<'agreement'>, UnderVersion {
+  key_thumbprint: string;
+  signature: KeptSignature;
+}
+
+export interface TokenEntry extends Act<'token'>, UnderVersion {
+  jti: string;
+  /** The index of the agreement's record. */
+  agreement: number;
+  scope: string[];
+  narrowed?: true;
+  audience?: string;
+  expires_at: string;
+  chain_ends_at: string;
+  /** The signature that bought the token, by the digest of its key and signing input. */
+  signature?: { digest: string; fresh_until: string };
+  /** The `jti` of the token that this one renews. */
+  renews?: string;
+  changed_duties?: TrackedDuty[];
+}
+
+export type RevocationSubject =
+  | { jti: string; agent_id: string }
+  | { key_thumbprint: string; agent_id: string }
+  | { agent_id: string }
+  | { policy: string; version?: number };
+
+export type RevocationEntry = Act<'revocation'> & RevocationSubject & { reason: string };
+
+/** How the check of a request signature came out. One that verified is kept, so that an auditor can check it again. */
+export type SignatureCheck =
+  { result: 'invalid'; cause: string } | { result: 'valid' | 'used'; id: string; jws: string };
+
+/** All that a decision depends on, beside the state and the time. */
+export interface Question {
+  intent_uid: string;
+  context?: Record<string, unknown>;
+  audience?: string;
+  trust: Trust;
+  signature?: SignatureCheck;
+  body_digest?: string;
+}
+
+/** What the decision function made of a question. Empty lists are left out. */
+export interface Verdict {
+  allowed: boolean;
+  code?: UimCode;
+  rule?: string;
+  reasons?: Reason[];
+  counters?: Counter[];
+  charges?: Charge[];
+  changed_duties?: TrackedDuty[];
+  meters?: string[];
+}
+
+export interface DecisionEntry extends Act<'decision'>, Question, Verdict {
+  /** The version of the rules by which policies are evaluated. */
+  semantics: number;
+  agent_id: string;
+  jti: string;
+  /** Present when the caller sent an idempotency key: what a repeat is known by, and gets. */
+  repeat?: { id: string; digest: string; until: string; answer: object };
+}
+
+/** Denials that got no record of their own, because the agent was past its allowance for one minute. */
+export interface TallyEntry extends Act<'tally'> {
+  agent_id: string;
+  minute: string;
+  denials: Partial<Record<UimCode, number>>;
+}
+
+export interface OutcomeEntry extends Act<'outcome'> {
+  agent_id: string;
+  intent_uid: string;
+  /** The index of the decision's record. */
+  decision: number;
+  outcome: 'succeeded' | 'failed';
+  metered_ms?: number;
+  credits?: Money[];
+  counters?: Counter[];
+}
+
+export interface PaymentEntry extends Act<'payment'>, Money {
+  agent_id: string;
+  reference: string;
+}
+
+export interface DutyEntry extends Act<'duty'> {
+  agent_id: string;
+  duty: string;
+  event: 'fulfilled' | 'missed';
+  evidence?: { known: Evidence; detail?: unknown };
+  changed_duties: TrackedDuty[];
+}
+
+export type Entry =
+  | DeploymentEntry
+  | ServiceEntry
+  | SigningKeyEntry
+  | ApiKeyEntry
+  | IntentEntry
+  | PolicyEntry
+  | AgentEntry
+  | AgreementEntry
+  | TokenEntry
+  | RevocationEntry
+  | DecisionEntry
+  | TallyEntry
+  | OutcomeEntry
+  | PaymentEntry
+  | DutyEntry;
+
+export type Recorded<Kind extends Entry = Entry> = { index: number; time: string } & Kind;
+
+/** For each kind, whether it can change an existing row of a settled table, and so moves the head's version. */
+export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
+  deployment: true,
+  service: true,
+  signing_key: true,
+  api_key: true,
+  intent: true,
+  policy: true,
+  agent: true,
+  revocation: true,
+  agreement: false,
+  token: false,
+  decision: false,
+  tally: false,
+  outcome: false,
+  payment: false,
+  duty: false,
+};
+
+export const RECORD_KINDS = Object.keys(MOVES_VERSION);
+
+export const orAbsent = <Item>(list: Item[]): Item[] | undefined => (list.length ? list : undefined);

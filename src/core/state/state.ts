@@ -1,0 +1,77 @@
+import type { Account, TrackedDuty } from '../decision/call.js';
+import { Library } from './library.js';
+import type * as Rows from './rows.js';
+import { RowTable, ShelvedTable, type AnyTable, type Change, type Journal } from './table.js';
+
+const NO_DUTIES: ReadonlyMap<string, TrackedDuty> = new Map();
+
+/**
+ * Everything that a decision can depend on. Only `applyRecord` changes it, so the ledger alone can rebuild it.
+ * The server holds the part that it has needed; a replay holds all of it.
+ */
+export class State implements Journal {
+  /** The changes not yet written, oldest first. */
+  changes: Change[] = [];
+
+  readonly services = new ShelvedTable<Rows.ServiceRow>(this, 'services', 'origin', undefined);
+  readonly signingKeys = new ShelvedTable<Rows.SigningKeyRow>(this, 'signing_keys', 'kid', undefined);
+  readonly apiKeys = new ShelvedTable<Rows.ApiKeyRow>(this, 'api_keys', 'digest', undefined);
+  readonly intents = new ShelvedTable<Rows.IntentRow>(this, 'intents', 'uid', undefined);
+  readonly policies = new ShelvedTable<Rows.PolicyRow>(this, 'policies', 'name', undefined);
+  readonly versions = new RowTable<Rows.PolicyVersionRow>(this, 'policy_versions', 'id');
+  readonly documents = new RowTable<Rows.PolicyDocumentRow>(this, 'policy_documents', 'digest');
+  readonly agents = new RowTable<Rows.AgentRow>(this, 'agents', 'id');
+  readonly agentKeys = new RowTable<Rows.AgentKeyRow>(this, 'agent_keys', 'thumbprint');
+  readonly tokens = new RowTable<Rows.TokenRow>(this, 'tokens', 'jti');
+
+  readonly agreements = new ShelvedTable<Rows.AgreementRow>(this, 'agreements', 'version_id', 'agent_id');
+  readonly counters = new ShelvedTable<Rows.CounterRow>(this, 'counters', 'id', 'agent_id');
+  readonly balances = new ShelvedTable<Rows.BalanceRow>(this, 'balances', 'currency', 'agent_id');
+  readonly duties = new ShelvedTable<Rows.DutyRow>(this, 'duties', 'id', 'agent_id');
+  readonly marks = new RowTable<Rows.MarkRow>(this, 'marks', 'id');
+
+  /** The tables whose rows ordinary traffic changes. */
+  readonly usageTables: readonly AnyTable[] = [this.agreements, this.counters, this.balances, this.duties, this.marks];
+
+  /** The tables whose existing rows change only together with the head's version. */
+  readonly settledTables: readonly AnyTable[] = [
+    this.services,
+    this.signingKeys,
+    this.apiKeys,
+    this.intents,
+    this.policies,
+    this.versions,
+    this.documents,
+    this.agents,
+    this.agentKeys,
+    this.tokens,
+  ];
+
+  readonly library = new Library();
+
+  constructor(readonly complete: boolean) {}
+
+  get service(): Rows.ServiceRow {
+    for (const service of this.services.of().values()) return service;
+    throw new Error('The ledger has no first record.');
+  }
+
+  accountOf(agentId: string): Account {
+    const duties = this.duties.of(agentId);
+    return {
+      counters: this.counters.of(agentId),
+      balances: this.balances.of(agentId),
+      duties: duties.size ? new Map(Array.from(duties, ([id, { duty }]) => [id, duty])) : NO_DUTIES,
+    };
+  }
+
+  markOf(id: string, now: number): Rows.MarkRow | undefined {
+    const mark = this.marks.get(id);
+    return mark && (mark.until === null || mark.until >= now) ? mark : undefined;
+  }
+
+  /** Takes back the changes made since there were `count`. */
+  undoTo(count: number): void {
+    for (const change of this.changes.splice(count).reverse()) change.table.restore(change);
+  }
+}

@@ -1,0 +1,176 @@
+/** A table's rows in memory, loaded a shelf at a time: one row, all of one agent's rows, or the whole table. */
+
+/** Thrown when a command reads a shelf that is not in memory. The ledger loads it and runs the command again. */
+export class NotLoaded {
+  constructor(
+    readonly source: Source,
+    readonly shelf: string,
+  ) {}
+}
+
+export interface Source {
+  readonly name: string;
+}
+
+export interface Change {
+  table: AnyTable;
+  shelf: string;
+  key: string;
+  /** Null when the row was known not to exist. */
+  before: object | null | undefined;
+  after: object | undefined;
+}
+
+export interface Journal {
+  /** True when every row is in memory, as in a replay, so that what is not there does not exist. */
+  readonly complete: boolean;
+  changes: Change[];
+}
+
+export interface AnyTable extends Source {
+  readonly keyColumn: string;
+  /** The column that a shelf is selected by; undefined when the whole table is one shelf. */
+  readonly shelfColumn: string | undefined;
+  /** How many rows and known gaps are in memory. */
+  readonly held: number;
+  fill(shelves: Iterable<string>, rows: readonly object[]): void;
+  restore(change: Change): void;
+  forget(): void;
+  rows(): Iterable<object>;
+}
+
+type TextColumn<Row> = { [Column in keyof Row]: Row[Column] extends string ? Column : never }[keyof Row] & string;
+
+/** Each row is its own shelf. */
+export class RowTable<Row extends object> implements AnyTable {
+  private readonly known = new Map<string, Row | null>();
+  readonly shelfColumn: string;
+
+  constructor(
+    private readonly journal: Journal,
+    readonly name: string,
+    readonly keyColumn: TextColumn<Row>,
+  ) {
+    this.shelfColumn = keyColumn;
+  }
+
+  get held(): number {
+    return this.known.size;
+  }
+
+  get(key: string): Row | undefined {
+    const row = this.known.get(key);
+    if (row === undefined && !this.journal.complete) throw new NotLoaded(this, key);
+    return row ?? undefined;
+  }
+
+  /** For a row that another row refers to. */
+  require(key: string): Row {
+    const row = this.get(key);
+    if (!row) throw new Error(`The table ${this.name} has no row "${key}".`);
+    return row;
+  }
+
+  put(row: Row): void {
+    const key = row[this.keyColumn] as string;
+    this.journal.changes.push({ table: this, shelf: key, key, before: this.known.get(key), after: row });
+    this.known.set(key, row);
+  }
+
+  fill(keys: Iterable<string>, rows: readonly Row[]): void {
+    // A row that was put while these were loading is newer than they are.
+    const found = new Map(rows.map((row) => [row[this.keyColumn] as string, row]));
+    for (const key of keys) if (!this.known.has(key)) this.known.set(key, found.get(key) ?? null);
+  }
+
+  restore({ key, before }: Change): void {
+    if (before === undefined) this.known.delete(key);
+    else this.known.set(key, before as Row | null);
+  }
+
+  forget(): void {
+    this.known.clear();
+  }
+
+  *rows(): Iterable<Row> {
+    for (const row of this.known.values()) if (row) yield row;
+  }
+}
+
+const WHOLE = '';
+
+/** Rows that are read together. */
+export class ShelvedTable<Row extends object> implements AnyTable {
+  private readonly shelves = new Map<string, Map<string, Row>>();
+  /** Moves whenever the rows in memory do, so that what is derived from them can be cached. */
+  revision = 0;
+  held = 0;
+
+  constructor(
+    private readonly journal: Journal,
+    readonly name: string,
+    readonly keyColumn: TextColumn<Row>,
+    readonly shelfColumn: TextColumn<Row> | undefined,
+  ) {}
+
+  /** A shelf's rows by key; with no argument, the whole of a table that has one shelf. */
+  of(shelf = WHOLE): ReadonlyMap<string, Row> {
+    return this.open(shelf);
+  }
+
+  put(row: Row): void {
+    this.change(this.shelfOf(row), row[this.keyColumn] as string, row);
+  }
+
+  delete(row: Row): void {
+    this.change(this.shelfOf(row), row[this.keyColumn] as string, undefined);
+  }
+
+  fill(shelves: Iterable<string>, rows: readonly Row[]): void {
+    for (const shelf of shelves) {
+      this.shelves.set(shelf, new Map());
+      this.held++;
+    }
+    for (const row of rows) this.write(this.open(this.shelfOf(row)), row[this.keyColumn] as string, row);
+  }
+
+  restore({ shelf, key, before }: Change): void {
+    this.write(this.open(shelf), key, before as Row | undefined);
+  }
+
+  forget(): void {
+    this.shelves.clear();
+    this.revision++;
+    this.held = 0;
+  }
+
+  *rows(): Iterable<Row> {
+    for (const shelf of this.shelves.values()) yield* shelf.values();
+  }
+
+  private shelfOf(row: Row): string {
+    return this.shelfColumn ? (row[this.shelfColumn] as string) : WHOLE;
+  }
+
+  private open(shelf: string): Map<string, Row> {
+    let rows = this.shelves.get(shelf);
+    if (rows) return rows;
+    if (!this.journal.complete) throw new NotLoaded(this, shelf);
+    this.shelves.set(shelf, (rows = new Map<string, Row>()));
+    return rows;
+  }
+
+  private change(shelf: string, key: string, after: Row | undefined): void {
+    const rows = this.open(shelf);
+    this.journal.changes.push({ table: this, shelf, key, before: rows.get(key), after });
+    this.write(rows, key, after);
+  }
+
+  private write(rows: Map<string, Row>, key: string, row: Row | undefined): void {
+    this.held -= rows.size;
+    if (row) rows.set(key, row);
+    else rows.delete(key);
+    this.held += rows.size;
+    this.revision++;
+  }
+}
