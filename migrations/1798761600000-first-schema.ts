@@ -1,0 +1,180 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+const ID = 'text COLLATE "C"';
+
+const LEDGER = `
+  CREATE TABLE ledger_head (
+    only_row boolean PRIMARY KEY,
+    size bigint NOT NULL,
+    version bigint NOT NULL,
+    time bigint NOT NULL,
+    frontier bytea NOT NULL
+  ) WITH (fillfactor = 10);
+  INSERT INTO ledger_head VALUES (true, 0, 0, 0, '');
+
+  CREATE TABLE records (
+    index bigint PRIMARY KEY,
+    time bigint NOT NULL,
+    kind ${ID} NOT NULL,
+    agent_id ${ID},
+    jti ${ID},
+    intent_uid ${ID},
+    code ${ID},
+    money ${ID},
+    body text NOT NULL
+  );
+  CREATE INDEX records_by_agent ON records (agent_id, index) WHERE agent_id IS NOT NULL;
+  CREATE INDEX records_by_kind ON records (kind, index) WHERE kind <> 'decision';
+  CREATE INDEX records_denied ON records (index) WHERE code IS NOT NULL;
+
+  CREATE TABLE tree_nodes (level smallint, position bigint, hash bytea NOT NULL, PRIMARY KEY (level, position));
+
+  CREATE TABLE marks (id ${ID} PRIMARY KEY, until bigint, record bigint NOT NULL, value json);
+  CREATE INDEX marks_by_expiry ON marks (until);`;
+
+const KEYS = `
+  CREATE TABLE api_keys (
+    digest ${ID} PRIMARY KEY,
+    id ${ID} NOT NULL,
+    name text NOT NULL,
+    role text NOT NULL,
+    created_at bigint NOT NULL,
+    revoked_record bigint NOT NULL
+  );
+  CREATE TABLE signing_keys (
+    kid ${ID} PRIMARY KEY,
+    use text NOT NULL,
+    algorithm text NOT NULL,
+    jwk json NOT NULL,
+    secret text NOT NULL,
+    signs_from bigint NOT NULL
+  );
+  CREATE TABLE secrets (name ${ID} PRIMARY KEY, sealed bytea NOT NULL);`;
+
+const CATALOG_AND_POLICIES = `
+  CREATE TABLE services (origin ${ID} PRIMARY KEY, issuers json NOT NULL, description json);
+  CREATE TABLE intents (uid ${ID} PRIMARY KEY, definition json NOT NULL);
+
+  CREATE TABLE policies (
+    name ${ID} PRIMARY KEY,
+    version bigint NOT NULL,
+    digest ${ID} NOT NULL,
+    uid text,
+    public boolean NOT NULL,
+    grace_until bigint,
+    revoked_record bigint NOT NULL
+  );
+  CREATE TABLE policy_versions (
+    id ${ID} PRIMARY KEY,
+    name ${ID} NOT NULL,
+    version bigint NOT NULL,
+    digest ${ID} NOT NULL,
+    published_at bigint NOT NULL,
+    record bigint NOT NULL,
+    revoked_record bigint NOT NULL
+  );
+  CREATE TABLE policy_documents (digest ${ID} PRIMARY KEY, text text NOT NULL);`;
+
+const AGENTS = `
+  CREATE TABLE agents (
+    id ${ID} PRIMARY KEY,
+    key_thumbprint ${ID} NOT NULL,
+    status text NOT NULL,
+    policies json NOT NULL,
+    groups json NOT NULL,
+    attributes json NOT NULL,
+    billing json,
+    credit_limit json,
+    created_at bigint NOT NULL,
+    revoked_record bigint NOT NULL
+  );
+  CREATE TABLE agent_keys (
+    thumbprint ${ID} PRIMARY KEY,
+    agent_id ${ID} NOT NULL,
+    jwk json NOT NULL,
+    revoked_record bigint NOT NULL
+  );
+  CREATE TABLE enrolments (
+    key_thumbprint ${ID} PRIMARY KEY,
+    agent_id ${ID} NOT NULL,
+    jwk json NOT NULL,
+    requested_at bigint NOT NULL
+  );`;
+
+const GRANTS = `
+  CREATE TABLE agreements (
+    agent_id ${ID},
+    version_id ${ID},
+    policy ${ID} NOT NULL,
+    key_thumbprint ${ID} NOT NULL,
+    purpose text,
+    agreed_at bigint NOT NULL,
+    first_agreed_at bigint NOT NULL,
+    record bigint NOT NULL,
+    PRIMARY KEY (agent_id, version_id)
+  );
+  CREATE INDEX agreements_in_order ON agreements (record);
+
+  CREATE TABLE tokens (
+    jti ${ID} PRIMARY KEY,
+    agent_id ${ID} NOT NULL,
+    policy ${ID} NOT NULL,
+    version_id ${ID} NOT NULL,
+    scope json NOT NULL,
+    narrowed boolean NOT NULL,
+    audience text,
+    purpose text,
+    first_agreed_at bigint NOT NULL,
+    chain ${ID} NOT NULL,
+    chain_ends_at bigint NOT NULL,
+    issued_at bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    record bigint NOT NULL,
+    revoked_record bigint NOT NULL
+  );
+  CREATE INDEX tokens_in_order ON tokens (record);
+  CREATE INDEX tokens_by_agent ON tokens (agent_id, record);
+  CREATE INDEX tokens_by_expiry ON tokens (expires_at);`;
+
+const UNREVOKED = `
+  JOIN agents a ON a.id = g.agent_id AND a.revoked_record < g.record
+  JOIN policies p ON p.name = g.policy AND p.revoked_record < g.record
+  JOIN policy_versions v ON v.id = g.version_id AND v.revoked_record < g.record`;
+
+// For counting only: no decision reads these.
+const VIEWS = `
+  CREATE VIEW standing_agreements AS SELECT g.* FROM agreements g ${UNREVOKED};
+  CREATE VIEW live_tokens AS
+    SELECT g.*, a.key_thumbprint FROM tokens g ${UNREVOKED}
+    JOIN tokens first ON first.jti = g.chain AND first.revoked_record = 0
+    WHERE g.expires_at > (date_part('epoch', now()) * 1000)::bigint;`;
+
+// Room is left in each page of the tables that calls update, so that a new row version needs no index entry.
+const USAGE = `
+  CREATE TABLE counters (
+    agent_id ${ID},
+    id ${ID},
+    value bigint NOT NULL,
+    until bigint,
+    PRIMARY KEY (agent_id, id)
+  ) WITH (fillfactor = 50);
+  CREATE TABLE balances (
+    agent_id ${ID},
+    currency ${ID},
+    owed numeric NOT NULL,
+    paid numeric NOT NULL,
+    PRIMARY KEY (agent_id, currency)
+  ) WITH (fillfactor = 50);
+  CREATE TABLE duties (id ${ID} PRIMARY KEY, agent_id ${ID} NOT NULL, state text NOT NULL, due_at bigint, duty json NOT NULL);
+  CREATE INDEX duties_by_agent ON duties (agent_id);
+  CREATE INDEX duties_by_deadline ON duties (due_at) WHERE state = 'pending';`;
+
+export class FirstSchema1798761600000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    for (const part of [LEDGER, KEYS, CATALOG_AND_POLICIES, AGENTS, GRANTS, VIEWS, USAGE]) await runner.query(part);
+  }
+
+  down(): Promise<void> {
+    return Promise.reject(new Error('The first schema is never undone: that would erase the ledger.'));
+  }
+}

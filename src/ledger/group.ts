@@ -1,0 +1,68 @@
+import type { Frontier } from '../core/merkle/tree.js';
+import { applyRecord } from '../core/state/apply.js';
+import { MOVES_VERSION, type Entry, type Recorded } from '../core/state/records.js';
+import type { State } from '../core/state/state.js';
+import type { Transaction } from '../core/state/transaction.js';
+import type { TreeNode } from './ledger.entities.js';
+
+export interface Head {
+  tree: Frontier;
+  version: number;
+  time: number;
+}
+
+export interface SealedGroup {
+  base: Head;
+  head: Head;
+  records: Recorded[];
+  bodies: string[];
+  nodes: TreeNode[];
+}
+
+/** The records of one commit, as its commands append them. All have the same time. */
+export class Group implements Transaction {
+  readonly now: number;
+  readonly records: Recorded[] = [];
+  private readonly bodies: string[] = [];
+  private readonly time: string;
+
+  constructor(
+    readonly state: State,
+    private readonly base: Head,
+    clock: number,
+  ) {
+    this.now = Math.max(clock, base.time);
+    this.time = new Date(this.now).toISOString();
+  }
+
+  append<Kind extends Entry>(entry: Kind): Recorded<Kind> {
+    const record = { index: this.base.tree.size + this.records.length, time: this.time, ...entry };
+    applyRecord(this.state, record, this.now);
+    this.bodies.push(JSON.stringify(record));
+    this.records.push(record);
+    return record;
+  }
+
+  /** Runs a command. If it throws, the group is as it was before. */
+  attempt<Result>(command: (tx: Transaction) => Result): Result {
+    const records = this.records.length;
+    const changes = this.state.changes.length;
+    try {
+      return command(this);
+    } catch (error) {
+      this.records.length = this.bodies.length = records;
+      this.state.undoTo(changes);
+      throw error;
+    }
+  }
+
+  seal(): SealedGroup {
+    const { base, records, bodies } = this;
+    const tree = base.tree.clone();
+    const nodes: TreeNode[] = [];
+    const keep = (level: number, position: number, hash: Buffer): void => void nodes.push({ level, position, hash });
+    for (const body of bodies) tree.append(body, keep);
+    const version = base.version + (records.some(({ kind }) => MOVES_VERSION[kind]) ? 1 : 0);
+    return { base, head: { tree, version, time: this.now }, records, bodies, nodes };
+  }
+}

@@ -1,0 +1,55 @@
+import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+import type { MarkRow } from '../core/state/rows.js';
+import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from '../platform/database/columns.js';
+
+/** One row. Every commit moves it, on condition that it has not moved, and that orders all replicas. */
+@Entity('ledger_head')
+export class LedgerHead {
+  @PrimaryColumn('boolean') only_row!: boolean;
+  @NumberColumn() size!: number;
+  /** Moves with each record that can change a settled table. */
+  @NumberColumn() version!: number;
+  /** The latest record's time. */
+  @NumberColumn() time!: number;
+  /** The roots of the tree's perfect subtrees. */
+  @Column('bytea') frontier!: Buffer;
+}
+
+/**
+ * `body` is the record; the other columns repeat parts of it for search. A decision pays for the first two indexes only
+ * if it is allowed. Times never go backwards, so a time is found by bisecting `index`.
+ */
+@Entity('records')
+@Index('records_by_agent', ['agent_id', 'index'], { where: 'agent_id IS NOT NULL' })
+@Index('records_by_kind', ['kind', 'index'], { where: "kind <> 'decision'" })
+@Index('records_denied', ['index'], { where: 'code IS NOT NULL' })
+export class StoredRecord {
+  @PrimaryColumn('bigint') index!: number;
+  @NumberColumn() time!: number;
+  @IdColumn() kind!: string;
+  @IdColumn({ nullable: true }) agent_id!: string | null;
+  @IdColumn({ nullable: true }) jti!: string | null;
+  @IdColumn({ nullable: true }) intent_uid!: string | null;
+  /** Why a call was denied. */
+  @IdColumn({ nullable: true }) code!: string | null;
+  /** The money that the record moves: `kind amount currency`, several of them joined by commas. */
+  @IdColumn({ nullable: true }) money!: string | null;
+  @TextColumn() body!: string;
+}
+
+/** The root of a perfect subtree. Those of the lowest levels are not stored, as a few records give them again. */
+@Entity('tree_nodes')
+export class TreeNode {
+  @PrimaryColumn('smallint') level!: number;
+  @PrimaryColumn('bigint') position!: number;
+  @Column('bytea') hash!: Buffer;
+}
+
+@Entity('marks')
+@Index('marks_by_expiry', ['until'])
+export class Mark implements MarkRow {
+  @KeyColumn() id!: string;
+  @NumberColumn({ nullable: true }) until!: number | null;
+  @NumberColumn() record!: number;
+  @JsonColumn({ nullable: true }) value!: MarkRow['value'];
+}

@@ -1,0 +1,26 @@
+import { randomBytes } from 'node:crypto';
+import { Module, type OnModuleInit } from '@nestjs/common';
+import { RECORD_FORMAT } from '../core/state/records.js';
+import { Settings } from '../platform/config/settings.js';
+import { Ledger } from './ledger.js';
+import { RecordsController } from './records.controller.js';
+import { Records } from './records.service.js';
+
+@Module({ controllers: [RecordsController], providers: [Ledger, Records], exports: [Ledger, Records] })
+export class LedgerModule implements OnModuleInit {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Rules can name intents by the public URL, so a replay needs it too. */
+  async onModuleInit(): Promise<void> {
+    const { issuer } = this.settings;
+    const newOrigin = `${new URL(issuer).host}/ledger/${randomBytes(6).toString('hex')}`;
+    await this.ledger.run((tx) => {
+      const [service] = tx.state.services.of().values();
+      if (service?.issuers.includes(issuer)) return;
+      tx.append({ kind: 'deployment', format: RECORD_FORMAT, origin: service?.origin ?? newOrigin, issuer });
+    });
+  }
+}

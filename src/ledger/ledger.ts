@@ -1,0 +1,97 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { DataSource } from 'typeorm';
+import { Refusal } from '../core/refusal.js';
+import type { Transaction, View } from '../core/state/transaction.js';
+import { isOutage, unavailable } from '../platform/database/outage.js';
+import type { Page } from '../platform/http/paging.js';
+import { log } from '../platform/log.js';
+import { messageOf } from '../platform/startup-error.js';
+import { Writer, type Job } from './writer.js';
+
+interface Waiting extends Job {
+  resolve(result: never): void;
+  reject(error: unknown): void;
+}
+
+const MOST_IN_GROUP = 1000;
+const MOST_WAITING = 10_000;
+
+/** The only way to read or change the state. What arrives during one commit goes into the next. */
+@Injectable()
+export class Ledger implements OnApplicationShutdown {
+  private readonly writer: Writer;
+  private readonly queue: Waiting[] = [];
+  private draining: Promise<void> | undefined;
+
+  constructor(dataSource: DataSource) {
+    this.writer = new Writer(dataSource);
+  }
+
+  /** Settles with the command's result or error only once its records are on disk, or what it read is known current. */
+  run<Result>(command: (tx: Transaction) => Result): Promise<Result> {
+    if (this.queue.length >= MOST_WAITING)
+      return Promise.reject(unavailable('The server is overloaded. Try again shortly.'));
+    return new Promise((resolve, reject) => {
+      this.queue.push({ command, failed: false, outcome: undefined, resolve, reject });
+      this.draining ??= this.drain();
+    });
+  }
+
+  /** The result must not be a live part of the state, such as a shelf, because later commands change those. */
+  read<Result>(query: (view: View) => Result): Promise<Result> {
+    return this.run(query);
+  }
+
+  /** One query for each row of a page, so that whatever they miss is loaded together. */
+  async readEach<Row, Item>({ items, next }: Page<Row>, query: (view: View, row: Row) => Item): Promise<Page<Item>> {
+    return { items: await Promise.all(items.map((row) => this.read((view) => query(view, row)))), next };
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.draining;
+  }
+
+  private async drain(): Promise<void> {
+    // Requests that the event loop has already received join the first group.
+    await setImmediate();
+    while (this.queue.length) await this.commit(this.queue.splice(0, MOST_IN_GROUP));
+    this.draining = undefined;
+  }
+
+  private async commit(jobs: Waiting[]): Promise<void> {
+    try {
+      await this.writer.write(jobs);
+    } catch (error) {
+      await this.recover(jobs, error);
+      return;
+    }
+    // The next group is sent first, so that the database works on it while these are answered.
+    process.nextTick(answer, jobs);
+  }
+
+  private async recover(jobs: Waiting[], error: unknown): Promise<void> {
+    // After an outage nobody knows whether the commit happened, so its commands are never run again.
+    if (error instanceof Refusal || isOutage(error)) {
+      log.warn(`A commit failed: ${messageOf(error)}`);
+      const refusal = error instanceof Refusal ? error : unavailable();
+      for (const job of [...jobs, ...this.queue.splice(0)]) job.reject(refusal);
+    } else if (jobs.length > 1 && wasRolledBack(error)) {
+      const half = jobs.length >> 1;
+      await this.commit(jobs.slice(0, half));
+      await this.commit(jobs.slice(half));
+    } else {
+      for (const job of jobs) job.reject(error);
+    }
+  }
+}
+
+function answer(jobs: Waiting[]): void {
+  for (const job of jobs) {
+    if (job.failed) job.reject(job.outcome);
+    else job.resolve(job.outcome as never);
+  }
+}
+
+// The database refused a value, a constraint or a size: one command is at fault, and halving the group finds it.
+const wasRolledBack = (error: unknown): boolean => /^(?:22|23|54)/.test((error as { code?: string }).code ?? '');

@@ -1,0 +1,49 @@
+import { Controller, Get, Param, Query, Req, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { movementsOf, writeMovements } from '../core/state/movements.js';
+import type { Recorded } from '../core/state/records.js';
+import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
+import { PageOf, type Page } from '../platform/http/paging.js';
+import { AUDITORS, Route } from '../platform/http/route.js';
+import { Valid } from '../platform/http/valid.pipe.js';
+import { RecordParams, RecordsQuery, RecordView } from './records.dto.js';
+import { Records } from './records.service.js';
+
+const COLUMNS = ['index', 'time', 'kind', 'agent_id', 'jti', 'intent_uid', 'allowed', 'code', 'reason', 'money', 'by'];
+
+@ApiTags('Ledger')
+@Controller('v1/records')
+export class RecordsController {
+  constructor(private readonly records: Records) {}
+
+  @Get()
+  @Route({
+    access: AUDITORS,
+    summary: 'Search the records',
+    description: 'As CSV, the cursor of the next page is in the `X-Next` header.',
+    returns: PageOf(RecordView),
+    produces: [CSV],
+  })
+  async search(
+    @Query(Valid) query: RecordsQuery,
+    @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Page<Recorded> | string> {
+    const page = await this.records.search(query);
+    if (!wantsCsv(request)) return page;
+    if (page.next !== null) reply.header('x-next', page.next);
+    return sendsCsv(reply, COLUMNS, page.items.map(asCsvRow));
+  }
+
+  @Get(':index')
+  @Route({ access: AUDITORS, summary: 'One record', returns: RecordView })
+  one(@Param(Valid) { index }: RecordParams): Promise<Recorded> {
+    return this.records.at(index);
+  }
+}
+
+function asCsvRow(record: Recorded): object {
+  const reasons = record.kind === 'decision' ? { reason: record.reasons?.map(({ message }) => message).join(' ') } : {};
+  return { ...record, ...reasons, money: writeMovements(movementsOf(record) ?? []) };
+}

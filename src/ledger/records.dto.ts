@@ -1,0 +1,25 @@
+import { Type } from '@sinclair/typebox';
+import { RECORD_KINDS } from '../core/state/records.js';
+import { Choice, Flag, fromQuery, Moment, Text, Whole } from '../platform/http/fields.js';
+import { IndexPageQuery } from '../platform/http/paging.js';
+import { OneOf, Time } from '../platform/http/schemas.js';
+
+export class RecordsQuery extends IndexPageQuery {
+  @Text(256, { optional: true }) agent_id?: string;
+  @Choice(RECORD_KINDS, { optional: true }) kind?: string;
+  @Text(256, { optional: true }) jti?: string;
+  @Text(256, { optional: true }) intent_uid?: string;
+  @Flag({ ...fromQuery, description: 'Only decisions with this verdict.' }) allowed?: boolean;
+  @Moment({ optional: true, description: 'Included.' }) from?: number;
+  @Moment({ optional: true, description: 'Not included.' }) to?: number;
+  @Choice(['asc', 'desc'], { optional: true, description: 'Oldest first by default.' }) order?: 'asc' | 'desc';
+}
+
+export class RecordParams {
+  @Whole(0, Number.MAX_SAFE_INTEGER, { read: fromQuery.read }) index!: number;
+}
+
+export const RecordView = Type.Object(
+  { index: Type.Integer(), kind: OneOf(RECORD_KINDS), time: Time },
+  { additionalProperties: true, description: 'The other members depend on the kind.' },
+);

@@ -1,0 +1,76 @@
+import type { PoolClient, QueryResult } from 'pg';
+import type { DataSource } from 'typeorm';
+import { Frontier } from '../core/merkle/tree.js';
+import type { State } from '../core/state/state.js';
+import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
+import type { Head } from './group.js';
+import type { LedgerHead } from './ledger.entities.js';
+
+const READ_HEAD = 'SELECT size, version, time, frontier FROM ledger_head';
+
+// The database ends the transaction of a replica that freezes while it holds the head.
+const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
+
+/** The writer's reads, on the one connection that it has borrowed for a group. */
+export class Session {
+  private constructor(readonly client: PoolClient) {}
+
+  static async borrow<Result>(dataSource: DataSource, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const runner = dataSource.createQueryRunner();
+    try {
+      return await work(new Session((await runner.connect()) as PoolClient));
+    } finally {
+      await runner.release();
+    }
+  }
+
+  async readHead(): Promise<Head> {
+    return headIn(await this.client.query<LedgerHead>({ name: 'read-head', text: READ_HEAD }));
+  }
+
+  /** Runs `work` in a transaction that holds the head, and commits it. */
+  async withHeadLocked<Result>(work: (head: Head) => Promise<Result>): Promise<Result> {
+    try {
+      const results = (await this.client.query(LOCK_HEAD)) as unknown as [unknown, unknown, QueryResult<LedgerHead>];
+      const result = await work(headIn(results[2]));
+      await this.client.query('COMMIT');
+      return result;
+    } catch (error) {
+      // If this fails too, the connection is gone and the transaction with it.
+      await this.client.query('ROLLBACK').catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** Brings into memory what commands have found missing, with one query for each table. */
+  async load(state: State, misses: readonly NotLoaded[]): Promise<void> {
+    const wanted = new Map<Source, Set<string>>();
+    for (const { source, shelf } of misses) wanted.set(source, (wanted.get(source) ?? new Set<string>()).add(shelf));
+    for (const [source, shelves] of wanted) {
+      if (source === state.library) {
+        for (const digest of shelves) await state.library.load(digest, (wantedDigest) => this.document(wantedDigest));
+      } else {
+        const table = source as AnyTable;
+        table.fill(shelves, await this.rowsOf(table, [...shelves]));
+      }
+    }
+  }
+
+  private async rowsOf({ name, shelfColumn }: AnyTable, shelves: string[]): Promise<object[]> {
+    const query = shelfColumn
+      ? { text: `SELECT * FROM ${name} WHERE ${shelfColumn} = ANY ($1)`, values: [shelves] }
+      : { text: `SELECT * FROM ${name}` };
+    // Not prepared: a plan made while the table was small would go on scanning it.
+    return (await this.client.query<object>(query)).rows;
+  }
+
+  private async document(digest: string): Promise<string | undefined> {
+    const query = 'SELECT text FROM policy_documents WHERE digest = $1';
+    return (await this.client.query<{ text: string }>(query, [digest])).rows[0]?.text;
+  }
+}
+
+function headIn({ rows: [row] }: QueryResult<LedgerHead>): Head {
+  if (!row) throw new Error('The table ledger_head is empty.');
+  return { tree: Frontier.from(row.size, row.frontier), version: row.version, time: row.time };
+}

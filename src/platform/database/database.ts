@@ -1,0 +1,76 @@
+import pg from 'pg';
+import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
+import { MIGRATIONS } from '../../../migrations/index.js';
+import type { Settings } from '../config/settings.js';
+import { log } from '../log.js';
+import { messageOf, StartupError } from '../startup-error.js';
+
+export interface Database {
+  dataSource: DataSource;
+  close(): Promise<void>;
+}
+
+const OLDEST_POSTGRES = 15;
+const CONNECT_TIMEOUT = 5000;
+const MIGRATION_LOCK = 0x70_61_74;
+
+/** Opens PostgreSQL, or else the embedded store, and brings its schema up to date. */
+export async function openDatabase(settings: Settings, entities: DataSourceOptions['entities']): Promise<Database> {
+  const { databaseUrl: url } = settings;
+  const embedded = url ? undefined : await openEmbeddedStore(settings.dataDir);
+  const dataSource = new DataSource({
+    type: 'postgres',
+    url,
+    driver: embedded?.driver ?? pg,
+    entities,
+    migrations: MIGRATIONS,
+    parseInt8: true,
+    installExtensions: false,
+    applicationName: 'pat-authority',
+    connectTimeoutMS: url ? CONNECT_TIMEOUT : undefined,
+    poolErrorHandler: (error: unknown) => log.warn(`A database connection was lost: ${messageOf(error)}`),
+    // A filter that is left undefined must never match every row.
+    invalidWhereValuesBehavior: { null: 'throw', undefined: 'throw' },
+  });
+  const close = async (): Promise<void> => {
+    if (dataSource.isInitialized) await dataSource.destroy();
+    await embedded?.close();
+  };
+  try {
+    await dataSource.initialize();
+    await checkServer(dataSource);
+    await migrate(dataSource);
+  } catch (error) {
+    await close();
+    if (error instanceof StartupError) throw error;
+    const place = url ? 'the database in DATABASE_URL' : `the embedded database in ${settings.dataDir}`;
+    throw new StartupError(`Cannot use ${place}: ${messageOf(error)}`);
+  }
+  return { dataSource, close };
+}
+
+async function openEmbeddedStore(dataDir: string): Promise<{ driver: unknown; close(): Promise<void> }> {
+  // Loaded only when it is used, as it is large.
+  const { openEmbedded } = await import('./embedded/open-embedded.js');
+  return openEmbedded(dataDir).catch((error: unknown) => {
+    throw new StartupError(`Cannot open PAT_DATA_DIR: ${messageOf(error)}`);
+  });
+}
+
+async function checkServer(dataSource: DataSource): Promise<void> {
+  const [{ major, encoding }] = await dataSource.query<[{ major: number; encoding: string }]>(
+    `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
+  );
+  if (major < OLDEST_POSTGRES)
+    throw new StartupError(`PostgreSQL ${major} is too old; use ${OLDEST_POSTGRES} or later.`);
+  // Records are hashed as UTF-8, and must come back as the same bytes.
+  if (encoding !== 'UTF8') throw new StartupError(`The database's encoding is ${encoding}; create it with UTF8.`);
+}
+
+/** In one transaction under a lock, so that replicas which start together migrate once. */
+async function migrate(dataSource: DataSource): Promise<void> {
+  await dataSource.transaction(async (manager) => {
+    await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+    await new MigrationExecutor(dataSource, manager.queryRunner).executePendingMigrations();
+  });
+}

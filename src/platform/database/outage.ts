@@ -1,0 +1,18 @@
+import { Refusal } from '../../core/refusal.js';
+
+// SQLSTATE classes: connection, resources, operator intervention, system error; then lock and transaction time-outs,
+// and a server that has become read-only. After those, the codes of failed sockets.
+const OUTAGE_CODE = /^(?:08|53|57|58|55P03|25P03|25006|E[A-Z_]{4,}$)/;
+// node-postgres gives these no code.
+const OUTAGE_MESSAGE =
+  /^(?:Connection terminated|timeout exceeded when trying to connect|Query read timeout|Client (?:has|was) )/;
+
+/** Whether the database is away or overloaded, as opposed to having refused a statement. */
+export function isOutage(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return OUTAGE_CODE.test((error as { code?: string }).code ?? '') || OUTAGE_MESSAGE.test(error.message);
+}
+
+export const unavailable = (
+  message = 'The database is unavailable, so nothing is allowed. Try again shortly.',
+): Refusal => new Refusal('unavailable', message, { retry_after: 1 });

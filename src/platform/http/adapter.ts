@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyInstance, onRequestHookHandler, RouteOptions } from 'fastify';
+import { Refusal } from '../../core/refusal.js';
+import type { Settings } from '../config/settings.js';
+import { readBodiesAsJson, schemaRefusal } from './body.js';
+import { PublicRate } from './public-rate.js';
+import { refuse } from './refusal.filter.js';
+import type { RouteRules } from './route.js';
+
+export const BODY_LIMIT = 256 * 1024;
+
+export function createAdapter(settings: Settings): FastifyAdapter {
+  const processId = randomUUID().slice(0, 8);
+  let requests = 0;
+  const adapter = new FastifyAdapter({
+    skipMiddie: true,
+    bodyLimit: BODY_LIMIT,
+    requestTimeout: 60_000,
+    routerOptions: { maxParamLength: 1024 },
+    genReqId: () => `${processId}-${++requests}`,
+    ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false } },
+    schemaErrorFormatter: schemaRefusal,
+    frameworkErrors: refuse,
+    return503OnClosing: false,
+  });
+  const fastify = adapter.getInstance<FastifyInstance>();
+  readBodiesAsJson(fastify);
+
+  const rate = new PublicRate(settings.publicRate);
+  fastify.addHook('onRoute', (route) => {
+    const { access, unmetered, bodyLimit } = rulesOf(route);
+    route.bodyLimit = bodyLimit;
+    beforeBody(route, refuseNul);
+    if (access === 'public' && !unmetered) beforeBody(route, (request, _reply, done) => done(rate.spend(request.ip)));
+  });
+  return adapter;
+}
+
+/** A route that does not say who may call it stops the server from starting. */
+export function rulesOf({ config, method, url }: RouteOptions): RouteRules {
+  if (!config?.rules) throw new Error(`${String(method)} ${url} does not state who may call it. Add @Route.`);
+  return config.rules;
+}
+
+export function beforeBody(route: RouteOptions, hook: onRequestHookHandler): void {
+  route.onRequest = [route.onRequest ?? [], hook].flat();
+}
+
+const refuseNul: onRequestHookHandler = ({ url }, _reply, done) =>
+  done(url.includes('%00') ? new Refusal('malformed', 'The URL holds a NUL character.') : undefined);

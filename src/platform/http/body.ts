@@ -1,0 +1,93 @@
+import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
+import { Refusal, type Fault } from '../../core/refusal.js';
+
+export const MAX_NESTING = 32;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Reads every body as JSON whatever its media type says, since `curl -d` labels JSON as a form. */
+export function readBodiesAsJson(fastify: FastifyInstance): void {
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
+    let body: unknown;
+    try {
+      const text = decode(bytes);
+      body = request.routeOptions.config.rules?.textBody ? text : parse(text);
+    } catch (error) {
+      done(error as Error);
+      return;
+    }
+    done(null, body);
+  });
+}
+
+function decode(bytes: Buffer): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new Refusal('malformed', 'The body is not UTF-8. Save or send it in that encoding.');
+  }
+}
+
+function parse(text: string): unknown {
+  if (!text) return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // V8's message can quote the body, which may hold a secret; the position is enough.
+    const place = / at position \d+/.exec((error as Error).message)?.[0] ?? '';
+    throw new Refusal('malformed', `The body is not valid JSON${place}.`);
+  }
+  refuseUnstorable(value);
+  return value;
+}
+
+/** Refuses what PostgreSQL or a later `JSON.stringify` would reject or change, before it can reach a shared commit. */
+export function refuseUnstorable(value: unknown): void {
+  const fault = unstorableIn(value, 0);
+  if (fault) throw Refusal.at(fault.pointer, `${nameOf(fault.pointer)} ${fault.message}.`);
+}
+
+function unstorableIn(value: unknown, depth: number): Fault | undefined {
+  if (typeof value === 'string') {
+    return isStorable(value) ? undefined : { pointer: '', message: 'holds a NUL or half of a surrogate pair' };
+  }
+  if (typeof value === 'number') {
+    const exact = Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    return exact ? undefined : { pointer: '', message: 'is too large to be exact; write it as a string' };
+  }
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (depth >= MAX_NESTING) return { pointer: '', message: `is nested more than ${MAX_NESTING} deep` };
+  for (const name of Object.keys(value)) {
+    if (name === '__proto__' || !isStorable(name))
+      return { pointer: '', message: 'has a member whose name is not allowed' };
+    const fault = unstorableIn((value as Record<string, unknown>)[name], depth + 1);
+    if (fault) return { pointer: pointerTo('', name) + fault.pointer, message: fault.message };
+  }
+  return undefined;
+}
+
+const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
+
+export const pointerTo = (parent: string, name: string | number): string =>
+  `${parent}/${String(name).replaceAll('~', '~0').replaceAll('/', '~1')}`;
+
+/** A member as a message names it. */
+export const nameOf = (pointer: string): string => (pointer ? `\`${pointer.slice(1, 200)}\`` : 'The body');
+
+/** Words a compiled schema's complaint. */
+export function schemaRefusal([error]: FastifySchemaValidationError[]): Refusal {
+  const { instancePath = '', params = {}, message = 'is not valid' } = error ?? {};
+  const { missingProperty, additionalProperty, allowedValues } = params;
+  if (typeof missingProperty === 'string') {
+    const pointer = pointerTo(instancePath, missingProperty);
+    return Refusal.at(pointer, `${nameOf(pointer)} is required.`, 'missing_member');
+  }
+  if (typeof additionalProperty === 'string') {
+    const pointer = pointerTo(instancePath, additionalProperty);
+    return Refusal.at(pointer, `${nameOf(pointer)} is not a member of this request. See /docs.`);
+  }
+  const rule = Array.isArray(allowedValues) ? `must be one of ${allowedValues.join(', ')}` : message;
+  return Refusal.at(instancePath, `${nameOf(instancePath)} ${rule}.`);
+}

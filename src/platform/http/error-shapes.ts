@@ -1,0 +1,36 @@
+import { Type, type TSchema } from '@sinclair/typebox';
+import type { FastifyRequest } from 'fastify';
+import { REFUSALS, type Refusal } from '../../core/refusal.js';
+import { OneOf } from './schemas.js';
+
+/** How one protocol writes a refusal. */
+export interface ErrorShape {
+  type: string;
+  schema: TSchema;
+  write(refusal: Refusal, request: FastifyRequest): object;
+}
+
+/** RFC 9457. */
+export const PROBLEM_DETAILS: ErrorShape = {
+  type: 'application/problem+json',
+  schema: Type.Object({
+    type: Type.String(),
+    title: Type.String(),
+    status: Type.Integer(),
+    detail: Type.String(),
+    code: OneOf(Object.keys(REFUSALS)),
+    errors: Type.Array(
+      Type.Object({
+        pointer: Type.String(),
+        message: Type.String(),
+        hint: Type.Optional(Type.String()),
+        line: Type.Optional(Type.Integer()),
+        column: Type.Optional(Type.Integer()),
+      }),
+    ),
+  }),
+  write({ code, message, details }) {
+    const { title, status } = REFUSALS[code];
+    return { type: `urn:pat-authority:problem:${code}`, title, status, detail: message, code, errors: [], ...details };
+  },
+};

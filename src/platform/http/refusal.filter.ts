@@ -1,0 +1,49 @@
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal, REFUSALS } from '../../core/refusal.js';
+import { isOutage, unavailable } from '../database/outage.js';
+import { log } from '../log.js';
+import { PROBLEM_DETAILS } from './error-shapes.js';
+
+/** Answers whatever was thrown in the error shape of the route's protocol. */
+@Catch()
+export class RefusalFilter implements ExceptionFilter {
+  catch(error: unknown, host: ArgumentsHost): void {
+    const http = host.switchToHttp();
+    refuse(error, http.getRequest<FastifyRequest>(), http.getResponse<FastifyReply>());
+  }
+}
+
+export function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+  const refusal = asRefusal(error, request);
+  const shape = request.routeOptions.config.rules?.errors ?? PROBLEM_DETAILS;
+  const { status } = REFUSALS[refusal.code];
+  if (refusal.details.retry_after !== undefined) reply.header('retry-after', refusal.details.retry_after);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  reply.removeHeader('content-disposition');
+  reply
+    .code(status)
+    .type(shape.type)
+    .send(JSON.stringify(shape.write(refusal, request)));
+}
+
+function asRefusal(error: unknown, request: FastifyRequest): Refusal {
+  if (error instanceof Refusal) return error;
+  const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  if (status === 404) {
+    return new Refusal(
+      'not_found',
+      `There is no route ${request.method} ${request.url.split('?')[0] ?? ''}. See /docs.`,
+    );
+  }
+  if (status === 413) {
+    return new Refusal(
+      'too_large',
+      `The body is larger than this route's limit of ${request.routeOptions.bodyLimit} bytes.`,
+    );
+  }
+  if (status && status < 500) return new Refusal('malformed', (error as Error).message);
+  if (isOutage(error)) return unavailable();
+  log.error({ err: error, route: request.routeOptions.url, request_id: request.id }, 'A request failed.');
+  return new Refusal('internal', `The server failed. Its log has the cause under the request id "${request.id}".`);
+}

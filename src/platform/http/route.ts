@@ -1,0 +1,85 @@
+import { applyDecorators, HttpCode } from '@nestjs/common';
+import { RouteConfig, RouteSchema } from '@nestjs/platform-fastify';
+import {
+  ApiBearerAuth,
+  ApiBody,
+  ApiExcludeEndpoint,
+  ApiOperation,
+  ApiResponse,
+  type SchemaObject,
+} from '@nestjs/swagger';
+import type { TSchema } from '@sinclair/typebox';
+import type { Role } from '../../core/state/rows.js';
+import { PROBLEM_DETAILS, type ErrorShape } from './error-shapes.js';
+
+/** Who may call: anyone, an agent with a PAT, or an API key with one of these roles. An `admin` key may do all. */
+export type Access = 'public' | 'agent' | readonly Role[];
+
+export const ADMINS: Access = ['admin'];
+export const AUDITORS: Access = ['auditor'];
+export const ENFORCERS: Access = ['enforcer'];
+
+export interface RouteRules {
+  access: Access;
+  /** The handler confirms the API key inside its own ledger command, which spares it a separate read of the head. */
+  confirmsKey?: true;
+  /** Exempt from the per-address rate of public routes. */
+  unmetered?: true;
+  /** The handler takes the body as text, to keep or to parse it exactly. */
+  textBody?: true;
+  /** Bytes. */
+  bodyLimit?: number;
+  errors?: ErrorShape;
+}
+
+export interface RouteOptions extends RouteRules {
+  summary: string;
+  description?: string;
+  /** A compiled schema, for routes on the path of each call. Others take a class through `Valid`. */
+  body?: TSchema;
+  status?: number;
+  /** The handler answers 201 instead when it has made something new. */
+  creates?: true;
+  returns?: TSchema;
+  /** Media types that the route can answer with, other than JSON. */
+  produces?: string[];
+  /** Left out of the OpenAPI document. */
+  hidden?: true;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    rules?: RouteRules;
+  }
+}
+
+/** States who may call a route and what it takes and gives, for the server and the OpenAPI document alike. */
+export function Route(options: RouteOptions): MethodDecorator {
+  const { summary, description, body, status = 200, returns, produces = [], creates, hidden, ...rules } = options;
+  const { access, errors = PROBLEM_DETAILS } = rules;
+  const content = Object.fromEntries(produces.map((type) => [type, { schema: { type: 'string' } as SchemaObject }]));
+  if (returns) content['application/json'] = { schema: asOpenApi(returns) };
+  const callers = typeof access === 'string' ? [access] : [...new Set(['admin', ...access])];
+  return applyDecorators(
+    HttpCode(status),
+    RouteConfig({ rules }),
+    ...(hidden ? [ApiExcludeEndpoint()] : []),
+    ApiOperation({
+      summary,
+      description: [description, `Who may call: ${callers.join(', ')}.`].join('\n\n').trim(),
+      'x-callers': callers,
+    }),
+    ApiResponse({ status, description: summary, content }),
+    ...(creates ? [ApiResponse({ status: 201, description: 'Created', content })] : []),
+    ApiResponse({
+      status: 'default',
+      description: 'A refusal',
+      content: { [errors.type]: { schema: asOpenApi(errors.schema) } },
+    }),
+    ...(access === 'public' ? [] : [ApiBearerAuth(access === 'agent' ? 'pat' : 'api-key')]),
+    ...(body ? [ApiBody({ schema: asOpenApi(body) })] : []),
+    ...(body && !rules.textBody ? [RouteSchema({ body })] : []),
+  );
+}
+
+export const asOpenApi = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema)) as SchemaObject;

@@ -1,0 +1,19 @@
+/** Parts of the schemas that describe answers and per-call requests. */
+import { Type, type TNull, type TSchema, type TUnion, type TUnsafe } from '@sinclair/typebox';
+
+export const Time = Type.String({ format: 'date-time' });
+
+export const Decimal = Type.String({ description: 'An exact decimal.', examples: ['0.01'] });
+
+export const Money = Type.Object({ amount: Decimal, currency: Type.String({ examples: ['USD'] }) });
+
+export const AnyObject = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
+
+export const Nullable = <Schema extends TSchema>(schema: Schema): TUnion<[Schema, TNull]> =>
+  Type.Union([schema, Type.Null()]);
+
+export const OneOf = <const Name extends string>(names: readonly Name[]): TUnsafe<Name> =>
+  Type.Unsafe<Name>({ type: 'string', enum: names });
+
+/** An answer in the shape of a request's class. */
+export const Like = (shape: { name: string }): TSchema => Type.Unsafe({ $ref: `#/components/schemas/${shape.name}` });
