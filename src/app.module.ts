@@ -1,0 +1,52 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import type { DataSource } from 'typeorm';
+import { Agent, AgentKey, Enrolment } from './agents/agents.entities.js';
+import { AgentsModule } from './agents/agents.module.js';
+import { Balance } from './billing/balance.entity.js';
+import { BillingModule } from './billing/billing.module.js';
+import { Service, StoredIntent } from './catalog/catalog.entities.js';
+import { CatalogModule } from './catalog/catalog.module.js';
+import { Counter } from './decisions/counter.entity.js';
+import { DecisionsModule } from './decisions/decisions.module.js';
+import { DutiesModule } from './duties/duties.module.js';
+import { Duty } from './duties/duty.entity.js';
+import { ApiKey, Secret, SigningKey } from './keys/keys.entities.js';
+import { KeysModule } from './keys/keys.module.js';
+import { LedgerHead, Mark, StoredRecord, TreeNode } from './ledger/ledger.entities.js';
+import { LedgerModule } from './ledger/ledger.module.js';
+import type { Settings } from './platform/config/settings.js';
+import { PlatformModule } from './platform/platform.module.js';
+import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies/policies.entities.js';
+import { PoliciesModule } from './policies/policies.module.js';
+import { UimModule } from './protocols/uim/uim.module.js';
+import { Agreement, Token } from './tokens/tokens.entities.js';
+import { TokensModule } from './tokens/tokens.module.js';
+
+export const ENTITIES = [
+  ...[LedgerHead, StoredRecord, TreeNode, Mark],
+  ...[ApiKey, SigningKey, Secret],
+  ...[Service, StoredIntent],
+  ...[StoredPolicy, PolicyVersion, PolicyDocument],
+  ...[Agent, AgentKey, Enrolment],
+  ...[Agreement, Token, Counter, Duty, Balance],
+];
+
+@Module({
+  imports: [
+    LedgerModule,
+    KeysModule,
+    CatalogModule,
+    PoliciesModule,
+    AgentsModule,
+    TokensModule,
+    DecisionsModule,
+    DutiesModule,
+    BillingModule,
+    UimModule,
+  ],
+})
+export class AppModule {
+  static using(settings: Settings, dataSource: DataSource): DynamicModule {
+    return { module: AppModule, imports: [PlatformModule.using(settings, dataSource)] };
+  }
+}

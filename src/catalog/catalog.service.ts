@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { DataSource } from 'typeorm';
+import { requireIntent, saveIntent } from '../core/authority/intents.js';
+import { Refusal } from '../core/refusal.js';
+import type { Intent, ServiceDescription } from '../core/state/rows.js';
+import { Ledger } from '../ledger/ledger.js';
+import { mapPage, pageBy, type Page, type PageQuery } from '../platform/http/paging.js';
+import { StoredIntent } from './catalog.entities.js';
+import type { IntentBody } from './intent.dto.js';
+
+const VERSIONS_WITH_LIVE_TOKENS = `
+  SELECT id FROM policy_versions v WHERE EXISTS (SELECT FROM live_tokens WHERE version_id = v.id)`;
+
+/** The service's description and its intents. */
+@Injectable()
+export class Catalog {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly dataSource: DataSource,
+  ) {}
+
+  describe(description: ServiceDescription, by: string): Promise<void> {
+    return this.ledger.run((tx) => {
+      if (!isDeepStrictEqual(tx.state.service.description, description))
+        tx.append({ kind: 'service', by, description });
+    });
+  }
+
+  description(): Promise<ServiceDescription | null> {
+    return this.ledger.read(({ state }) => state.service.description);
+  }
+
+  intent(uid: string): Promise<Intent> {
+    return this.ledger.read(({ state }) => requireIntent(state, uid));
+  }
+
+  async intents(query: PageQuery): Promise<Page<Intent>> {
+    return mapPage(
+      await pageBy(this.dataSource.getRepository(StoredIntent), 'uid', query),
+      ({ definition }) => definition,
+    );
+  }
+
+  async save(
+    uid: string,
+    body: IntentBody,
+    by: string,
+  ): Promise<{ intent: Intent; created: boolean; warnings: string[] }> {
+    const intent = intentFrom(uid, body);
+    const warnings = (['rate_limit', 'price'] as const)
+      .filter((name) => body[name] !== undefined)
+      .map((name) => `\`${name}\` is not kept. State it in the policy, which is what agents sign.`);
+    return { intent, created: await this.change(uid, intent, by), warnings };
+  }
+
+  async remove(uid: string, by: string): Promise<void> {
+    await this.change(uid, null, by);
+  }
+
+  private async change(uid: string, intent: Intent | null, by: string): Promise<boolean> {
+    const stillSigned = (await this.dataSource.query<{ id: string }[]>(VERSIONS_WITH_LIVE_TOKENS)).map(({ id }) => id);
+    return this.ledger.run((tx) => saveIntent(tx, uid, intent, stillSigned, by));
+  }
+}
+
+function intentFrom(uid: string, body: IntentBody): Intent {
+  const {
+    intent_uid = uid,
+    input_parameters = [],
+    output_parameters = [],
+    endpoint,
+    rate_limit,
+    price,
+    ...rest
+  } = body;
+  if (intent_uid !== uid) throw Refusal.at('/intent_uid', `\`intent_uid\` must be the UID in the path, "${uid}".`);
+  const repeated = input_parameters.findIndex(
+    ({ name }, place) => input_parameters.findIndex((other) => other.name === name) < place,
+  );
+  if (repeated >= 0) throw Refusal.at(`/input_parameters/${repeated}/name`, 'Two input parameters have the same name.');
+  return {
+    intent_uid,
+    ...rest,
+    input_parameters,
+    output_parameters,
+    ...(endpoint && { endpoint: { method: 'POST', content_type: 'application/json', ...endpoint } }),
+  };
+}

@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { readLocal } from '../platform/config/data-dir.js';
+import { Settings } from '../platform/config/settings.js';
+import { startServer } from '../server.js';
+
+export async function serve({ json }: { json?: boolean }): Promise<void> {
+  const settings = new Settings(process.env);
+  const stopping = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const server = await startServer(settings);
+  const { generatedKey } = server;
+  console.log(
+    json ? JSON.stringify({ url: settings.issuer, admin_key: generatedKey }) : greeting(settings, generatedKey),
+  );
+  await stopping;
+  await server.close();
+}
+
+function greeting(
+  { issuer, host, port, dataDir, databaseUrl, adminKey }: Settings,
+  generatedKey: string | undefined,
+): string {
+  const keyFile = join(dataDir, 'admin-key');
+  const lines = [
+    `pat-authority is listening on ${host}:${port}, as ${issuer}`,
+    `  Store      ${databaseUrl ? 'PostgreSQL' : `embedded, in ${dataDir}`}`,
+  ];
+  if (adminKey) lines.push('  Admin key  from PAT_ADMIN_KEY');
+  else if (generatedKey)
+    lines.push(`  Admin key  ${generatedKey}`, `             shown only now, and kept in ${keyFile}`);
+  else if (readLocal(dataDir, 'admin-key')) lines.push(`  Admin key  in ${keyFile}`);
+  lines.push(
+    `  API        ${issuer}/docs`,
+    '  Next       register an intent and publish a policy, as the README shows,',
+    '             or run `npm run demo` to watch the whole job once.',
+  );
+  return lines.join('\n');
+}

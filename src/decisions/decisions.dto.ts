@@ -1,0 +1,87 @@
+import { Type, type Static } from '@sinclair/typebox';
+import { TRUST_CHANNELS } from '../core/decision/call.js';
+import { DIGEST_PATTERN } from '../core/digest.js';
+import { DAY } from '../core/time.js';
+import { AnyObject, Money, Nullable, OneOf, Time } from '../platform/http/schemas.js';
+
+const { Optional } = Type;
+const closed = { additionalProperties: false };
+
+export const AuthorizeBody = Type.Object(
+  {
+    token: Optional(Type.String({ description: "The agent's PAT." })),
+    intent_uid: Type.String({ pattern: '^[!-~]{1,256}$' }),
+    context: Optional(
+      Type.Unsafe<Record<string, unknown>>({
+        ...AnyObject,
+        description: 'Facts by left operand; 2 KB at most. Auditors can read them.',
+      }),
+    ),
+    audience: Optional(Type.String({ maxLength: 512, description: 'The resource that the enforcer guards.' })),
+    trust: Optional(
+      Type.Object(
+        { channel: OneOf(TRUST_CHANNELS), principal: Optional(Type.String({ maxLength: 512 })) },
+        { ...closed, description: 'What the enforcer itself verified.' },
+      ),
+    ),
+    signature: Optional(Type.String({ maxLength: 4096, description: "The agent's `UIM-Signature` header." })),
+    body_digest: Optional(Type.String({ pattern: DIGEST_PATTERN })),
+    idempotency_key: Optional(Type.String({ minLength: 1, maxLength: 256 })),
+    dry_run: Optional(Type.Boolean()),
+  },
+  closed,
+);
+export type AuthorizeBody = Static<typeof AuthorizeBody>;
+
+export const LimitView = Type.Object({
+  limit: Type.Integer(),
+  remaining: Type.Integer(),
+  reset_at: Nullable(Time),
+  period: Nullable(Type.Integer({ description: 'Seconds.' })),
+});
+
+export const DutyView = Type.Object({
+  id: Type.String(),
+  action: Type.String(),
+  state: OneOf(['pending', 'fulfilled', 'violated']),
+  kind: OneOf(['precondition', 'on_use', 'obligation', 'consequence', 'remedy']),
+  policy: Type.String(),
+  pointer: Type.String(),
+  declarable: Type.Boolean({ description: "Whether the agent's own word settles it." }),
+  opened_at: Time,
+  due_at: Optional(Time),
+  fulfilled_at: Optional(Time),
+  evidence: Optional(OneOf(['checked', 'confirmed', 'declared'])),
+});
+
+export const AnswerView = Type.Object({
+  allowed: Type.Boolean(),
+  status: Type.Integer({ description: 'What the service should answer its caller.' }),
+  code: Nullable(Type.String()),
+  record: Nullable(Type.Integer()),
+  agent_id: Nullable(Type.String()),
+  reasons: Type.Array(
+    Type.Object({ message: Type.String(), rule: Optional(Type.String()), pointer: Optional(Type.String()) }),
+  ),
+  limits: Type.Array(LimitView),
+  charges: Type.Array(Money),
+  duties: Type.Array(DutyView),
+  replayed: Optional(Type.Boolean()),
+});
+
+export const OutcomeBody = Type.Object(
+  {
+    record: Type.Integer({ minimum: 0, description: "The decision's `record`." }),
+    outcome: OneOf(['succeeded', 'failed']),
+    metered_ms: Optional(Type.Integer({ minimum: 0, maximum: DAY })),
+  },
+  closed,
+);
+export type OutcomeBody = Static<typeof OutcomeBody>;
+
+export const OutcomeView = Type.Object({
+  record: Type.Integer(),
+  credits: Type.Array(Money),
+  replayed: Optional(Type.Boolean()),
+});
+export type OutcomeView = Static<typeof OutcomeView>;

@@ -1,0 +1,63 @@
+import { createParamDecorator, Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
+import { Refusal } from '../core/refusal.js';
+import type { Role } from '../core/state/rows.js';
+import { beforeBody, rulesOf } from '../platform/http/adapter.js';
+import { ApiKeys, type Caller } from './api-keys.service.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on routes that take an API key. */
+    caller: Caller;
+  }
+}
+
+/** The id of the API key that is acting, for a record's `by`. */
+export const By = createParamDecorator((_, context) => context.switchToHttp().getRequest<FastifyRequest>().caller.id);
+
+export const bearerOf = ({ headers }: FastifyRequest): string =>
+  /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+
+/** Holds each route to the callers that it states. A hook rather than a Nest guard, so that it runs before the body is read. */
+@Injectable()
+export class AccessControl {
+  constructor(
+    { httpAdapter }: HttpAdapterHost,
+    private readonly apiKeys: ApiKeys,
+  ) {
+    const fastify = httpAdapter.getInstance<FastifyInstance>();
+    fastify.decorateRequest('caller');
+    fastify.addHook('onRoute', (route) => {
+      const { access, confirmsKey = false } = rulesOf(route);
+      if (access !== 'public')
+        beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, confirmsKey));
+    });
+  }
+
+  private requireKey(roles: readonly Role[], handlerConfirms: boolean): onRequestHookHandler {
+    return (request, _reply, done) => {
+      const admit = (caller: Caller): void => {
+        request.caller = caller;
+        done(caller.role === 'admin' || roles.includes(caller.role) ? undefined : wrongRole(caller, roles));
+      };
+      const key = bearerOf(request);
+      const recognised = handlerConfirms ? this.apiKeys.recognise(key) : undefined;
+      if (recognised) admit(recognised);
+      else if (key) this.apiKeys.identify(key).then(admit, done);
+      else done(new Refusal('unauthenticated', 'Send an API key as `Authorization: Bearer <key>`.'));
+    };
+  }
+}
+
+// The token itself is checked by the ledger command that acts on it.
+const requireToken: onRequestHookHandler = (request, _reply, done) =>
+  done(
+    bearerOf(request) ? undefined : new Refusal('token_missing', 'Send the PAT as `Authorization: Bearer <token>`.'),
+  );
+
+const wrongRole = ({ role }: Caller, roles: readonly Role[]): Refusal =>
+  new Refusal(
+    'forbidden',
+    `This key has the role ${role}; the route needs ${[...new Set([...roles, 'admin'])].join(' or ')}.`,
+  );

@@ -1,0 +1,91 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { digestOf } from '../core/digest.js';
+import { Refusal } from '../core/refusal.js';
+import type { ApiKeyRow, Role } from '../core/state/rows.js';
+import type { State } from '../core/state/state.js';
+import type { Transaction } from '../core/state/transaction.js';
+import { Ledger } from '../ledger/ledger.js';
+import { writeLocal } from '../platform/config/data-dir.js';
+import { Settings } from '../platform/config/settings.js';
+
+/** The API key behind a request. */
+export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;
+
+/** `PAT_ADMIN_KEY` is never stored: it holds while it is set. This stands for its id in records. */
+const CONFIGURED = 'PAT_ADMIN_KEY';
+
+const newKey = (): string => `pak_${randomBytes(32).toString('base64url')}`;
+
+@Injectable()
+export class ApiKeys implements OnModuleInit {
+  /** The admin key that this start generated, to be shown once. */
+  generated: string | undefined;
+  private readonly configured: Caller | undefined;
+  private readonly seen = new Map<string, Caller>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly settings: Settings,
+  ) {
+    const { adminKey } = settings;
+    if (adminKey) this.configured = { id: CONFIGURED, name: CONFIGURED, role: 'admin', digest: digestOf(adminKey) };
+  }
+
+  async onModuleInit(): Promise<void> {
+    if (this.configured) return;
+    const key = newKey();
+    const made = await this.ledger.run(
+      (tx) => !liveAdmins(tx.state).length && add(tx, key, 'First admin key', 'admin'),
+    );
+    if (!made) return;
+    this.generated = key;
+    writeLocal(this.settings.dataDir, 'admin-key', key);
+  }
+
+  /** Checks a key against the ledger as it stands now. */
+  async identify(key: string): Promise<Caller> {
+    const digest = digestOf(key);
+    const caller = await this.ledger.read(({ state }) => this.confirm(state, digest));
+    this.seen.set(digest, caller);
+    return caller;
+  }
+
+  /** A key that was good when last seen. The command that acts for it must still `confirm` it. */
+  recognise(key: string): Caller | undefined {
+    return this.seen.get(digestOf(key));
+  }
+
+  confirm(state: State, digest: string): Caller {
+    if (digest === this.configured?.digest) return this.configured;
+    const key = state.apiKeys.of().get(digest);
+    if (key && !key.revoked_record) return key;
+    this.seen.delete(digest);
+    throw new Refusal('unauthenticated', key ? 'This API key was revoked.' : 'This is not an API key of this server.');
+  }
+
+  async create(name: string, role: Role, by: string): Promise<{ row: ApiKeyRow; key: string }> {
+    const key = newKey();
+    return { row: await this.ledger.run((tx) => add(tx, key, name, role, by)), key };
+  }
+
+  revoke(id: string, by: string): Promise<void> {
+    return this.ledger.run((tx) => {
+      const key = [...tx.state.apiKeys.of().values()].find((row) => row.id === id);
+      if (!key) throw new Refusal('not_found', `There is no API key "${id}".`);
+      if (key.revoked_record) return;
+      if (key.role === 'admin' && !this.configured && liveAdmins(tx.state).length === 1) {
+        throw new Refusal('conflict', 'This is the only admin key. Make another one first.');
+      }
+      tx.append({ kind: 'api_key', by, id, name: key.name, role: key.role, digest: key.digest, revoked: true });
+    });
+  }
+}
+
+function add(tx: Transaction, key: string, name: string, role: Role, by?: string): ApiKeyRow {
+  const { id, digest } = tx.append({ kind: 'api_key', by, id: randomUUID(), name, role, digest: digestOf(key) });
+  return { id, digest, name, role, created_at: tx.now, revoked_record: 0 };
+}
+
+const liveAdmins = (state: State): ApiKeyRow[] =>
+  [...state.apiKeys.of().values()].filter(({ role, revoked_record }) => role === 'admin' && !revoked_record);

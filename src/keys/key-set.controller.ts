@@ -1,0 +1,24 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Type, type Static } from '@sinclair/typebox';
+import { SECOND } from '../core/time.js';
+import { Ledger } from '../ledger/ledger.js';
+import { Route } from '../platform/http/route.js';
+import { AnyObject } from '../platform/http/schemas.js';
+import { KEY_SET_LIFETIME, keysFor } from './signing-keys.service.js';
+
+const KeySet = Type.Object({ keys: Type.Array(AnyObject) });
+
+@ApiTags('Keys')
+@Controller()
+export class KeySetController {
+  constructor(private readonly ledger: Ledger) {}
+
+  @Get('.well-known/jwks.json')
+  @Route({ access: 'public', summary: 'The public keys that sign PATs', returns: KeySet })
+  @Header('cache-control', `max-age=${KEY_SET_LIFETIME / SECOND}`)
+  async keySet(): Promise<Static<typeof KeySet>> {
+    const keys = await this.ledger.read(({ state }) => keysFor(state, 'token'));
+    return { keys: keys.map(({ jwk, kid, algorithm }) => ({ ...jwk, kid, alg: algorithm, use: 'sig' })) };
+  }
+}

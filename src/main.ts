@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { VERSION } from './platform/package.js';
+import { StartupError } from './platform/startup-error.js';
+
+// Each command loads its code when it runs, so that none waits for the server's.
+const program = new Command('pat-authority')
+  .description('A policy and token authority for AI agents.')
+  .version(VERSION);
+
+program
+  .command('serve')
+  .description('migrate the database, then listen; settings come from the environment')
+  .option('--json', 'say where it listens as JSON')
+  .action(async (options: { json?: boolean }) => (await import('./cli/serve.js')).serve(options));
+
+program
+  .command('demo')
+  .description('watch an agent sign, call, pay, hit a limit and be revoked, on a temporary server')
+  .option('--json', 'print the steps as JSON')
+  .action(async (options: { json?: boolean }) => (await import('./cli/demo/demo.js')).demo(options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof StartupError ? error.message : error);
+  process.exit(1);
+}

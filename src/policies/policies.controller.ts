@@ -1,0 +1,80 @@
+import { Body, Controller, Get, Param, Put, Query, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
+import { By } from '../keys/access.js';
+import { IndexPageQuery, PageOf, PageQuery, type Page } from '../platform/http/paging.js';
+import { ADMINS, AUDITORS, Route } from '../platform/http/route.js';
+import { Valid } from '../platform/http/valid.pipe.js';
+import {
+  PolicyDetail,
+  PolicyParams,
+  PolicyText,
+  PolicyView,
+  Published,
+  PublishQuery,
+  VersionDetail,
+  VersionParams,
+  VersionView,
+} from './policies.dto.js';
+import { Policies } from './policies.service.js';
+
+@ApiTags('Policies')
+@Controller('v1/policies')
+export class PoliciesController {
+  constructor(private readonly policies: Policies) {}
+
+  @Put(':name')
+  @Route({
+    access: ADMINS,
+    summary: 'Publish a policy',
+    description:
+      'Answers 201 for a new version, 200 if the policy is unchanged or only checked, and 422 with every fault.',
+    body: PolicyText,
+    textBody: true,
+    bodyLimit: MAX_POLICY_BYTES,
+    returns: Published,
+    creates: true,
+  })
+  async publish(
+    @Param(Valid) { name }: PolicyParams,
+    @Query(Valid) query: PublishQuery,
+    @Body() text: string | undefined,
+    @By() by: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Published> {
+    const { dry_run, grace } = query;
+    const { published, isNew } = await this.policies.publish(name, text ?? '', {
+      dry_run,
+      grace,
+      public: query.public,
+      by,
+    });
+    if (isNew && !dry_run) reply.code(201);
+    return published;
+  }
+
+  @Get()
+  @Route({ access: AUDITORS, summary: 'List the policies', returns: PageOf(PolicyView) })
+  list(@Query(Valid) query: PageQuery): Promise<Page<PolicyView>> {
+    return this.policies.list(query);
+  }
+
+  @Get(':name')
+  @Route({ access: AUDITORS, summary: "A policy's current version", returns: PolicyDetail })
+  current(@Param(Valid) { name }: PolicyParams): Promise<PolicyDetail> {
+    return this.policies.current(name);
+  }
+
+  @Get(':name/versions')
+  @Route({ access: AUDITORS, summary: "A policy's versions", returns: PageOf(VersionView) })
+  versions(@Param(Valid) { name }: PolicyParams, @Query(Valid) query: IndexPageQuery): Promise<Page<VersionView>> {
+    return this.policies.versions(name, query);
+  }
+
+  @Get(':name/versions/:version')
+  @Route({ access: AUDITORS, summary: 'One version of a policy', returns: VersionDetail })
+  version(@Param(Valid) { name, version }: VersionParams): Promise<VersionDetail> {
+    return this.policies.version(name, version);
+  }
+}

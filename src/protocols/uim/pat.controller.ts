@@ -1,0 +1,76 @@
+import { Body, Controller, Get, Header, Param, Post, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Usage } from '../../billing/billing.dto.js';
+import { usageOf } from '../../billing/usage.js';
+import { dutyView, fulfilDuty, type DutyView } from '../../core/authority/duties.js';
+import { MAX_POLICY_BYTES } from '../../core/odrl/read/read-policy.js';
+import { DutyView as DutySchema } from '../../decisions/decisions.dto.js';
+import { Fulfilment } from '../../duties/duties.dto.js';
+import { bearerOf } from '../../keys/access.js';
+import { Settings } from '../../platform/config/settings.js';
+import { Valid } from '../../platform/http/valid.pipe.js';
+import { Issuer } from '../../tokens/issuer.service.js';
+import { Pats } from '../../tokens/pats.service.js';
+import { IssuedToken, TokenRequest } from '../../tokens/tokens.dto.js';
+import { UimRoute } from './uim-route.js';
+
+@ApiTags('UIM')
+@Controller()
+export class PatController {
+  constructor(
+    private readonly issuer: Issuer,
+    private readonly pats: Pats,
+    private readonly settings: Settings,
+  ) {}
+
+  @Post(['pat/issue', 'api/pat/issue'])
+  @UimRoute({
+    access: 'public',
+    summary: 'Exchange a signed policy for a PAT',
+    body: TokenRequest,
+    // A JWS holds the whole policy, in base64url and perhaps with its non-ASCII characters escaped.
+    bodyLimit: 2 * MAX_POLICY_BYTES,
+    returns: IssuedToken,
+  })
+  @Header('cache-control', 'no-store')
+  issue(@Body() request: TokenRequest): Promise<IssuedToken> {
+    return this.issuer.forSignedPolicy(request);
+  }
+
+  @Post('pat/renew')
+  @UimRoute({
+    access: 'agent',
+    summary: 'Renew a PAT',
+    description: 'A token is renewed once. A second renewal revokes its whole chain.',
+    returns: IssuedToken,
+  })
+  @Header('cache-control', 'no-store')
+  renew(@Req() request: FastifyRequest): Promise<IssuedToken> {
+    return this.issuer.renew(bearerOf(request));
+  }
+
+  @Get('pat/usage')
+  @UimRoute({
+    access: 'agent',
+    summary: 'Limits, charges, duties, and the policies that the agent may sign',
+    returns: Usage,
+  })
+  usage(@Req() request: FastifyRequest): Promise<Usage> {
+    return this.pats.asHolder(bearerOf(request), (view, token) =>
+      usageOf(view, view.state.agents.require(token.agent_id), [token], this.settings.issuer),
+    );
+  }
+
+  @Post('pat/duties/:id')
+  @UimRoute({ access: 'agent', summary: 'Declare that a duty is met', returns: DutySchema })
+  declare(
+    @Param('id') id: string,
+    @Body(Valid) { evidence }: Fulfilment,
+    @Req() request: FastifyRequest,
+  ): Promise<DutyView> {
+    return this.pats.asHolder(bearerOf(request), (tx, { agent_id }) =>
+      dutyView(fulfilDuty(tx, agent_id, id, evidence)),
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import { Controller, Get, Header, Param, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { DEFAULT_POLICY } from '../../core/authority/agents.js';
+import { DIGEST_PATTERN } from '../../core/digest.js';
+import { Refusal } from '../../core/refusal.js';
+import type { State } from '../../core/state/state.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { Matching, Text } from '../../platform/http/fields.js';
+import { Valid } from '../../platform/http/valid.pipe.js';
+import { PolicyText } from '../../policies/policies.dto.js';
+import { Policies } from '../../policies/policies.service.js';
+import { Issuer } from '../../tokens/issuer.service.js';
+import { UimRoute } from './uim-route.js';
+
+const JSON_TEXT = 'application/json; charset=utf-8';
+
+class PolicyChoice {
+  @Matching(DIGEST_PATTERN, 'sha256: and 64 hex digits', { optional: true }) digest?: string;
+  @Text(64, { optional: true, description: 'A public policy; `default` if left out.' }) name?: string;
+}
+
+@ApiTags('UIM')
+@Controller()
+export class PolicyController {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly issuer: Issuer,
+    private readonly policies: Policies,
+  ) {}
+
+  @Get('uim-policy.json')
+  @UimRoute({ access: 'public', summary: 'The policy to sign as a JWS, with a new nonce', returns: PolicyText })
+  @Header('content-type', JSON_TEXT)
+  @Header('cache-control', 'no-store')
+  withUniqueNonce(@Query(Valid) choice: PolicyChoice): Promise<string> {
+    return this.serve(choice, 'unique');
+  }
+
+  @Get('api/policy')
+  @UimRoute({
+    access: 'public',
+    summary: "The policy to sign in any form, with this minute's nonce",
+    returns: PolicyText,
+  })
+  @Header('content-type', JSON_TEXT)
+  @Header('cache-control', 'no-store')
+  withNonceOfMinute(@Query(Valid) choice: PolicyChoice): Promise<string> {
+    return this.serve(choice, 'ofMinute');
+  }
+
+  @Get('policies/:digest')
+  @UimRoute({ access: 'public', summary: 'One version of a policy, byte for byte', returns: PolicyText })
+  @Header('content-type', JSON_TEXT)
+  exact(@Param('digest') digest: string): Promise<string> {
+    return this.policies.text(digest);
+  }
+
+  private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute'): Promise<string> {
+    const { signable, digest, now } = await this.ledger.read(({ state, now }) => {
+      const digest = chosenDigest(state, choice);
+      return { signable: state.library.signableOf(digest), digest, now };
+    });
+    return signable.served(this.issuer.nonces[nonce](digest, now));
+  }
+}
+
+function chosenDigest(state: State, { digest, name = DEFAULT_POLICY }: PolicyChoice): string {
+  if (digest !== undefined) {
+    if (!state.documents.get(digest)) throw new Refusal('policy_not_found', 'No published policy has this digest.');
+    return digest;
+  }
+  const policy = state.policies.of().get(name);
+  if (!policy?.public) throw new Refusal('policy_not_found', `There is no public policy "${name}".`);
+  return policy.digest;
+}

@@ -1,0 +1,48 @@
+import 'reflect-metadata';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { AppModule, ENTITIES } from './app.module.js';
+import { ApiKeys } from './keys/api-keys.service.js';
+import type { Settings } from './platform/config/settings.js';
+import { openDatabase } from './platform/database/database.js';
+import { createAdapter } from './platform/http/adapter.js';
+import { OpenApi } from './platform/http/openapi.js';
+import { RefusalFilter } from './platform/http/refusal.filter.js';
+import { messageOf, StartupError } from './platform/startup-error.js';
+
+export interface Server {
+  /** The admin key, if this start generated it. */
+  generatedKey: string | undefined;
+  /** Answers the requests that have begun, then closes the database. */
+  close(): Promise<void>;
+}
+
+/** Migrates, then listens. */
+export async function startServer(settings: Settings): Promise<Server> {
+  const database = await openDatabase(settings, ENTITIES);
+  const module = AppModule.using(settings, database.dataSource);
+  const options = { logger: false, bodyParser: false, abortOnError: false } as const;
+  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(settings), options);
+  const close = async (): Promise<void> => {
+    await app.close();
+    await database.close();
+  };
+  try {
+    app.useGlobalFilters(new RefusalFilter()).get(OpenApi).describe(app);
+    await app.init();
+    await app.listen(settings.port, settings.host).catch((error: unknown) => {
+      throw cannotListen(settings, error);
+    });
+  } catch (error) {
+    // Closing an application that failed to start gives that failure again.
+    await close().catch(() => database.close());
+    throw error;
+  }
+  return { generatedKey: app.get(ApiKeys).generated, close };
+}
+
+function cannotListen({ host, port }: Settings, error: unknown): StartupError {
+  return (error as { code?: string }).code === 'EADDRINUSE'
+    ? new StartupError(`Port ${port} on ${host} is in use. Stop what is using it, or set PORT.`)
+    : new StartupError(`Cannot listen on HOST ${host} and PORT ${port}: ${messageOf(error)}`);
+}

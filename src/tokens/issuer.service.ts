@@ -1,0 +1,74 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Enrolments } from '../agents/enrolments.service.js';
+import { requireAgent } from '../core/authority/agents.js';
+import type { PatClaims, TokenOrder } from '../core/authority/grant-token.js';
+import { issueUnderAgreement, renewToken } from '../core/authority/reissue.js';
+import { askedIntents } from '../core/authority/scope.js';
+import { offersTo, signUp } from '../core/authority/sign-up.js';
+import { Refusal } from '../core/refusal.js';
+import { publicKeyAt } from '../core/signing/key-cache.js';
+import { Nonces } from '../core/signing/nonce.js';
+import { findSignedPolicy } from '../core/signing/signed-policy.js';
+import type { SigningKeyRow } from '../core/state/rows.js';
+import type { View } from '../core/state/transaction.js';
+import { Secrets } from '../keys/secrets.service.js';
+import { currentKey } from '../keys/signing-keys.service.js';
+import { Ledger } from '../ledger/ledger.js';
+import { Settings } from '../platform/config/settings.js';
+import { Pats } from './pats.service.js';
+import type { AdminTokenBody, IssuedToken, TokenRequest } from './tokens.dto.js';
+
+const withKey = <Claims>(view: View, claims: Claims): [Claims, SigningKeyRow] => [claims, currentKey(view, 'token')];
+
+/** Issues tokens. One is signed only after its record has committed. */
+@Injectable()
+export class Issuer implements OnModuleInit {
+  nonces!: Nonces;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly pats: Pats,
+    private readonly enrolments: Enrolments,
+    private readonly secrets: Secrets,
+    private readonly settings: Settings,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    this.nonces = new Nonces(await this.secrets.readOrMake('nonce', () => randomBytes(32)), this.settings.issuer);
+  }
+
+  async forSignedPolicy(request: TokenRequest): Promise<IssuedToken> {
+    const { agent_id: agentId } = request;
+    const key = publicKeyAt(request.agent_public_key, '/agent_public_key');
+    const intents = askedIntents(request.scope);
+    // Signatures are checked between two commands, so that a stranger's request never holds up a commit.
+    const offers = await this.ledger.read((view) => offersTo(view, agentId, request.policy, this.nonces));
+    const signed = findSignedPolicy(request.signed_policy.trim(), key, offers);
+    const application = { ...this.order(), agentId, key, signed, intents, openEnrolment: this.settings.openEnrolment };
+    const [claims, signingKey] = await this.ledger.run((tx) => withKey(tx, signUp(tx, application, this.nonces)));
+    if (!claims) throw await this.enrolments.request(agentId, key);
+    return this.pats.sign(claims, signingKey);
+  }
+
+  async renew(token: string): Promise<IssuedToken> {
+    const order = this.order();
+    const [claims, key] = await this.pats.asHolder(token, (tx, row) =>
+      withKey<PatClaims | Refusal>(tx, renewToken(tx, row, order)),
+    );
+    if (claims instanceof Refusal) throw claims;
+    return this.pats.sign(claims, key);
+  }
+
+  async forAgent(agentId: string, { scope, ttl, policy }: AdminTokenBody, by: string): Promise<IssuedToken> {
+    const order = { ...this.order(ttl), intents: askedIntents(scope), by };
+    const [claims, key] = await this.ledger.run((tx) =>
+      withKey(tx, issueUnderAgreement(tx, requireAgent(tx.state, agentId), order, policy)),
+    );
+    return this.pats.sign(claims, key);
+  }
+
+  private order(ttl = this.settings.tokenTtl): Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'> {
+    return { issuer: this.settings.issuer, jti: randomUUID(), ttl };
+  }
+}

@@ -1,0 +1,100 @@
+import { Injectable } from '@nestjs/common';
+import { CompactSign, compactVerify, errors, type CompactJWSHeaderParameters } from 'jose';
+import { LRUCache } from 'lru-cache';
+import type { KeyObject } from 'node:crypto';
+import type { PatClaims } from '../core/authority/grant-token.js';
+import { expired, obstacleTo, refuseOn, type Obstacle } from '../core/authority/standing.js';
+import { Refusal } from '../core/refusal.js';
+import { publicKeyAt } from '../core/signing/key-cache.js';
+import type { SigningKeyRow, TokenRow } from '../core/state/rows.js';
+import type { Transaction, View } from '../core/state/transaction.js';
+import { SECOND, timestamp } from '../core/time.js';
+import { SigningKeys } from '../keys/signing-keys.service.js';
+import { Ledger } from '../ledger/ledger.js';
+import type { IssuedToken } from './tokens.dto.js';
+
+/** A PAT whose signature is ours. Whether it is still good is for a ledger command to find. */
+export interface Genuine {
+  text: string;
+  jti: string;
+  expiresAt: number;
+}
+
+const LONGEST = 8192;
+/** A token is looked up by the end of its signature, which is quicker to hash than all of it. */
+const TAIL = -24;
+
+const NOT_OURS: Obstacle = { code: 'token_invalid', message: 'This is not a token of this authority.' };
+
+/** Signs and verifies PATs. */
+@Injectable()
+export class Pats {
+  private readonly verified = new LRUCache<string, Genuine>({
+    max: 200_000,
+    maxSize: 100e6,
+    sizeCalculation: ({ text }) => text.length,
+  });
+  private readonly publicKeys = new Map<string, KeyObject>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly signingKeys: SigningKeys,
+  ) {}
+
+  async sign(claims: PatClaims, key: SigningKeyRow): Promise<IssuedToken> {
+    const token = await new CompactSign(Buffer.from(JSON.stringify(claims)))
+      .setProtectedHeader({ alg: key.algorithm, typ: 'JWT', kid: key.kid })
+      .sign(await this.signingKeys.privateHalf(key));
+    return { 'uim-pat': token, expires_at: timestamp(claims.exp * SECOND) };
+  }
+
+  /** A token whose signature was checked before. */
+  recognise(text: string): Genuine | undefined {
+    const known = this.verified.get(text.slice(TAIL));
+    return known?.text === text ? known : undefined;
+  }
+
+  async verify(text: string): Promise<Genuine | Obstacle> {
+    if (!text) return { code: 'token_missing', message: 'No token was sent.' };
+    if (text.length > LONGEST) return NOT_OURS;
+    try {
+      const { payload } = await compactVerify(text, (header) => this.publicKeyFor(header));
+      const { jti, exp } = JSON.parse(Buffer.from(payload).toString()) as PatClaims;
+      const genuine = { text, jti, expiresAt: exp * SECOND };
+      this.verified.set(text.slice(TAIL), genuine);
+      return genuine;
+    } catch (error) {
+      if (error instanceof errors.JOSEError) return NOT_OURS;
+      throw error;
+    }
+  }
+
+  /** Runs a command for the agent that holds a good token, and refuses any other. */
+  async asHolder<Result>(text: string, command: (tx: Transaction, token: TokenRow) => Result): Promise<Result> {
+    const presented = this.recognise(text) ?? (await this.verify(text));
+    return this.ledger.run((tx) => {
+      const token = tokenFor(tx, presented);
+      if ('code' in token) throw new Refusal(token.code, token.message);
+      refuseOn(obstacleTo(tx, token));
+      return command(tx, token);
+    });
+  }
+
+  private async publicKeyFor({ kid, alg }: CompactJWSHeaderParameters): Promise<KeyObject> {
+    const name = JSON.stringify([alg, kid]);
+    let key = this.publicKeys.get(name);
+    if (key) return key;
+    const row =
+      typeof kid === 'string' ? await this.ledger.read(({ state }) => state.signingKeys.of().get(kid)) : undefined;
+    if (row?.use !== 'token' || row.algorithm !== alg) throw new errors.JWKSNoMatchingKey();
+    this.publicKeys.set(name, (key = publicKeyAt(row.jwk).object));
+    return key;
+  }
+}
+
+/** The row of a presented token. A good signature is not enough: the ledger must have issued it. */
+export function tokenFor({ state, now }: View, presented: Genuine | Obstacle): TokenRow | Obstacle {
+  if ('code' in presented) return presented;
+  if (now >= presented.expiresAt) return expired(presented.expiresAt);
+  return state.tokens.get(presented.jti) ?? NOT_OURS;
+}
