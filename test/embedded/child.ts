@@ -45,12 +45,27 @@ const scenarios: Record<string, () => Promise<unknown>> = {
     return { byCommits, directories: syncs.directories - before.directories };
   },
 
-  async failedSync() {
+  async failures() {
     await insert(1);
     syncs.fail = true;
-    const during = await insert(2).catch(failureOf);
+    const failedSync = await insert(2).catch(failureOf);
+    const whileFailing = await insert(3).catch(failureOf);
     syncs.fail = false;
-    return [during, await insert(3).catch(failureOf)];
+    await insert(4);
+    const tooDeep = await db
+      .transaction(async (manager) => {
+        await manager.query('INSERT INTO items VALUES (5)');
+        await manager.query('SELECT $1::json', ['['.repeat(100_000)]);
+      })
+      .then(
+        () => 'committed',
+        () => 'failed',
+      );
+    await insert(6);
+    print({ failedSync, whileFailing, tooDeep, items: await items() });
+    await store.close();
+    // A timer of a failed backend would keep the process for some seconds.
+    process.exit();
   },
 
   async writeUntilKilled() {
@@ -97,6 +112,7 @@ const scenarios: Record<string, () => Promise<unknown>> = {
       codes.add(await db.query('SELEC $1', [1]).catch(failureOf));
       codes.add(await db.query('SELECT 1/0').catch(failureOf));
     }
+    codes.add(await db.query('SELECT $1::int', ['FATAL:  only text']).catch(failureOf));
     await insert(2);
     return { codes: [...codes], items: await items() };
   },

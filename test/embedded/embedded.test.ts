@@ -44,13 +44,15 @@ describe('on disk', () => {
     expect(directories).toBeGreaterThan(0);
   });
 
-  test('after a failed sync nothing is acknowledged until a restart', async () => {
-    const dataDir = freshStore();
-    const stopped = expect.stringMatching(/^The embedded database has stopped: could not fsync/);
-    expect(await run(dataDir, 'failedSync')).toEqual([stopped, stopped]);
-    const items = await run(dataDir, 'items');
-    expect(items).toContain(1);
-    expect(items).not.toContain(3);
+  test('a failed sync or a crash is never acknowledged, and the database recovers', async () => {
+    const { items, ...outcomes } = await run(freshStore(), 'failures');
+    expect(outcomes).toEqual({
+      failedSync: expect.stringContaining('The embedded database failed: could not fsync'),
+      whileFailing: expect.stringContaining('cannot be opened'),
+      tooDeep: 'failed',
+    });
+    // A commit whose sync failed may or may not have reached the disk.
+    expect(items.filter((n: number) => n !== 2)).toEqual([1, 4, 6]);
   });
 
   test('a second process is refused, and after kill -9 the next finds every acknowledged row', async () => {
@@ -126,7 +128,10 @@ describe('the connection', () => {
   });
 
   test('stays usable after thousands of errors, which carry their codes', async () => {
-    expect(await run(freshStore(), 'errors')).toEqual({ codes: ['23505', '42601', '22012'], items: [1, 2] });
+    expect(await run(freshStore(), 'errors')).toEqual({
+      codes: ['23505', '42601', '22012', '22P02'],
+      items: [1, 2],
+    });
   });
 
   test('prepares named statements, and gives the results of node-postgres', async () => {

@@ -1,18 +1,24 @@
 import { Duplex } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Backend } from './backend.js';
 import type { Engine } from './engine.js';
 
 type Done = (error?: Error | null) => void;
 
 /** What `pg` takes for a network socket. It relies on `pg` writing whole protocol messages. */
 export class EngineSocket extends Duplex {
+  private backend!: Backend;
+
   constructor(private readonly engine: Engine) {
     super({ allowHalfOpen: false });
   }
 
   connect(): void {
-    this.engine.resetSession().then(
-      () => this.emit('connect'),
+    this.engine.connect().then(
+      (backend) => {
+        this.backend = backend;
+        this.emit('connect');
+      },
       (error: unknown) => this.destroy(error as Error),
     );
   }
@@ -44,7 +50,7 @@ export class EngineSocket extends Duplex {
     const answers: Buffer[] = [];
     for (const message of messages) {
       if (this.destroyed) return;
-      answers.push(await this.engine.exchange(message));
+      answers.push(await this.backend.exchange(message));
     }
     this.push(Buffer.concat(answers));
   }
