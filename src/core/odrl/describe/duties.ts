@@ -1,0 +1,83 @@
+/** Duties as sentences: who must do what, by when, and what follows if they do not. */
+import { conjuncts } from '../evaluate/constraint.js';
+import { shapeOf, type Deadline, type DutyShape } from '../evaluate/duty-shape.js';
+import type { Duty, Price, Rule } from '../model.js';
+import { conditions } from './conditions.js';
+import { agents, parties, type Names } from './names.js';
+import { capitalised, counted, duration, every, joined, MOST_ITEMS, number, valueInWords } from './words.js';
+
+/** What makes a duty owed. */
+export type Occasion = 'call' | 'signing' | 'default' | 'breach';
+
+const OPENINGS: Record<Exclude<Occasion, 'call'>, string> = {
+  signing: '',
+  default: 'If that is not done in time, ',
+  breach: 'After trying to, ',
+};
+
+/** The authority does or checks these on each call, so they are never owed. */
+const AT_EACH_CALL = new Set(['acceptTracking', 'logUsage', 'reviewPolicy', 'signPayload']);
+
+export const amountOf = ({ amount, currency }: Price): string => `${number(amount)} ${currency}`;
+
+/** The sentences for a rule's duties, each followed by those for its consequences. */
+export function* dutySentences(
+  duties: readonly Duty[],
+  owner: Rule,
+  occasion: Occasion,
+  names: Names,
+): Generator<string> {
+  for (const duty of duties.slice(0, MOST_ITEMS)) yield* sentencesFor(duty, owner, occasion, names);
+  if (duties.length > MOST_ITEMS)
+    yield `The document adds ${counted(duties.length - MOST_ITEMS, 'further requirement')} to this.`;
+}
+
+export function* sentencesFor(
+  duty: Duty,
+  owner: Rule | undefined,
+  occasion: Occasion,
+  names: Names,
+): Generator<string> {
+  const shape = shapeOf(duty);
+  const clauses = [
+    `${openingOf(duty, shape, occasion)}${debtorOf(duty, owner)} ${occasion === 'default' ? 'must also' : 'must'} ${taskOf(duty, shape, occasion, names)}`,
+    shape.manner.length && `such that ${conditions(shape.manner, 'duty')}`,
+    shape.every !== undefined && `and again ${every(shape.every, 'each')}`,
+    shape.deadline && deadlineOf(shape.deadline, occasion),
+    shape.conditions.length && `if ${conditions(shape.conditions, 'duty')}`,
+  ];
+  yield `${capitalised(clauses.filter(Boolean).join(', '))}.`;
+  yield* dutySentences(duty.consequences, duty, 'default', names);
+}
+
+function openingOf({ actions, price }: Duty, { deadline, afterUse }: DutyShape, occasion: Occasion): string {
+  if (occasion !== 'call') return OPENINGS[occasion];
+  if (price || actions.every(({ id }) => AT_EACH_CALL.has(id))) return 'For this, ';
+  return deadline || afterUse ? 'After doing so, ' : 'Before doing so, ';
+}
+
+function debtorOf(duty: Duty, owner: Rule | undefined): string {
+  if (!owner) return agents('Each', duty);
+  const named = parties(duty.assignees, 'duty');
+  return named && named !== parties(owner.assignees, 'duty') ? named : 'the agent';
+}
+
+function taskOf(duty: Duty, { timing }: DutyShape, occasion: Occasion, names: Names): string {
+  const actions = duty.actions.map((action) => ({
+    ...action,
+    refinements: conjuncts(action.refinements).filter((refinement) => !timing.has(refinement)),
+  }));
+  const { price, targets } = duty;
+  const acts = names.acts({ ...duty, actions });
+  if (!price) return acts;
+  const often = price.interval === undefined ? (occasion === 'call' ? 'a call' : 'once') : every(price.interval);
+  const isOnlyPayment = actions.length === 1 && !actions[0]?.refinements.length && !targets.length;
+  return isOnlyPayment ? `pay ${amountOf(price)} ${often}` : `${acts}, at ${amountOf(price)} ${often}`;
+}
+
+function deadlineOf({ at, within }: Deadline, occasion: Occasion): string {
+  const start = occasion === 'signing' ? ' of signing' : '';
+  const ends = within.slice(0, MOST_ITEMS).map((iso) => `within ${duration(iso)}${start}`);
+  if (at !== undefined) ends.push(`before ${valueInWords({ type: 'time', from: at, until: at + 1 })}`);
+  return joined(ends, 'and');
+}
