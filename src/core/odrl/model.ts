@@ -79,6 +79,12 @@ export interface Refinable {
   refinements: Constraint[];
 }
 
+/** A party or an asset in one of ODRL's other roles (`attributedParty`, `output`). It plays no part in matching. */
+export interface RelatedParty {
+  role: Term;
+  id: string;
+}
+
 interface RuleBase extends Placed {
   /** Lists stay lists: a rule covers every combination without being split into them. */
   actions: Refinable[];
@@ -88,6 +94,7 @@ interface RuleBase extends Placed {
   assignees: Refinable[];
   assigners: Refinable[];
   constraints: Constraint[];
+  related?: RelatedParty[];
 }
 
 export interface Price {
@@ -141,6 +148,8 @@ export interface Finding {
   pointer: string;
   message: string;
   hint?: string;
+  /** Set when `pointer` leads into this parent policy, so that placing can point at `inheritFrom` instead. */
+  inheritedFrom?: string;
   /** Counted from 1. */
   line?: number;
   column?: number;

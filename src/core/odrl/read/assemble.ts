@@ -1,0 +1,113 @@
+/** Joins a policy and its ancestors into the model, in the order of the Recommendation's sections 2.7 and 2.9. */
+import { quote } from '../../json/parse.js';
+import type { Policy, Rule } from '../model.js';
+import type { Document } from './document.js';
+import { itemsOf, type GraphNode } from './graph.js';
+import { checkHeader, readClass, readConflict } from './header.js';
+import { MAX_RULES } from './limits.js';
+import type { Generation } from './lineage.js';
+import { checkParties, handDownParties } from './parties.js';
+import { figure, placed, type Report } from './report.js';
+import { distinct, Rules, type Common } from './rules.js';
+import { checkDescriptions, linkedTo, Statements } from './statements.js';
+
+const RULE_KEYS = ['permission', 'prohibition', 'obligation'] as const;
+
+type Source = Generation & { rules: Rules };
+
+function commonOf(sources: Source[], report: Report): Common {
+  const start = report.parts;
+  const subjects = sources.map(({ rules, node }) => rules.refinables.subjectsOf(node));
+  const linked = (key: string): Common['targets'] =>
+    sources.flatMap(({ document, node }) => linkedTo(document, node, key));
+  const [targets, assignees, assigners] = [linked('hasPolicy'), linked('assigneeOf'), linked('assignerOf')];
+  report.spend({ pointer: '' }, targets.length + assignees.length + assigners.length);
+  const beforeDuties = report.parts;
+  const duties = sources.flatMap(({ rules, node }) => rules.dutiesOf(node, 'duty'));
+  return {
+    actions: distinct(subjects.flatMap((some) => some.actions)),
+    targets: distinct(subjects.flatMap((some) => some.targets).concat(targets)),
+    assignees: distinct(subjects.flatMap((some) => some.assignees).concat(assignees)),
+    assigners: distinct(subjects.flatMap((some) => some.assigners).concat(assigners)),
+    related: subjects.flatMap((some) => some.related),
+    duties,
+    subjectParts: beforeDuties - start,
+    dutyParts: report.parts - beforeDuties,
+  };
+}
+
+function checkRuleCount({ node, document: { report } }: Generation, generations: Generation[]): void {
+  const countOf = (key: string): number =>
+    generations.reduce((sum, source) => sum + itemsOf(source.node, key).length, 0);
+  const count = RULE_KEYS.reduce((sum, key) => sum + countOf(key), 0);
+  if (count > MAX_RULES) report.halt(node, `The policy has more than ${figure(MAX_RULES)} rules.`, 'Split it.');
+  if (count === 0)
+    report.fault(node, 'The policy has no rules.', 'Give it a `permission`, a `prohibition` or an `obligation`.');
+  const duty = generations.flatMap((source) => itemsOf(source.node, 'duty'))[0];
+  if (duty && !countOf('permission')) {
+    report.fault(
+      duty,
+      'A top-level `duty` belongs to every permission, and there is none.',
+      'Make it an `obligation`.',
+    );
+  }
+}
+
+function checkRules(policy: Policy, nodes: Map<Rule, GraphNode>, report: Report): void {
+  const uids = new Set<string>();
+  for (const [rule, node] of nodes) {
+    checkParties(rule, policy.class, node, report);
+    if (rule.uid === undefined) continue;
+    if (uids.has(rule.uid)) report.fault(node, `Two rules have the uid ${quote(rule.uid)}.`, 'Give each its own.');
+    uids.add(rule.uid);
+  }
+  const untargeted = [...nodes].filter(([rule, node]) => rule.kind !== 'duty' && !rule.targets.length && !node.origin);
+  if (untargeted[0]) {
+    const others = untargeted.length > 1 ? ` So do ${figure(untargeted.length - 1)} more.` : '';
+    report.warn(untargeted[0][1], `This rule has no \`target\`, so it covers every asset.${others}`);
+  }
+}
+
+export function assemble(main: Generation, generations: Generation[]): Policy {
+  const { report } = main.document;
+  const readers = new Map<Document, Rules>();
+  const sources = generations.map(({ document, node }): Source => {
+    const rules = readers.get(document) ?? new Rules(document);
+    readers.set(document, rules);
+    return { document, node, rules };
+  });
+  generations.forEach(checkHeader);
+  checkRuleCount(main, generations);
+
+  const common = commonOf(sources, report);
+  const nodes = new Map<Rule, GraphNode>();
+  const read = <Kind extends Rule>(key: string, ruleOf: (rules: Rules, node: GraphNode) => Kind): Kind[] =>
+    sources.flatMap(({ rules, node: holder }) =>
+      rules.nodesOf(holder, key).map((node) => {
+        const rule = ruleOf(rules, node);
+        nodes.set(rule, node);
+        return rule;
+      }),
+    );
+  const statements = new Statements(report);
+  const { uid } = placed(main.node);
+  const policy: Policy = {
+    ...(uid !== undefined && { uid }),
+    class: readClass(main),
+    conflict: readConflict(main, generations),
+    permissions: read('permission', (rules, node) => rules.permission(node, common)),
+    prohibitions: read('prohibition', (rules, node) => rules.prohibition(node, common)),
+    obligations: read('obligation', (rules, node) => rules.obligation(node, common)),
+    memberships: statements.memberships,
+    actionParents: statements.actionParents,
+  };
+  for (const document of readers.keys()) statements.gather(document);
+  statements.check(policy);
+  checkRules(policy, nodes, report);
+
+  // After a fault, parts are left unread for that reason.
+  for (const document of readers.keys()) if (!report.faults.length) document.checkAllRead();
+  for (const document of readers.keys()) if (!report.faults.length) checkDescriptions(document);
+  if (!report.faults.length) handDownParties([...nodes.keys()], report);
+  return policy;
+}

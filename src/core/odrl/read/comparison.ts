@@ -1,0 +1,109 @@
+import { IANAZone } from 'luxon';
+import { quote } from '../../json/parse.js';
+import type { Comparison } from '../model.js';
+import { isIri, localName, operandType } from '../vocabulary.js';
+import type { Document } from './document.js';
+import { operatorMisfit, valuesMisfit } from './fit.js';
+import { itemsOf, writtenName, type GraphNode } from './graph.js';
+import { checkKeys, single } from './keys.js';
+import { placed } from './report.js';
+import { RANGES, readValues } from './right-operand.js';
+import { readId, readOperator, readPlainWord, readTerm } from './terms.js';
+import { readUnit } from './units.js';
+
+const ZONED_OPERANDS = ['timeOfDay', 'dayOfWeek'];
+const WRITTEN_WITH_ZONE = /\d:\d\d(?:\.\d+)?Z|:\d\d:\d\d[+-]\d\d:\d\d"/;
+
+// Looking a zone up is slow. Only valid names are kept, in one case, so the set is bounded.
+const knownZones = new Set<string>();
+
+function isZone(name: string): boolean {
+  const key = name.toLowerCase();
+  if (!knownZones.has(key) && /^[a-z]/.test(key) && IANAZone.isValidZone(name)) knownZones.add(key);
+  return knownZones.has(key);
+}
+
+function readTimeZone(document: Document, node: GraphNode, comparison: Comparison): void {
+  const { report } = document;
+  const item = single(document, node, 'timeZone');
+  if (!item) return;
+  const zone = writtenName(item) ?? '';
+  const written = JSON.stringify(itemsOf(node, 'rightOperand').map((value) => value.node?.json ?? value.literal));
+  if (!ZONED_OPERANDS.includes(comparison.leftOperand)) {
+    report.fault(item, '`timeZone` is only for `timeOfDay` and `dayOfWeek`.', 'Give a date or a time its own offset.');
+  } else if (!isZone(zone)) {
+    report.fault(item, `${quote(zone)} is not a time zone.`, 'Use an IANA name, such as `Europe/Paris`.');
+  } else if (zone !== 'UTC' && WRITTEN_WITH_ZONE.test(written)) {
+    report.fault(item, 'The times carry a zone of their own.', 'Remove their `Z` or offset, or remove `timeZone`.');
+  }
+  comparison.timeZone = zone;
+}
+
+function readRightSide(document: Document, node: GraphNode, comparison: Comparison): void {
+  const { report } = document;
+  const typeItem = single(document, node, 'dataType') ?? single(document, node, 'datatype');
+  const dataType = typeItem && readPlainWord(document, typeItem, 'data type');
+  const referenceItem = single(document, node, 'rightOperandReference');
+  if (referenceItem) {
+    comparison.reference = readId(document, referenceItem, 'reference');
+    if (comparison.reference === undefined || isIri(comparison.reference)) return;
+    report.fault(referenceItem, `The reference ${quote(comparison.reference)} is not an IRI.`);
+    return;
+  }
+  const property = node.properties.get('rightOperand');
+  const values = property?.items.length ? readValues(document, property.items, { ...comparison, dataType }) : undefined;
+  if (!property || !values) return;
+  comparison.values = values;
+
+  if (comparison.leftOperand === 'timeOfDay' && values[0]?.type === 'time') comparison.leftOperand = 'dateTime';
+  if (
+    RANGES.includes(comparison.operator) &&
+    !property.items[0]?.node &&
+    values.length === 1 &&
+    values[0]?.type === 'duration'
+  ) {
+    comparison.operator = comparison.operator === 'within' ? 'lteq' : 'gt';
+  }
+  const misfit = valuesMisfit(comparison);
+  if (misfit) report.fault(property, ...misfit);
+}
+
+function checkMembers({ report }: Document, node: GraphNode): void {
+  for (const name of ['leftOperand', 'operator']) {
+    if (!itemsOf(node, name).length) report.fault(node, `The constraint has no ${quote(name)}.`);
+  }
+  const sides = ['rightOperand', 'rightOperandReference'].filter((name) => itemsOf(node, name).length);
+  if (sides.length === 0) report.fault(node, 'The constraint has no value in `rightOperand`.');
+  if (sides.length > 1)
+    report.fault(node, 'The constraint has both `rightOperand` and `rightOperandReference`.', 'Keep one.');
+  const status = node.properties.get('status');
+  if (status) report.warn(status, '`status` is not used: current values come from the ledger or the request.');
+}
+
+export function readComparison(document: Document, node: GraphNode): Comparison | undefined {
+  const { report } = document;
+  checkKeys(document, node, 'constraint');
+  checkMembers(document, node);
+  const [operandItem, operatorItem, unitItem] = ['leftOperand', 'operator', 'unit'].map((name) =>
+    single(document, node, name),
+  );
+  const leftOperand = operandItem && readTerm(document, operandItem, 'left operand');
+  const operator = operatorItem && readOperator(document, operatorItem);
+  if (!operandItem || leftOperand === undefined) return undefined;
+
+  const unit = unitItem && readUnit(document, unitItem, leftOperand);
+  if (!unitItem && leftOperand === 'count' && localName(writtenName(operandItem) ?? '').startsWith('rate')) {
+    report.warn(node, 'This rate has no `unit`, so it is a quota for all time.', 'Add a unit, such as `hour`.');
+  }
+  if (!operator) return undefined;
+
+  const comparison: Comparison = { kind: 'comparison', ...placed(node), leftOperand, operator, values: [] };
+  if (unit !== undefined) comparison.unit = unit;
+  const misfit = operatorMisfit(comparison);
+  if (misfit) report.fault(operatorItem, ...misfit);
+  else readRightSide(document, node, comparison);
+  // A duration has taken its unit in.
+  if (operandType(leftOperand) === 'duration' && comparison.reference === undefined) delete comparison.unit;
+  readTimeZone(document, node, comparison);
+  return comparison;
+}
