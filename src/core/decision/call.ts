@@ -1,4 +1,5 @@
 /** What the terms of a policy are applied to, and what comes of it. Times are epoch milliseconds. */
+import type { Deadline } from '../odrl/evaluate/duty-shape.js';
 
 export interface Money {
   amount: string;
@@ -57,6 +58,15 @@ export interface TrackedDuty {
   due_at: number | null;
   fulfilled_at: number | null;
   evidence: Evidence | null;
+  /** For a payment that the service is to confirm. */
+  price?: Money;
+  /** What becomes owed if the deadline is missed. It is kept here, since a sweep has no terms at hand. */
+  consequences?: Task[];
+}
+
+/** One action of a duty, before anyone owes it. */
+export interface Task extends Pick<TrackedDuty, 'pointer' | 'action' | 'declarable' | 'price' | 'consequences'> {
+  deadline?: Deadline;
 }
 
 /** All that is kept for one agent. */

@@ -1,0 +1,111 @@
+/** Constraints, compiled to closures. */
+import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
+import { readValue, readValueAs } from '../values.js';
+import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
+import { Span, type Scene, type Subject } from './facts.js';
+import { compileOperator } from './operators.js';
+import { allOf, anyOf, oneOf, type Test } from './truth.js';
+
+export interface Check<S> {
+  constraint: Constraint;
+  test: Test<S>;
+  /** The fact that a comparison looks at. */
+  read?: (scene: S) => unknown;
+  members: readonly Check<S>[];
+}
+
+/** A fact that the caller keeps itself, and the values to hold it against, if not the ones written. */
+export interface OwnFact<S> {
+  read: (scene: S) => unknown;
+  values?: Value[];
+}
+
+export type OwnFacts<S> = (comparison: Comparison) => OwnFact<S> | undefined;
+
+/** Where a constraint stands. */
+export interface Site<S> {
+  kind: Rule['kind'];
+  subject: Subject;
+  own?: OwnFacts<S>;
+}
+
+const COMBINE = { and: allOf, andSequence: allOf, or: anyOf, xone: oneOf };
+
+export const allHold = <S>(checks: readonly Check<S>[]): Test<S> => allOf(checks.map(({ test }) => test));
+
+export function compileConstraints<S extends Scene>(constraints: readonly Constraint[], site: Site<S>): Check<S>[] {
+  return constraints.map((constraint) => {
+    if (constraint.kind === 'comparison') return compileComparison(constraint, site);
+    // One request shows no order, so `andSequence` is `and`.
+    const members = compileConstraints(constraint.members, site);
+    return { constraint, members, test: COMBINE[constraint.kind](members.map(({ test }) => test)) };
+  });
+}
+
+/** Nobody means one exact moment by `eq`: it is "up to" for an allowance, and "at least" for a wait. */
+export function operatorOf({ leftOperand, operator }: Comparison, kind: Rule['kind']): Operator {
+  if (operator !== 'eq') return operator;
+  if (leftOperand === 'elapsedTime' || leftOperand === 'meteredTime') return 'lteq';
+  if (leftOperand === 'delayPeriod' || leftOperand === 'timeInterval') return 'gteq';
+  if (leftOperand === 'count' && kind !== 'duty') return kind === 'permission' ? 'lteq' : 'gteq';
+  return operator;
+}
+
+export const isAboutUsage = ({ leftOperand, values: [value] }: Comparison): boolean =>
+  leftOperand === 'event' && value?.type === 'text' && value.text === 'policyUsage';
+
+/** `event lt X` means before X, whose time is supplied under its name. */
+export function eventOf({ leftOperand, operator, values: [value] }: Comparison): string | undefined {
+  return leftOperand === 'event' && value?.type === 'text' && /^[lg]t/.test(operator) ? value.text : undefined;
+}
+
+function compileComparison<S extends Scene>(constraint: Comparison, site: Site<S>): Check<S> {
+  const operator = operatorOf(constraint, site.kind);
+  if (isAboutUsage(constraint)) {
+    // The request is the usage. On a duty this says when it is owed, not whether.
+    const truth = site.kind === 'duty' || ['eq', 'lteq', 'gteq'].includes(operator);
+    return { constraint, members: [], test: () => truth };
+  }
+
+  const event = eventOf(constraint);
+  const comparison = event === undefined ? constraint : { ...constraint, leftOperand: 'dateTime', reference: event };
+  const { leftOperand, reference, unit } = comparison;
+  const own = site.own?.(comparison);
+  const read = clockFact(comparison) ?? own?.read ?? ((scene: S): unknown => scene.fact(site.subject, leftOperand));
+
+  if (reference === undefined) {
+    const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
+    return { constraint, members: [], read, test: (scene) => holds(read(scene), scene) };
+  }
+  const test: Test<S> = (scene) => {
+    const values = [scene.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
+    if (!values.every((value) => value !== undefined)) return undefined;
+    return compileOperator({ leftOperand, operator, unit, values })(read(scene), scene);
+  };
+  return { constraint, members: [], read, test };
+}
+
+/** Text has no order, so where one is needed it is tried as a number and as a duration. */
+function referredValue(raw: unknown, operand: string, operator: Operator): Value | undefined {
+  const value = raw === '' ? undefined : readValue(raw, operand);
+  if (value?.type !== 'text' || !/^[lg]t|^within$|^outside$/.test(operator)) return value;
+  return readValueAs(value.text, 'number') ?? readValueAs(value.text, 'duration');
+}
+
+/** The clock comes before every supplied fact, whatever its subject. */
+function clockFact({ leftOperand, timeZone }: Comparison): ((scene: Scene) => unknown) | undefined {
+  const reading = (read: (now: number) => unknown) => (scene: Scene) =>
+    Number.isNaN(scene.now) ? undefined : read(scene.now);
+  if (leftOperand === 'dateTime') return reading((now) => Span.at(now));
+  if (leftOperand === 'dayOfWeek') return reading(dayOfWeekIn(timeZone));
+  if (leftOperand !== 'timeOfDay') return undefined;
+  const timeOfDay = timeOfDayIn(timeZone);
+  return reading((now) => Span.at(timeOfDay(now)));
+}
+
+/** The constraints that must all hold, with each `and` opened. */
+export const conjuncts = (constraints: readonly Constraint[]): Constraint[] =>
+  constraints.flatMap((one) => (one.kind === 'and' || one.kind === 'andSequence' ? conjuncts(one.members) : [one]));
+
+export const comparisonsIn = (constraints: readonly Constraint[]): Comparison[] =>
+  constraints.flatMap((one) => (one.kind === 'comparison' ? [one] : comparisonsIn(one.members)));

@@ -1,0 +1,85 @@
+/** What constraints are tested against. A fact is JSON as it was supplied, or one of the classes here. */
+import { canonicalOperand } from '../vocabulary.js';
+
+/** Whom a constraint is about: a party's or an asset's refinement tests that member, and all others the request. */
+export type Subject = 'request' | 'party' | 'asset';
+
+export interface Scene {
+  /** Epoch milliseconds. */
+  readonly now: number;
+  /** The requester, and every collection that it is in. */
+  readonly parties: readonly string[];
+  fact(subject: Subject, operand: string): unknown;
+  /** The value of a `rightOperandReference`, or the time of an event. It is supplied, never fetched. */
+  reference(name: string): unknown;
+  /** The thing itself, and all that it is part of. */
+  wholesOf(part: string): readonly string[];
+  /** The thing itself, and all its classes. */
+  classesOf(instance: string): readonly string[];
+}
+
+/** Time that we measured, in milliseconds. Supplied JSON cannot pass for one. */
+export class Span {
+  constructor(
+    readonly from: number,
+    readonly until: number,
+  ) {}
+
+  static at(instant: number): Span {
+    return new Span(instant, instant + 1);
+  }
+}
+
+/** Several accounts of one fact. A constraint is unknown unless it comes out the same for each. */
+export class Accounts {
+  private constructor(readonly each: readonly unknown[]) {}
+
+  static of(first: unknown, second: unknown): unknown {
+    if (first === undefined || first === second) return second;
+    if (second === undefined) return first;
+    return new Accounts([first, second]);
+  }
+}
+
+export type Facts = ReadonlyMap<string, unknown>;
+
+const NO_FACTS: Facts = new Map();
+
+const REMEMBERED = { spellings: 1000, length: 200 };
+
+/** Callers send the same few spellings again and again. */
+export function remembered(canonical: (spelling: string) => string): (spelling: string) => string {
+  const terms = new Map<string, string>();
+  return (spelling) => {
+    let term = terms.get(spelling);
+    if (term !== undefined) return term;
+    term = canonical(spelling);
+    if (terms.size >= REMEMBERED.spellings) terms.clear();
+    if (spelling.length <= REMEMBERED.length) terms.set(spelling, term);
+    return term;
+  };
+}
+
+export const operandOf = remembered(canonicalOperand);
+
+/** Supplied facts by operand. Two spellings of one key are two accounts of the fact, so their order decides nothing. */
+export function readFacts(supplied: Readonly<Record<string, unknown>> | undefined): Facts {
+  if (!supplied) return NO_FACTS;
+  const facts = new Map<string, unknown>();
+  for (const key of Object.keys(supplied)) {
+    const operand = operandOf(key);
+    facts.set(operand, Accounts.of(facts.get(operand), supplied[key] ?? undefined));
+  }
+  return facts;
+}
+
+/** The starting points and all that the links lead to from them. A cycle does no harm. */
+export function reachable(
+  starts: readonly string[],
+  ...links: ReadonlyMap<string, readonly string[]>[]
+): readonly string[] {
+  if (links.every(({ size }) => size === 0)) return starts;
+  const found = new Set(starts);
+  for (const name of found) for (const map of links) for (const next of map.get(name) ?? []) found.add(next);
+  return [...found];
+}

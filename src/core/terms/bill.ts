@@ -1,0 +1,127 @@
+/** What a call would cost the agent under one permission, in money and in duties, and what stands in its way. */
+import type { Charge, Counter, Limit, Reason, TermsDenial, TrackedDuty } from '../decision/call.js';
+import { add, exceeds } from '../money.js';
+import { nameOf } from '../odrl/evaluate/rule.js';
+import { clip } from '../odrl/evaluate/show.js';
+import type { Duty } from '../odrl/model.js';
+import { instanceOf, isOverdue, missDeadline, stepsDue } from './duties.js';
+import type { LiveDuty, PriceStep, SignatureStep, TrackedStep } from './live-duty.js';
+import { dutyReason, reasonAt } from './reasons.js';
+import type { LiveScene } from './scene.js';
+import type { LiveMatch, LiveObligation } from './terms.js';
+
+export interface Obstacle {
+  code: TermsDenial;
+  reasons: Reason[];
+  limits?: Limit[];
+  /** Duties that the denial leaves owed, as they then stand. */
+  owed?: TrackedDuty[];
+}
+
+const UNSIGNED = {
+  absent: 'The call must be signed: send a request signature in the UIM-Signature header.',
+  invalid:
+    "The call must be signed, and its request signature is not a fresh one by the agent's key over this request.",
+  used: 'The call must be signed, and its request signature has been used before.',
+};
+
+export const owing = (duty: TrackedDuty, now: number): Obstacle => {
+  const owed = isOverdue(duty, now) ? missDeadline(duty, now) : [duty];
+  return { code: 'UIM-POL-002', reasons: owed.filter(({ state }) => state !== 'fulfilled').map(dutyReason), owed };
+};
+
+export class Bill {
+  readonly counters: Counter[] = [];
+  readonly charges: Charge[] = [];
+  /** Pending duties that do not hold the call up. */
+  readonly owed: TrackedDuty[] = [];
+  readonly obstacles: Obstacle[] = [];
+  private firstPrice?: Duty;
+
+  constructor(
+    private readonly policyName: string,
+    private readonly scene: LiveScene,
+    { compiled, targets }: LiveMatch,
+    obligations: readonly LiveObligation[],
+  ) {
+    scene.turnTo(compiled.tally, targets);
+    for (const duty of compiled.duties) this.take(duty);
+    for (const obligation of obligations) {
+      scene.turnTo(obligation.tally, []);
+      this.take(obligation);
+    }
+    if (this.firstPrice) this.checkCredit(this.firstPrice);
+  }
+
+  private take(live: LiveDuty): void {
+    for (const step of stepsDue(live, this.scene)) {
+      if (step.type === 'price') this.charge(step, live.duty);
+      else if (step.type === 'signature') this.checkSignature(step, live.duty);
+      else this.track(step);
+    }
+  }
+
+  /** A fee falls on the first allowed call that it has not paid for, and its interval starts with that call. */
+  private charge({ price, fee }: PriceStep, duty: Duty): void {
+    const { scene } = this;
+    const { amount, currency } = price;
+    if (!fee) this.charges.push({ amount, currency });
+    else if (scene.counter(fee.counterId) !== undefined || this.counters.some(({ id }) => id === fee.counterId)) return;
+    else {
+      this.counters.push({ id: fee.counterId, value: 1, until: fee.paidUntil?.(scene.now) ?? null });
+      this.charges.push({ amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' });
+    }
+    this.firstPrice ??= duty;
+  }
+
+  private checkSignature({ keys }: SignatureStep, duty: Duty): void {
+    const { signature = 'absent' } = this.scene.call;
+    if (signature !== 'valid') this.refuse('UIM-POL-002', UNSIGNED[signature], duty);
+    else if (keys.some(({ test }) => test(this.scene) !== true)) {
+      this.refuse(
+        'UIM-POL-002',
+        "The call must be signed with the key that the policy names, which is not the agent's.",
+        duty,
+      );
+    }
+  }
+
+  private track(step: TrackedStep): void {
+    const { call, now } = this.scene;
+    const duty = instanceOf(step, this.policyName, call);
+    if (duty.state === 'fulfilled') return;
+    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
+    else if (!this.owed.some(({ id }) => id === duty.id)) this.owed.push(duty);
+  }
+
+  /** A call may take the balance up to the credit limit, and not past it. */
+  private checkCredit(duty: Duty): void {
+    const { agent, account } = this.scene.call;
+    if (!agent.billing) {
+      const prices = clip(this.charges.map(({ amount, currency }) => `${amount} ${currency}`).join(' and '));
+      return this.refuse('UIM-AUZ-006', `The call costs ${prices}, and the agent has no billing account.`, duty);
+    }
+    if (!agent.credit_limit) return;
+    const { amount: limit, currency } = agent.credit_limit;
+    const foreign = this.charges.find((charge) => charge.currency !== currency);
+    if (foreign) {
+      const message = `The call is priced in ${foreign.currency}, and the agent's credit limit is in ${currency}.`;
+      return this.refuse('UIM-AUZ-007', message, duty);
+    }
+    const owed = this.charges.reduce(
+      (sum, { amount }) => add(sum, amount),
+      account.balances.get(currency)?.owed ?? '0',
+    );
+    if (exceeds(owed, limit)) {
+      this.refuse(
+        'UIM-AUZ-007',
+        `The call would take the balance to ${owed} ${currency}, past the credit limit of ${limit}.`,
+        duty,
+      );
+    }
+  }
+
+  private refuse(code: TermsDenial, message: string, duty: Duty): void {
+    this.obstacles.push({ code, reasons: [reasonAt(message, nameOf(duty), duty.pointer)] });
+  }
+}

@@ -1,0 +1,87 @@
+/** Checks that each part of a duty is enforced, or that its author is told who vouches for it. */
+import { comparisonsIn, conjuncts } from '../odrl/evaluate/constraint.js';
+import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
+import type { Constraint, Duty, Findings, Policy } from '../odrl/model.js';
+import { checkComparison, note } from './check-rules.js';
+import { MET_BY_AUTHORITY, type Role } from './live-duty.js';
+
+export function checkDuties(policy: Policy, findings: Findings): void {
+  for (const duty of new Set(policy.permissions.flatMap(({ duties }) => duties))) checkDuty(duty, 'duty', findings);
+  for (const duty of new Set(policy.prohibitions.flatMap(({ remedies }) => remedies)))
+    checkDuty(duty, 'remedy', findings);
+  for (const duty of policy.obligations) checkDuty(duty, 'obligation', findings);
+}
+
+function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): void {
+  const { faults, warnings } = findings;
+  const shape = shapeOf(duty);
+  const isPenalty = role === 'remedy' || role === 'consequence';
+  const ofParties = duty.assignees.flatMap(({ refinements }) => refinements);
+  for (const comparison of comparisonsIn([...shape.conditions, ...ofParties]))
+    checkComparison(comparison, 'duty', findings);
+
+  let isTracked = false;
+  for (const action of duty.actions) {
+    const manner = [...conjuncts(action.refinements).filter((one) => !shape.timing.has(one)), ...shape.manner];
+    if (action.id === 'signPayload') checkSigning(duty, shape, manner, isPenalty, findings);
+    else if (MET_BY_AUTHORITY.has(action.id) || (action.id === 'compensate' && duty.price && !isPenalty)) {
+      for (const one of manner) {
+        note(faults, one, [
+          `The authority meets the duty to ${action.id} itself, and cannot keep to this refinement.`,
+          'If it says when the duty applies, make it a "constraint" of the duty.',
+        ]);
+      }
+    } else {
+      isTracked = true;
+      for (const one of [...manner, ...duty.targets.flatMap(({ refinements }) => refinements)]) {
+        note(warnings, one, ['The authority cannot see this. Whoever declares or confirms the duty vouches for it.']);
+      }
+    }
+  }
+
+  if (role === 'duty' && duty.price && shape.deadline && !shape.afterUse) {
+    note(faults, duty, [
+      'A time limit on a price could be when to pay it, or when it stops applying.',
+      'Calls are charged as they are made. For a price that ends, put the time limit on its permission.',
+    ]);
+  }
+  if (role === 'consequence') {
+    for (const one of shape.conditions) {
+      note(faults, one, ['A consequence becomes owed with no call to test this against.', 'Keep only its deadline.']);
+    }
+  }
+  if (isPenalty && (shape.every ?? duty.price?.interval) !== undefined) {
+    note(faults, duty, [`A ${role} is owed once, and cannot recur.`, 'Remove its timeInterval.']);
+  }
+
+  const recurs = role === 'obligation' && shape.every !== undefined;
+  const canBeMissed = isTracked && (shape.deadline !== undefined || recurs);
+  const hint = 'Give the duty a deadline, such as "elapsedTime lteq P7D".';
+  if (!canBeMissed && duty.consequences.length) {
+    note(warnings, duty, [
+      'This duty cannot be missed, so its consequences are never owed.',
+      isTracked ? hint : undefined,
+    ]);
+  } else if (!canBeMissed && isTracked && (role === 'obligation' || (role === 'duty' && shape.afterUse))) {
+    note(warnings, duty, ['This duty has no deadline, so it can stay pending for ever and stop no call.', hint]);
+  }
+  for (const consequence of duty.consequences) checkDuty(consequence, 'consequence', findings);
+}
+
+function checkSigning(
+  duty: Duty,
+  shape: DutyShape,
+  manner: Constraint[],
+  isPenalty: boolean,
+  findings: Findings,
+): void {
+  if (isPenalty || shape.timing.size) {
+    note(findings.faults, duty, [
+      'signPayload is checked on each call, so it cannot be owed later, by a date or now and then.',
+    ]);
+  }
+  for (const comparison of comparisonsIn(manner)) {
+    if (comparison.leftOperand === 'publicKey') checkComparison(comparison, 'duty', findings);
+    else note(findings.faults, comparison, ['Of a signature, only its publicKey can be checked.']);
+  }
+}

@@ -1,0 +1,111 @@
+/** What publishing refuses or warns of, beyond what reading does: a valid policy that live calls cannot keep to. */
+import type { Target } from '../decision/call.js';
+import { canGrant } from '../odrl/evaluate/compile.js';
+import { reachable } from '../odrl/evaluate/facts.js';
+import { kept } from '../odrl/evaluate/rule.js';
+import { clip, quote } from '../odrl/evaluate/show.js';
+import type { Finding, Findings, Refinable, Rule } from '../odrl/model.js';
+import { checkDuties } from './check-duties.js';
+import { checkRule } from './check-rules.js';
+import type { LiveRule, LiveShelf, Terms } from './terms.js';
+import { shelvesInUse } from './usage.js';
+
+/** Without `targets` there is no server, and what depends on its intents is left out. */
+export function checkTerms(terms: Terms, targets: readonly Target[] | undefined): Findings {
+  const { policy } = terms;
+  const findings: Findings = { faults: [], warnings: [] };
+  if (!canGrant(policy)) {
+    const message = `A policy of the class ${policy.class} grants nothing.`;
+    findings.faults.push({ pointer: '', message, hint: 'Use Set, Offer or Agreement.' });
+  }
+  if (!policy.permissions.length) {
+    findings.warnings.push({ pointer: '', message: 'The policy has no permission, so it denies every call.' });
+  }
+  for (const rule of [...policy.permissions, ...policy.prohibitions]) checkRule(rule, policy, findings);
+  checkDuties(policy, findings);
+  return {
+    faults: distinct([...findings.faults, ...(targets ? unmatchedProhibitions(terms, targets) : [])]),
+    warnings: distinct([
+      ...findings.warnings,
+      ...(targets ? idlePermissions(terms, targets) : []),
+      ...conflicts(terms, targets ?? prohibitedTargets(terms)),
+    ]),
+  };
+}
+
+/** A part that several rules share is reported once. */
+const distinct = (findings: Finding[]): Finding[] => [
+  ...new Map(findings.map((finding) => [`${finding.pointer} ${finding.message}`, finding])).values(),
+];
+
+const HOW_TO_MATCH =
+  'Name an intent by its UID or endpoint URL, or add this IRI to the "part_of" of the intents it means.';
+
+function unmatchedIn(rules: readonly Rule[], { policy }: Terms, targets: readonly Target[]): Refinable[] {
+  const names = new Set(
+    reachable(
+      targets.flatMap((target) => target.names),
+      policy.memberships,
+    ),
+  );
+  return [...new Set(rules.flatMap((rule) => rule.targets.filter(({ id }) => !names.has(id))))];
+}
+
+/** A prohibition that misses its target would forbid nothing, whatever its action. */
+export function unmatchedProhibitions(terms: Terms, targets: readonly Target[]): Finding[] {
+  return unmatchedIn(terms.policy.prohibitions, terms, targets).map(({ id, pointer }) => ({
+    pointer,
+    message: `The prohibition's target ${quote(id)} matches no intent, so it would forbid nothing.`,
+    hint: HOW_TO_MATCH,
+  }));
+}
+
+function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
+  const unmatched = new Set(unmatchedIn(terms.policy.permissions, terms, targets));
+  const inUse = new Set(shelvesInUse(terms, targets).flatMap(({ all }) => all.map(({ compiled }) => compiled)));
+  const isIdle = (live: LiveRule): boolean =>
+    !inUse.has(live) &&
+    (live.rule.targets.length ? live.rule.targets.some((one) => !unmatched.has(one)) : targets.length > 0);
+  return [
+    ...Array.from(unmatched, ({ id, pointer }) => ({
+      pointer,
+      message: `The permission's target ${quote(id)} matches no intent.`,
+      hint: HOW_TO_MATCH,
+    })),
+    ...terms.permissions.filter(isIdle).map(({ rule }) => ({
+      pointer: rule.pointer,
+      message: 'No intent that this permission targets has its action, so it allows no call.',
+      hint: 'A call is "execute", unless its intent has an "action" of its own.',
+    })),
+  ];
+}
+
+/** Stand-ins for the intents that the prohibitions name. */
+const prohibitedTargets = ({ prohibitions }: Terms): Target[] =>
+  [...new Set(prohibitions.flatMap(({ targets }) => (targets.length ? targets.map(({ id }) => id) : [''])))].map(
+    (uid) => ({
+      uid,
+      action: 'execute',
+      names: [uid],
+    }),
+  );
+
+/** Prohibitions that share a call with a permission. One that only sets a limit is answered as a limit instead. */
+function conflicts(terms: Terms, targets: readonly Target[]): Finding[] {
+  if (terms.policy.conflict !== 'invalid') return [];
+  const rivals = new Map<LiveShelf, LiveRule>();
+  for (const target of targets) {
+    const { permissions, prohibitions } = terms.shelvesFor(target);
+    const permission = permissions[0]?.all[0]?.compiled;
+    if (permission) for (const shelf of prohibitions) kept(rivals, shelf, () => permission);
+  }
+  const found = new Map<LiveRule, LiveRule>();
+  for (const [{ all }, permission] of rivals) {
+    for (const { compiled } of all) if (!compiled.tally.ceilings.length) kept(found, compiled, () => permission);
+  }
+  return Array.from(found, ([prohibition, permission]) => ({
+    pointer: prohibition.rule.pointer,
+    message: `This prohibition can conflict with the permission ${clip(permission.name)}. A call that meets both is denied.`,
+    hint: 'Set "conflict" to "prohibit" if that is what you mean.',
+  }));
+}

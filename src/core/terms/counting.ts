@@ -1,0 +1,49 @@
+/** Moves counters, and says what is left. Each function reads the rule that the scene is turned to. */
+import type { Counter, Limit } from '../decision/call.js';
+import { SECOND, timestamp } from '../time.js';
+import type { LiveScene } from './scene.js';
+import type { Ceiling, Tally } from './tally.js';
+import { isTimeUnit, windowAt } from './windows.js';
+
+/** Adds this call. A counter that several rules share moves once. */
+export function count({ gauges }: Tally, scene: LiveScene, counters: Counter[], meters: string[]): void {
+  if (!gauges.length) return;
+  for (const ids of scene.counterIds) {
+    for (const [gauge, id] of ids) {
+      if (gauge === 'metered') {
+        if (!meters.includes(id)) meters.push(id);
+      } else if (!counters.some((counter) => counter.id === id)) {
+        const value = gauge === 'last' ? scene.now : (scene.counter(id) ?? 0) + 1;
+        counters.push({
+          id,
+          value,
+          until: gauge === 'last' || gauge === 'ever' ? null : windowAt(gauge, scene.now).end,
+        });
+      }
+    }
+  }
+}
+
+/** A limit once `calls` more have been made. A gap between calls is a limit of one. */
+export function limitOf({ gauge, limit, gapEnd }: Ceiling, scene: LiveScene, calls: 0 | 1): Limit {
+  const { now } = scene;
+  const before = scene.reading(gauge);
+  if (gapEnd) {
+    const last = calls ? now : before;
+    const free = last === undefined ? now : Math.max(gapEnd(last), now);
+    const period = Math.max(Math.round((gapEnd(now) - now) / SECOND), 1);
+    return { limit, remaining: free > now ? 0 : 1, reset_at: timestamp(free), period };
+  }
+  // A limit can be lowered below what is already used.
+  const remaining = Math.max(limit - (before ?? 0) - calls, 0);
+  if (!isTimeUnit(gauge)) return { limit, remaining, reset_at: null, period: null };
+  const { start, end, resetAt } = windowAt(gauge, now);
+  return { limit, remaining, reset_at: resetAt, period: (end - start) / SECOND };
+}
+
+/** Of limits with one bound and window, such as a permission's and its mirror's, the one with less left is kept. */
+export function addLimit(limits: Limit[], limit: Limit): void {
+  const twin = limits.find((other) => other.limit === limit.limit && other.period === limit.period);
+  if (!twin) limits.push(limit);
+  else if (limit.remaining < twin.remaining) Object.assign(twin, limit);
+}

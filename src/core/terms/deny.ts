@@ -1,0 +1,129 @@
+/** Works out why a call is denied, and which answer helps its agent most. */
+import type { Call, Limit, Ruling, TermsDenial, TrackedDuty } from '../decision/call.js';
+import { clip, quote } from '../odrl/evaluate/show.js';
+import { Bill, owing, type Obstacle } from './bill.js';
+import { addLimit, limitOf } from './counting.js';
+import { instanceOf, stepsDue } from './duties.js';
+import { MOST_REASONS, ruleReasons } from './reasons.js';
+import type { LiveScene } from './scene.js';
+import { couldName, type LiveMatch, type LiveObligation, type Terms } from './terms.js';
+
+/** All that bears on one call. */
+export interface Hearing {
+  terms: Terms;
+  call: Call;
+  scene: LiveScene;
+  permissions: readonly LiveMatch[];
+  prohibitions: readonly LiveMatch[];
+  obligations: readonly LiveObligation[];
+  violations: readonly TrackedDuty[];
+}
+
+const FORBIDDEN = 'UIM-POL-002';
+
+/** Among obstacles that must all go, the answer names one that waiting or paying cannot cure before one that it can. */
+const HARDEST_FIRST: TermsDenial[] = [FORBIDDEN, 'UIM-AUZ-005', 'UIM-AUZ-006', 'UIM-AUZ-007', 'UIM-AUZ-004'];
+
+/** Among permissions of which any would do, it names the quickest way on: paying, and then waiting. */
+const QUICKEST_FIRST = [undefined, 'UIM-AUZ-007', 'UIM-AUZ-006', 'UIM-AUZ-004', 'UIM-AUZ-005', FORBIDDEN];
+
+const CONFLICT = ' A permission covers it too, and under the conflict strategy "invalid" such a conflict denies it.';
+
+const hardestOf = (obstacles: readonly Obstacle[]): TermsDenial | undefined =>
+  HARDEST_FIRST.find((code) => obstacles.some((obstacle) => obstacle.code === code));
+
+export function deny(hearing: Hearing): Ruling {
+  const { call, scene, violations } = hearing;
+  const routes = routesOf(hearing);
+  const [best = [uncovered(call)], ...others] = routes;
+  const obstacles = [
+    ...violations.map((duty) => owing(duty, call.now)),
+    ...hearing.prohibitions.filter((match) => scene.test(match) !== false).map(prohibitedIn(hearing)),
+    ...best,
+  ];
+  const denial = hardestOf(obstacles) ?? FORBIDDEN;
+  obstacles.sort((a, b) => HARDEST_FIRST.indexOf(a.code) - HARDEST_FIRST.indexOf(b.code));
+
+  // The other permissions are worth naming unless one is open, or they are plainly for other calls.
+  const alternatives = others.filter(
+    (route) => best.length && (denial === FORBIDDEN || hardestOf(route) !== FORBIDDEN),
+  );
+  const named = [...obstacles, ...alternatives.flat()];
+  const reasons = new Map(named.flatMap((obstacle) => obstacle.reasons).map((reason) => [reason.message, reason]));
+  const duties = [...new Map(named.flatMap(({ owed = [] }) => owed).map((duty) => [duty.id, duty])).values()];
+  const limits: Limit[] = [];
+  for (const obstacle of obstacles) for (const limit of obstacle.limits ?? []) addLimit(limits, limit);
+  return {
+    denial,
+    rule: undefined,
+    reasons: [...reasons.values()].slice(0, MOST_REASONS),
+    limits,
+    owed: duties.filter(({ state }) => state !== 'fulfilled'),
+    meters: [],
+    counters: [],
+    charges: [],
+    changedDuties: duties.filter((duty) => duty !== call.account.duties.get(duty.id)),
+  };
+}
+
+function uncovered({ agent, target }: Call): Obstacle {
+  const message = `No permission lets ${quote(agent.id)} ${clip(target.action)} ${quote(target.uid)}.`;
+  return { code: FORBIDDEN, reasons: [{ message }] };
+}
+
+/** What stands in the way under each of the agent's most promising permissions, the best first. */
+function routesOf({ terms, scene, permissions, obligations }: Hearing): Obstacle[][] {
+  const routes: Obstacle[][] = [];
+  let closed = 0;
+  for (const match of permissions) {
+    if (scene.test(match) === true) {
+      routes.push(new Bill(terms.name, scene, match, obligations).obstacles);
+      continue;
+    }
+    const code = codeOf(match, scene, true);
+    if (code !== FORBIDDEN) {
+      routes.push([obstacleOf(match, scene, code), ...new Bill(terms.name, scene, match, obligations).obstacles]);
+    } else if (couldName(match.compiled.rule, scene.parties) && closed++ < MOST_REASONS) {
+      routes.push([obstacleOf(match, scene, code)]);
+    }
+  }
+  const rank = (route: Obstacle[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
+  return routes.sort((a, b) => rank(a) - rank(b) || readyAt(a) - readyAt(b)).slice(0, MOST_REASONS);
+}
+
+/** When the last of a route's spent limits resets. */
+const readyAt = (route: readonly Obstacle[]): number =>
+  route
+    .flatMap(({ limits = [] }) => limits)
+    .reduce(
+      (latest, { remaining, reset_at }) => (remaining || !reset_at ? latest : Math.max(latest, Date.parse(reset_at))),
+      0,
+    );
+
+/** A rule that time alone will turn is a rate limit, and one that only a fresh start would turn is a quota. */
+function codeOf(match: LiveMatch, scene: LiveScene, wanted: boolean): TermsDenial {
+  if (!match.compiled.tally.gauges.length) return FORBIDDEN;
+  if (scene.test(match, 'later') === wanted) return 'UIM-AUZ-004';
+  return scene.test(match, 'unused') === wanted ? 'UIM-AUZ-005' : FORBIDDEN;
+}
+
+function obstacleOf(match: LiveMatch, scene: LiveScene, code: TermsDenial, note?: string): Obstacle {
+  const { tally } = match.compiled;
+  scene.turnTo(tally, match.targets);
+  const limits = code === FORBIDDEN ? [] : tally.ceilings.map((ceiling) => limitOf(ceiling, scene, 0));
+  return { code, reasons: ruleReasons(match, scene, note), limits };
+}
+
+/** An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody. */
+function prohibitedIn({ terms, call, scene, permissions }: Hearing): (match: LiveMatch) => Obstacle {
+  const isConflict = terms.policy.conflict === 'invalid' && permissions.some((match) => scene.test(match) === true);
+  return (match) => {
+    const code = codeOf(match, scene, false);
+    const obstacle = obstacleOf(match, scene, code, code === FORBIDDEN && isConflict ? CONFLICT : '');
+    if (scene.test(match) !== true) return obstacle;
+    const owed = match.compiled.duties
+      .flatMap((remedy) => stepsDue(remedy, scene))
+      .flatMap((step) => (step.type === 'tracked' ? [instanceOf(step, terms.name, call)] : []));
+    return { ...obstacle, owed };
+  };
+}

@@ -1,0 +1,98 @@
+/** What a token can say in advance. Each call is still judged on its own. */
+import { LRUCache } from 'lru-cache';
+import type { Party, Target } from '../decision/call.js';
+import { matchesOn } from '../odrl/evaluate/rule-index.js';
+import { kept } from '../odrl/evaluate/rule.js';
+import { EVERYONE } from '../odrl/vocabulary.js';
+import { SECOND } from '../time.js';
+import { datesOf } from './dates.js';
+import { couldName, type LiveMatch, type LiveShelf, type Terms } from './terms.js';
+import { isTimeUnit, USUAL_LENGTH } from './windows.js';
+
+export interface Rate {
+  rate: number;
+  /** Seconds. */
+  period: number;
+}
+
+export interface Grant {
+  /** The uids that the policy could permit this agent. Agents share the list, so it must not be changed. */
+  intents: string[];
+  rate: Rate | undefined;
+}
+
+interface Memory {
+  /** The parties that some rule names. Agents that are the same ones among these get the same grant. */
+  named: ReadonlySet<string>;
+  grants: WeakMap<readonly Target[], LRUCache<string, Grant>>;
+  end: number;
+}
+
+/** For one catalog, the most uids that the kept grants list together. */
+const KEPT_INTENTS = 1_000_000;
+
+const memories = new WeakMap<Terms, Memory>();
+
+function memoryOf(terms: Terms): Memory {
+  return kept(memories, terms, ({ permissions, prohibitions }) => ({
+    named: new Set([...permissions, ...prohibitions].flatMap(({ assignees }) => assignees.map(({ id }) => id))),
+    grants: new WeakMap(),
+    end: permissions.length
+      ? permissions.reduce((last, { rule }) => Math.max(last, datesOf(rule).until), -Infinity)
+      : Infinity,
+  }));
+}
+
+/** The time from which no permission can apply. */
+export function endOf(terms: Terms): number | undefined {
+  const { end } = memoryOf(terms);
+  return Number.isFinite(end) ? end : undefined;
+}
+
+export function grantFor(terms: Terms, agent: Party, targets: readonly Target[]): Grant {
+  const { named, grants } = memoryOf(terms);
+  const parties = terms.know(agent).parties.filter((party) => named.has(party));
+  const cache = kept(
+    grants,
+    targets,
+    () => new LRUCache({ maxSize: KEPT_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
+  );
+  return kept<string, Grant>(cache, JSON.stringify(parties.sort()), () => workOut(terms, parties, targets));
+}
+
+/** An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts. */
+function workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Grant {
+  const summaries = new Map<LiveShelf, { covers: boolean; always: boolean; rate: Rate | undefined }>();
+  const summaryOf = (shelf: LiveShelf) =>
+    kept(summaries, shelf, () => {
+      const matches = matchesOn([shelf], parties).filter(({ compiled }) => couldName(compiled.rule, parties));
+      const always = matches.some((match) => isUnconditional(match, parties));
+      return { covers: matches.length > 0, always, rate: matches.flatMap(ratesOf).reduce(tighter, undefined) };
+    });
+
+  const grant: Grant = { intents: [], rate: undefined };
+  for (const target of targets) {
+    const shelves = terms.shelvesFor(target);
+    const [permitted, prohibited] = [shelves.permissions.map(summaryOf), shelves.prohibitions.map(summaryOf)];
+    if (!permitted.some(({ covers }) => covers) || prohibited.some(({ always }) => always)) continue;
+    grant.intents.push(target.uid);
+    grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
+  }
+  return grant;
+}
+
+function isUnconditional({ compiled, actions, targets }: LiveMatch, parties: readonly string[]): boolean {
+  const assignees = compiled.assignees.filter(({ id }) => id === EVERYONE || parties.includes(id));
+  const isPlain = (listed: typeof actions): boolean => !listed.length || listed.some(({ checks }) => !checks.length);
+  return !compiled.constraints.length && [actions, targets, assignees].every(isPlain);
+}
+
+function ratesOf({ compiled }: LiveMatch): Rate[] {
+  return compiled.tally.ceilings.flatMap(({ gauge, limit, gapEnd, firm }) => {
+    const length = gapEnd?.(0) ?? (isTimeUnit(gauge) ? USUAL_LENGTH[gauge] : 0);
+    return firm && limit >= 1 && length >= SECOND ? [{ rate: limit, period: Math.round(length / SECOND) }] : [];
+  });
+}
+
+const tighter = (a: Rate | undefined, b: Rate | undefined): Rate | undefined =>
+  a && (!b || a.rate / a.period <= b.rate / b.period) ? a : b;

@@ -1,0 +1,39 @@
+/** Names for rules and duties that last from one version of a policy to the next, however each is spelt. */
+import { fingerprintOf } from '../digest.js';
+import { conjuncts } from '../odrl/evaluate/constraint.js';
+import type { Constraint, Refinable, Rule } from '../odrl/model.js';
+
+/** These say how much, which is no part of what a rule is. */
+const AMOUNTS = new Set(['count', 'meteredTime', 'timeInterval', 'payAmount']);
+
+const SAME_AS: Partial<Record<string, string>> = { isAnyOf: 'eq', isNoneOf: 'neq' };
+
+/** 96 bits. Ids are stored in every record, and are only compared within one agent's account. */
+export const shortId = (...parts: unknown[]): string => fingerprintOf(...parts).slice(0, 16);
+
+export const idsOf = (members: readonly Refinable[]): string[] => [...new Set(members.map(({ id }) => id))].sort();
+
+/** Constraints without their order, places and names. */
+export function essenceOf(constraints: readonly Constraint[], leftOut: ReadonlySet<string> = AMOUNTS): string[] {
+  const parts = conjuncts(constraints).flatMap((constraint) => {
+    if (constraint.kind !== 'comparison') {
+      const members = constraint.members.map((member) => essenceOf([member], leftOut)).filter(({ length }) => length);
+      return members.length > 1 ? [fingerprintOf(constraint.kind, members.sort())] : members.flat();
+    }
+    const { leftOperand, operator, values, reference, unit, timeZone = 'UTC' } = constraint;
+    if (leftOut.has(leftOperand)) return [];
+    const texts = values.map((value) => JSON.stringify(Object.entries(value).sort())).sort();
+    return [fingerprintOf(leftOperand, SAME_AS[operator] ?? operator, texts, reference, unit, timeZone)];
+  });
+  return [...new Set(parts)].sort();
+}
+
+/**
+ * A rule is known by its `uid`, else by its actions and other constraints: never by its bounds, price, parties or
+ * kind. So a permission and the prohibition that mirrors it share their counter, and so do the tiers of one price list.
+ */
+export function identityOf({ uid, actions, constraints }: Rule): string {
+  return (
+    uid ?? fingerprintOf(idsOf(actions), essenceOf([...constraints, ...actions.flatMap((one) => one.refinements)]))
+  );
+}

@@ -1,0 +1,133 @@
+/** How each duty is met on a live call: by a charge, by a signature, by the authority itself, or by being tracked. */
+import type { Money, Task, TrackedDuty } from '../decision/call.js';
+import { exceeds } from '../money.js';
+import { endAfter } from '../odrl/evaluate/calendar.js';
+import { allHold, compileConstraints, type Check } from '../odrl/evaluate/constraint.js';
+import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
+import { compileRule } from '../odrl/evaluate/rule.js';
+import type { Test } from '../odrl/evaluate/truth.js';
+import type { Duty, Refinable } from '../odrl/model.js';
+import { essenceOf, idsOf, shortId } from './identity.js';
+import { ownFacts, type LiveScene } from './scene.js';
+
+export type Role = 'duty' | 'obligation' | 'remedy';
+
+export interface PriceStep {
+  type: 'price';
+  price: Money;
+  /** For a price that is not due on each call: the counter that says it is paid, and until when. */
+  fee?: { counterId: string; paidUntil: ((now: number) => number) | undefined };
+}
+
+export interface SignatureStep {
+  type: 'signature';
+  keys: readonly Check<LiveScene>[];
+}
+
+export interface TrackedStep {
+  type: 'tracked';
+  /** The same in each version of the policy that keeps the duty. */
+  key: string;
+  kind: TrackedDuty['kind'];
+  task: Task;
+  /** Whether it is owed afresh each time, once the last instance is done. */
+  repeats: boolean;
+  /** For a duty with a `timeInterval`: when an interval that starts at some time ends. */
+  intervalEnd: ((start: number) => number) | undefined;
+}
+
+export type Step = PriceStep | SignatureStep | TrackedStep;
+
+export interface LiveDuty {
+  duty: Duty;
+  shape: DutyShape;
+  /** Whether the agent is its assignee. */
+  party: Test<LiveScene>;
+  applies: Test<LiveScene>;
+  /** One for each action that takes any doing. */
+  steps: readonly Step[];
+  /** What stands in for the steps when the duty is another party's. */
+  stepsOfOthers: readonly TrackedStep[];
+}
+
+/** The ledger logs and tracks each call, and the signature shows that the policy was reviewed. */
+export const MET_BY_AUTHORITY: ReadonlySet<string> = new Set(['logUsage', 'acceptTracking', 'reviewPolicy']);
+
+/** What only the agent can witness. */
+const DECLARABLE = new Set(['attribute', 'delete', 'anonymize', 'watermark', 'inform']);
+
+const SITE = { kind: 'duty', subject: 'request', own: ownFacts } as const;
+
+export const isTopLevel = ({ pointer }: Duty): boolean => /duty/.test(pointer) && !/permission/.test(pointer);
+
+function taskOf(duty: Duty, shape: DutyShape, { id: action }: Refinable): Task {
+  const { pointer, price } = duty;
+  const consequences = duty.consequences.flatMap((consequence) => {
+    const itsShape = shapeOf(consequence);
+    return consequence.actions.map((one) => taskOf(consequence, itsShape, one));
+  });
+  return {
+    pointer,
+    action,
+    declarable: DECLARABLE.has(action),
+    ...(price && action === 'compensate' && { price: { amount: price.amount, currency: price.currency } }),
+    ...(shape.deadline && { deadline: shape.deadline }),
+    ...(consequences.length > 0 && { consequences }),
+  };
+}
+
+/** `keyOf` turns what a step is known by into an id that no other step of the policy has. */
+export function compileLiveDuty(duty: Duty, role: Role, keyOf: (...parts: unknown[]) => string): LiveDuty {
+  const shape = shapeOf(duty);
+  const { conditions, manner, timing, deadline, afterUse, every } = shape;
+  const interval = duty.price?.interval ?? every;
+  const intervalEnd = interval === undefined ? undefined : endAfter(interval);
+
+  const knownBy = (): unknown => duty.uid ?? [essenceOf(conditions), idsOf(duty.assignees)];
+
+  const tracked = (action: Refinable, kind: TrackedDuty['kind']): TrackedStep => {
+    const task = taskOf(duty, shape, action);
+    // An obligation that recurs is due by the end of each interval.
+    if (kind === 'obligation' && interval !== undefined) {
+      task.deadline = { ...deadline, within: [...(deadline?.within ?? []), interval] };
+    }
+    // A new deadline leaves a duty the same. Another act, amount or manner makes a new one, even under the same uid.
+    const refinements = action.refinements.filter((one) => !timing.has(one));
+    const act = [action.id, idsOf(duty.targets), task.price, essenceOf([...refinements, ...manner], new Set())];
+    const repeats = kind === 'remedy' || (kind === 'on_use' && !intervalEnd && (afterUse || !!deadline?.within.length));
+    return { type: 'tracked', key: keyOf(kind, act, knownBy()), kind, task, repeats, intervalEnd };
+  };
+
+  const stepsFor = (action: Refinable): Step[] => {
+    if (role === 'remedy') return [tracked(action, role)];
+    if (MET_BY_AUTHORITY.has(action.id)) return [];
+    if (action.id === 'signPayload') {
+      return [{ type: 'signature', keys: compileConstraints([...manner, ...action.refinements], SITE) }];
+    }
+    if (action.id !== 'compensate' || !duty.price) {
+      return [tracked(action, role === 'obligation' ? role : deadline || afterUse ? 'on_use' : 'precondition')];
+    }
+    const { amount, currency } = duty.price;
+    if (!exceeds(amount, '0')) return [];
+    if (role === 'duty' && !intervalEnd) return [{ type: 'price', price: { amount, currency } }];
+    const counterId = keyOf('fee', role, !intervalEnd, knownBy());
+    return [{ type: 'price', price: { amount, currency }, fee: { counterId, paidUntil: intervalEnd } }];
+  };
+
+  // An obligation, a remedy or a top-level duty binds only the parties that it names. A permission's own duty is a
+  // precondition whoever is to perform it, and only the service can say that another party has.
+  const bindsOthers = role === 'duty' && duty.assignees.length > 0 && !isTopLevel(duty);
+  const byOthers = (action: Refinable): TrackedStep => {
+    const step = tracked(action, 'precondition');
+    const task = { ...step.task, declarable: false, deadline: undefined };
+    return { ...step, key: shortId(step.key, 'others'), task };
+  };
+  return {
+    duty,
+    shape,
+    party: compileRule(duty, ownFacts).party,
+    applies: allHold(compileConstraints(conditions, SITE)),
+    steps: duty.actions.flatMap(stepsFor),
+    stepsOfOthers: bindsOthers ? duty.actions.map(byOthers) : [],
+  };
+}

@@ -1,0 +1,142 @@
+/** A policy, compiled for live calls. */
+import type { Party, Target } from '../decision/call.js';
+import { Actions } from '../odrl/evaluate/actions.js';
+import { canGrant, dutiesOf } from '../odrl/evaluate/compile.js';
+import { reachable, readFacts } from '../odrl/evaluate/facts.js';
+import { RuleIndex, type Match, type Shelf } from '../odrl/evaluate/rule-index.js';
+import { compileRule, kept, nameOf, prohibitionsWin, type CompiledRule } from '../odrl/evaluate/rule.js';
+import type { Duty, Permission, Policy, Prohibition } from '../odrl/model.js';
+import { canonicalAction, EVERYONE } from '../odrl/vocabulary.js';
+import { identityOf, idsOf, shortId } from './identity.js';
+import { compileLiveDuty, isTopLevel, type LiveDuty, type Role } from './live-duty.js';
+import { ownFacts, type Known, type LiveScene } from './scene.js';
+import { Tally } from './tally.js';
+
+export interface LiveRule extends CompiledRule<LiveScene, Permission | Prohibition> {
+  name: string;
+  tally: Tally;
+  /** A permission's duties, or a prohibition's remedies. */
+  duties: readonly LiveDuty[];
+}
+
+/** An obligation is the agent's, whatever it calls. Its conditions count all the agent's allowed calls. */
+export interface LiveObligation extends LiveDuty {
+  tally: Tally;
+}
+
+export type LiveMatch = Match<LiveScene, LiveRule>;
+export type LiveShelf = Shelf<LiveScene, LiveRule>;
+
+export interface Shelves {
+  permissions: readonly LiveShelf[];
+  prohibitions: readonly LiveShelf[];
+}
+
+export interface KnownAgent extends Known {
+  /** Those that could be this agent's. */
+  obligations: readonly LiveObligation[];
+}
+
+export interface Terms {
+  policy: Policy;
+  name: string;
+  /** In the order in which they are tried. */
+  permissions: readonly LiveRule[];
+  /** Those that can deny a call. */
+  prohibitions: readonly LiveRule[];
+  obligations: readonly LiveObligation[];
+  /** The permissions that wait for a duty to be fulfilled. */
+  withPreconditions: readonly LiveRule[];
+  hasThresholds: boolean;
+  shelvesFor(target: Target): Shelves;
+  know(agent: Party): KnownAgent;
+}
+
+const isFree = ({ duties }: LiveRule): boolean =>
+  duties.every(({ steps }) => steps.every(({ type }) => type !== 'price'));
+
+const hasPrecondition = ({ steps, stepsOfOthers }: LiveDuty): boolean =>
+  [...steps, ...stepsOfOthers].some((step) => step.type === 'tracked' && step.kind === 'precondition');
+
+export function compileTerms(policy: Policy, name: string): Terms {
+  const dutyOf = dutyCompiler(name);
+  const ruleOf = (rule: Permission | Prohibition): LiveRule => {
+    const role = rule.kind === 'permission' ? 'duty' : 'remedy';
+    const duties = dutiesOf(rule).map((duty) => dutyOf(duty, role, rule));
+    const tally = new Tally(
+      name,
+      rule,
+      duties.flatMap(({ shape }) => shape.conditions),
+    );
+    return { ...compileRule(rule, ownFacts), name: nameOf(rule), tally, duties };
+  };
+
+  // The first permission that allows a call is the one counted and charged. Those with no price are tried first, so
+  // a free allowance is used up before anything is paid; then document order holds, so a price list reads downwards.
+  const permissions = (canGrant(policy) ? policy.permissions : []).map(ruleOf);
+  permissions.sort((a, b) => Number(isFree(b)) - Number(isFree(a)));
+  const prohibitions = (prohibitionsWin(policy.conflict) ? policy.prohibitions : []).map(ruleOf);
+  const obligations = policy.obligations.map((duty) => {
+    const live = dutyOf(duty, 'obligation');
+    return { ...live, tally: new Tally(name, duty, live.shape.conditions) };
+  });
+
+  const actions = new Actions(policy.actionParents);
+  const permitting = new RuleIndex<LiveScene, LiveRule>(permissions, actions);
+  const prohibiting = new RuleIndex<LiveScene, LiveRule>(prohibitions, actions);
+  const shelve = (target: Target): Shelves => {
+    const [action, names] = [canonicalAction(target.action), reachable(target.names, policy.memberships)];
+    return { permissions: permitting.shelvesFor(action, names), prohibitions: prohibiting.shelvesFor(action, names) };
+  };
+  const meet = (agent: Party): KnownAgent => {
+    const parties = reachable([agent.id, ...agent.groups], policy.memberships);
+    return {
+      parties,
+      attributes: readFacts(agent.attributes),
+      obligations: obligations.filter(({ duty }) => couldName(duty, parties)),
+    };
+  };
+  const shelves = new WeakMap<Target, Shelves>();
+  const agents = new WeakMap<Party, KnownAgent>();
+  return {
+    policy,
+    name,
+    permissions,
+    prohibitions,
+    obligations,
+    withPreconditions: permissions.filter(({ duties }) => duties.some(hasPrecondition)),
+    hasThresholds: permissions.some(({ tally }) => tally.hasThreshold),
+    shelvesFor: (target) => kept(shelves, target, shelve),
+    know: (agent) => kept(agents, agent, meet),
+  };
+}
+
+/** Whether a rule is for these parties, refinements aside. */
+export const couldName = ({ assignees }: Pick<Duty, 'assignees'>, parties: readonly string[]): boolean =>
+  !assignees.length || assignees.some(({ id }) => id === EVERYONE || parties.includes(id));
+
+/** A duty with a `uid`, or at the top level, is met once for all its rules. Any other belongs to its rule alone. */
+function dutyCompiler(policyName: string): (duty: Duty, role: Role, owner?: Permission | Prohibition) => LiveDuty {
+  const compiled = {
+    duty: new Map<Duty, LiveDuty>(),
+    obligation: new Map<Duty, LiveDuty>(),
+    remedy: new Map<Duty, LiveDuty>(),
+  };
+  const scopes = new Map<Permission | Prohibition, string>();
+  const scopeOf = (owner: Permission | Prohibition): string =>
+    owner.uid ?? shortId(identityOf(owner), idsOf(owner.targets), idsOf(owner.assignees));
+  const taken = new Map<string, number>();
+
+  return (duty, role, owner) =>
+    kept(compiled[role], duty, () =>
+      compileLiveDuty(duty, role, (...parts) => {
+        const isOwn = owner && duty.uid === undefined && !isTopLevel(duty);
+        const key = shortId(policyName, isOwn ? kept(scopes, owner, scopeOf) : null, parts);
+        if (duty.uid !== undefined) return key;
+        // Two fees that differ only in price are told apart by their order.
+        const twins = taken.get(key) ?? 0;
+        taken.set(key, twins + 1);
+        return twins ? shortId(key, twins) : key;
+      }),
+    );
+}
