@@ -1,10 +1,11 @@
-import { Column, PrimaryColumn } from 'typeorm';
+import { Column } from 'typeorm';
 
 /** Keys sort by their bytes, which is quick and the same on every server. */
-export const KeyColumn = (): PropertyDecorator => PrimaryColumn('text', { collation: 'C' });
+const BYTEWISE = { type: 'text', collation: 'C' } as const;
 
-export const IdColumn = (options: { nullable?: true } = {}): PropertyDecorator =>
-  Column('text', { collation: 'C', ...options });
+export const KeyColumn = (): PropertyDecorator => Column({ ...BYTEWISE, primary: true });
+
+export const IdColumn = (options: { nullable?: true } = {}): PropertyDecorator => Column({ ...BYTEWISE, ...options });
 
 export const TextColumn = (options: { nullable?: true } = {}): PropertyDecorator => Column('text', options);
 

@@ -4,6 +4,7 @@ import {
   ApiBearerAuth,
   ApiBody,
   ApiExcludeEndpoint,
+  ApiExtension,
   ApiOperation,
   ApiResponse,
   type SchemaObject,
@@ -67,8 +68,8 @@ export function Route(options: RouteOptions): MethodDecorator {
     ApiOperation({
       summary,
       description: [description, `Who may call: ${callers.join(', ')}.`].join('\n\n').trim(),
-      'x-callers': callers,
     }),
+    ApiExtension('x-callers', callers),
     ApiResponse({ status, description: summary, content }),
     ...(creates ? [ApiResponse({ status: 201, description: 'Created', content })] : []),
     ApiResponse({

@@ -1,0 +1,23 @@
+-- Sends the bodies in a file, one to a line. Arguments: the file, and "once" if no body may be sent twice.
+local requests, count, sent, once = {}, 0, 0, false
+
+function init(args)
+  once = args[2] == "once"
+  for body in io.lines(args[1]) do
+    count = count + 1
+    requests[count] = wrk.format("POST", nil, nil, body)
+  end
+end
+
+function request()
+  sent = sent + 1
+  if once and sent >= count then wrk.thread:stop() end
+  return requests[(sent - 1) % count + 1]
+end
+
+function done(summary, latency)
+  local errors = summary.errors
+  io.write(string.format('\n{"requests":%d,"seconds":%f,"p50":%f,"p99":%f,"errors":%d}\n',
+    summary.requests, summary.duration / 1e6, latency:percentile(50) / 1e3, latency:percentile(99) / 1e3,
+    errors.connect + errors.read + errors.write + errors.status + errors.timeout))
+end

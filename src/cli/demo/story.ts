@@ -1,0 +1,86 @@
+import { readFile } from 'node:fs/promises';
+import { decodeJwt, exportSPKI, generateKeyPair, SignJWT, type JWTPayload } from 'jose';
+import type { Statement } from '../../billing/billing.dto.js';
+import type { Answer } from '../../core/authority/calls.js';
+import type { PatClaims } from '../../core/authority/grant-token.js';
+import type { Money } from '../../core/decision/call.js';
+import type { Recorded } from '../../core/state/records.js';
+import type { Page } from '../../platform/http/paging.js';
+import { packagedPath } from '../../platform/package.js';
+import type { Published } from '../../policies/policies.dto.js';
+import type { IssuedToken } from '../../tokens/tokens.dto.js';
+import type { Api } from '../api.js';
+
+export interface Step {
+  title: string;
+  lines: string[];
+}
+
+const INTENT = 'example.com:search:v1';
+const AGENT = 'shopping-agent';
+/** Enough to reach the limit even if its minute ends on the way. */
+const MOST_CALLS = 12;
+
+/** The whole job, through the public API alone. `owner` holds an admin key, and `anyone` none. */
+export async function* story(owner: Api, anyone: Api): AsyncGenerator<Step> {
+  await owner.send('PUT', `/v1/intents/${INTENT}`, { intent_name: 'search', description: 'Searches the products.' });
+  const terms = await readFile(packagedPath('policies', 'pay-per-call.json'), 'utf8');
+  const { summary } = await owner.json<Published>('PUT', '/v1/policies/default', terms);
+  yield { title: 'The owner offers an intent, search, and publishes policies/pay-per-call.json', lines: summary };
+
+  const { publicKey, privateKey } = await generateKeyPair('ES256');
+  const public_key = await exportSPKI(publicKey);
+  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key, billing: { method: 'invoice', id: 'account-42' } });
+  const policy = await anyone.json<JWTPayload>('GET', '/uim-policy.json');
+  const signed_policy = await new SignJWT(policy).setProtectedHeader({ alg: 'ES256' }).sign(privateKey);
+  const request = { agent_id: AGENT, signed_policy, agent_public_key: public_key };
+  const token = (await anyone.json<IssuedToken>('POST', '/pat/issue', request))['uim-pat'];
+  const { jti, scope, lmt, bil } = decodeJwt<PatClaims>(token);
+  yield {
+    title: `${AGENT} signs those terms with its key, and gets a Policy Adherence Token`,
+    lines: Object.entries({ scope, lmt, bil }).map(([claim, value]) => `${claim.padEnd(6)}${JSON.stringify(value)}`),
+  };
+
+  const call = (): Promise<Answer> => owner.json('POST', '/v1/authorize', { token, intent_uid: INTENT });
+  const answers = [await call()];
+  while (answers.length < MOST_CALLS && answers.every(({ allowed }) => allowed)) answers.push(await call());
+  yield {
+    title: 'It calls. Each call is decided against what it signed, counted and charged',
+    lines: answers.map(answerLine),
+  };
+
+  await owner.send('POST', '/v1/revocations', { jti, reason: 'The demo is over.' });
+  yield { title: 'The owner revokes the token, which holds from the next call', lines: [answerLine(await call())] };
+
+  const { items } = await owner.json<Page<Recorded>>('GET', `/v1/records?agent_id=${AGENT}`);
+  const { totals } = await owner.json<Statement>('GET', `/v1/statements?agent_id=${AGENT}`);
+  yield {
+    title: `Each step was in the ledger before it was answered. The agent owes ${moneyText(totals)}`,
+    lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${recordText(record)}`),
+  };
+}
+
+const moneyText = (amounts: Money[] = []): string =>
+  amounts.map(({ amount, currency }) => `${amount} ${currency}`).join(', ');
+
+function answerLine({ allowed, status, code, charges, limits, reasons }: Answer): string {
+  if (!allowed) return `denied   ${status} ${code ?? ''}  ${reasons[0]?.message ?? ''}`;
+  return `allowed  charged ${moneyText(charges)}, ${Math.min(...limits.map(({ remaining }) => remaining))} left this minute`;
+}
+
+function recordText(record: Recorded): string {
+  switch (record.kind) {
+    case 'agent':
+      return `registered with the key ${record.key_thumbprint.slice(0, 12)}…`;
+    case 'agreement':
+      return `its signature over version ${record.version} of the policy, kept whole`;
+    case 'token':
+      return `good until ${record.expires_at}`;
+    case 'decision':
+      return record.allowed ? `allowed, ${moneyText(record.charges)}` : `denied, ${record.code ?? ''}`;
+    case 'revocation':
+      return record.reason;
+    default:
+      return '';
+  }
+}
