@@ -18,18 +18,21 @@ interface Checked {
 }
 
 export async function check(file: string, options: CheckOptions): Promise<void> {
-  const { faults, warnings, summary } = await checkFile(file, options);
-  const ok = !faults.length;
+  const checked = await checkFile(file, options);
+  const ok = !checked.faults.length;
   if (!ok) process.exitCode = 1;
-  if (options.json) return console.log(JSON.stringify({ ok, faults, warnings, summary }));
+  if (options.json) console.log(JSON.stringify({ ok, ...checked }));
+  else print(linesOf(checked, ok && options.intents === undefined));
+}
 
-  const unchecked = ok && options.intents === undefined ? ' Targets were not checked; --intents does that.' : '';
+function linesOf({ faults, warnings, summary }: Checked, lacksIntents: boolean): string[] {
+  const note = lacksIntents ? ' Targets were not checked; --intents does that.' : '';
   const paragraphs = [
     [...findingLines('fault', faults), ...findingLines('warning', warnings)],
     summary,
-    [`${counted(faults.length, 'fault')}, ${counted(warnings.length, 'warning')}.${unchecked}`],
+    [`${counted(faults.length, 'fault')}, ${counted(warnings.length, 'warning')}.${note}`],
   ];
-  print(paragraphs.flatMap((lines) => (lines.length ? ['', ...lines] : [])).slice(1));
+  return paragraphs.flatMap((lines) => (lines.length ? ['', ...lines] : [])).slice(1);
 }
 
 async function checkFile(file: string, { intents, issuer, parent }: CheckOptions): Promise<Checked> {

@@ -31,9 +31,9 @@ export async function test(files: string[], options: TestOptions): Promise<void>
   const faults = policies.flatMap((policy) => policy.faults).length;
   const ok = !failed && !faults;
   if (!ok) process.exitCode = 1;
-  if (options.json) return console.log(JSON.stringify({ ok, passed, failed, policies }));
   const notRun = faults ? ` ${counted(faults, 'fault')} kept other cases from running.` : '';
-  print([...policies.flatMap(linesOf), '', `${counted(passed, 'case')} passed, ${failed} failed.${notRun}`]);
+  if (options.json) console.log(JSON.stringify({ ok, passed, failed, policies }));
+  else print([...policies.flatMap(linesOf), '', `${counted(passed, 'case')} passed, ${failed} failed.${notRun}`]);
 }
 
 async function testFile(file: string, { parent }: TestOptions): Promise<Tested> {

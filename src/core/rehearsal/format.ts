@@ -6,8 +6,6 @@ import { DAY } from '../time.js';
 
 export const MOST_CALLS = 1_000_000;
 
-const { Optional } = Type;
-
 const Closed = <Members extends TProperties>(members: Members): TObject<Members> =>
   Type.Object(members, { additionalProperties: false, description: 'an object' });
 
@@ -41,10 +39,10 @@ const intentMembers = {
     '^[^\\s:]+:[^\\s:]+:v[\\d.]+$',
     'written namespace:name:version, such as "example.com:search:v1"',
   ),
-  intent_name: Optional(Text),
-  action: Optional(Text),
-  part_of: Optional(Texts),
-  endpoint: Optional(
+  intent_name: Type.Optional(Text),
+  action: Type.Optional(Text),
+  part_of: Type.Optional(Texts),
+  endpoint: Type.Optional(
     Type.Union([Text, Type.Object({ url: Text })], { description: 'a URL, or an object with a `url`' }),
   ),
 };
@@ -58,63 +56,63 @@ export const IntentList = Type.Array(Type.Object(intentMembers, { description: '
 });
 
 const Agent = Closed({
-  id: Optional(Text),
-  groups: Optional(Texts),
-  attributes: Optional(Facts),
-  purpose: Optional(Text),
-  billing: Optional(Flag),
-  credit_limit: Optional(Amount),
+  id: Type.Optional(Text),
+  groups: Type.Optional(Texts),
+  attributes: Type.Optional(Facts),
+  purpose: Type.Optional(Text),
+  billing: Type.Optional(Flag),
+  credit_limit: Type.Optional(Amount),
 });
 export type AgentSketch = Static<typeof Agent>;
 
 const Expectation = Closed({
-  allowed: Optional(Flag),
-  code: Optional(OneOf(Object.keys(REFUSAL_BY_CODE), 'the code of a refusal, such as "UIM-POL-002"')),
-  charges: Optional(Type.Array(Amount, { description: 'a list of amounts, such as ["0.01 USD"]' })),
-  balance: Optional(Balance),
-  owes: Optional(Texts),
-  violated: Optional(Texts),
+  allowed: Type.Optional(Flag),
+  code: Type.Optional(OneOf(Object.keys(REFUSAL_BY_CODE), 'the code of a refusal, such as "UIM-POL-002"')),
+  charges: Type.Optional(Type.Array(Amount, { description: 'a list of amounts, such as ["0.01 USD"]' })),
+  balance: Type.Optional(Balance),
+  owes: Type.Optional(Texts),
+  violated: Type.Optional(Texts),
 });
 export type Expectation = Static<typeof Expectation>;
 
 /** The members that go only with `call`. */
 export const callMembers = {
-  repeat: Optional(
+  repeat: Type.Optional(
     Type.Integer({ minimum: 1, maximum: MOST_CALLS, description: `a whole number from 1 to ${MOST_CALLS}` }),
   ),
-  every: Optional(Length),
-  context: Optional(Facts),
-  channel: Optional(OneOf(TRUST_CHANNELS)),
-  signed: Optional(Flag),
-  outcome: Optional(OneOf(['succeeded', 'failed'])),
-  metered_ms: Optional(Type.Integer({ minimum: 0, maximum: DAY, description: `a whole number from 0 to ${DAY}` })),
+  every: Type.Optional(Length),
+  context: Type.Optional(Facts),
+  channel: Type.Optional(OneOf(TRUST_CHANNELS)),
+  signed: Type.Optional(Flag),
+  outcome: Type.Optional(OneOf(['succeeded', 'failed'])),
+  metered_ms: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY, description: `a whole number from 0 to ${DAY}` })),
 };
 
 const Step = Closed({
-  at: Optional(Time),
-  after: Optional(Length),
-  call: Optional(Text),
+  at: Type.Optional(Time),
+  after: Type.Optional(Length),
+  call: Type.Optional(Text),
   ...callMembers,
-  declare: Optional(Text),
-  confirm: Optional(Text),
-  pay: Optional(Amount),
-  expect: Optional(Expectation),
+  declare: Type.Optional(Text),
+  confirm: Type.Optional(Text),
+  pay: Type.Optional(Amount),
+  expect: Type.Optional(Expectation),
 });
 export type Step = Static<typeof Step>;
 
 const Case = Closed({
   name: Text,
-  start: Optional(Time),
-  agent: Optional(Agent),
+  start: Type.Optional(Time),
+  agent: Type.Optional(Agent),
   steps: Type.Array(Step, { minItems: 1, description: 'a list of at least one step' }),
 });
 export type Case = Static<typeof Case>;
 
 export const Cases = Closed({
-  issuer: Optional(Matching('^https?://\\S*[^\\s/]$', 'an http or https URL with no slash at its end')),
-  start: Optional(Time),
+  issuer: Type.Optional(Matching('^https?://\\S*[^\\s/]$', 'an http or https URL with no slash at its end')),
+  start: Type.Optional(Time),
   intents: Type.Array(IntentSketch, { minItems: 1, description: 'a list of at least one intent' }),
-  agent: Optional(Agent),
+  agent: Type.Optional(Agent),
   cases: Type.Array(Case, { minItems: 1, description: 'a list of at least one case' }),
 });
 export type Cases = Static<typeof Cases>;

@@ -1,5 +1,6 @@
 /** Reads the files that go with a policy: its cases, and a list of intents. */
 import { parseJson, type ParsedJson } from '../json/parse.js';
+import type { Position } from '../json/source-map.js';
 import type { Finding } from '../odrl/model.js';
 import { caseFaults, intentFaults, under } from './case-faults.js';
 import { Cases, IntentList, type IntentSketch } from './format.js';
@@ -13,9 +14,13 @@ export interface Read<Value> {
   place: (finding: Finding) => Finding;
 }
 
+/** A member that is missing is placed at what should hold it. */
+const nearest = (json: ParsedJson, pointer: string): Position | undefined =>
+  json.locate(pointer) ?? (pointer ? nearest(json, pointer.slice(0, pointer.lastIndexOf('/'))) : undefined);
+
 /** Each check runs only if those before it found nothing, so it can rely on them. */
 function checked<Value>(json: ParsedJson, value: Value, ...checks: (() => Iterable<Finding>)[]): Read<Value> {
-  const place = (finding: Finding): Finding => ({ ...finding, ...json.locate(finding.pointer) });
+  const place = (finding: Finding): Finding => ({ ...finding, ...nearest(json, finding.pointer) });
   let faults = json.faults;
   for (const check of checks) if (!faults.length) faults = Array.from(check(), place);
   return { value: faults.length ? undefined : value, faults, place };

@@ -1,5 +1,6 @@
 /** Constraints as clauses, such as "the time of day is between 09:00 and 17:00 (UTC)". */
 import { Info } from 'luxon';
+import { thumbprintOf } from '../../terms/scene.js';
 import { isAboutUsage, operatorOf } from '../evaluate/constraint.js';
 import type { Comparison, Constraint, LogicalConstraint, Operator, Rule, Value } from '../model.js';
 import { counted, joined, listed, spelt, valueInWords, verbatim } from './words.js';
@@ -93,6 +94,7 @@ function subjectOf({ leftOperand, unit }: Comparison, owner: string): string {
 function rightSide(constraint: Comparison): string {
   const { leftOperand, operator, values, reference } = constraint;
   if (isAboutUsage(constraint)) return 'the call';
+  if (leftOperand === 'publicKey' && operator === 'use' && !values.some(thumbprintOf)) return 'the one it registered';
   if (reference !== undefined) return `the value supplied as ${verbatim(reference)}`;
   const say = (value: Value): string => {
     if (leftOperand === 'dayOfWeek' && value.type === 'number')

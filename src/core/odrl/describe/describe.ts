@@ -1,5 +1,6 @@
 import { canGrant } from '../evaluate/compile.js';
-import type { ConflictStrategy, Policy, Rule } from '../model.js';
+import { shapeOf } from '../evaluate/duty-shape.js';
+import type { ConflictStrategy, Duty, Policy, Rule } from '../model.js';
 import { sentencesFor } from './duties.js';
 import { Names, parties } from './names.js';
 import { permissionSentences, prohibitionSentences } from './rules.js';
@@ -17,6 +18,11 @@ const CONFLICTS: Record<ConflictStrategy, string> = {
   invalid: 'A call to which both a permission and a prohibition apply is denied.',
 };
 
+const WHICH_PERMISSION =
+  'Where several permissions allow a call, it is counted and charged under a free one if it can be, and otherwise under the first.';
+
+const IN_DEFAULT = "While a duty is overdue, or a breach is not made good, all the agent's calls are denied.";
+
 /** The policy in sentences that its owner can sign off. */
 export function describePolicy(policy: Policy): string[] {
   const { permissions, prohibitions, obligations } = policy;
@@ -29,6 +35,7 @@ export function describePolicy(policy: Policy): string[] {
     ...section(prohibitions, 'prohibition', (rule) => prohibitionSentences(rule, names)),
     ...section(obligations, 'obligation', (duty) => sentencesFor(duty, undefined, 'signing', names)),
     ...(permissions.length && prohibitions.length ? [CONFLICTS[policy.conflict]] : []),
+    ...interplay(policy),
     ...unseenActions(rules),
     ...links([...policy.actionParents], ([action, parent]) => `${spelt(action)} is a kind of ${spelt(parent)}`),
     ...links(
@@ -45,6 +52,21 @@ function grantsNothing(policy: Policy): string[] {
       `This is ${policy.class === 'Request' ? 'a request' : 'an assertion'}, so it allows no call, whatever follows.`,
     ];
   return policy.permissions.length ? [] : ['The policy has no permission, so it allows no call.'];
+}
+
+/** What follows from several rules together. */
+function interplay({ permissions, prohibitions, obligations }: Policy): string[] {
+  const duties = [...new Set(permissions.flatMap((permission) => permission.duties))];
+  const isPriced = ({ price }: Duty): boolean => price !== undefined;
+  const canBeMissed = (duty: Duty): boolean => !isPriced(duty) && shapeOf(duty).deadline !== undefined;
+  const canBlock =
+    [...duties, ...obligations].some(canBeMissed) ||
+    obligations.some((duty) => shapeOf(duty).every !== undefined) ||
+    prohibitions.some(({ remedies }) => remedies.length);
+  return [
+    ...(permissions.length > 1 && duties.some(isPriced) ? [WHICH_PERMISSION] : []),
+    ...(canBlock ? [IN_DEFAULT] : []),
+  ];
 }
 
 function section<R extends Rule>(rules: readonly R[], noun: string, say: (rule: R) => Iterable<string>): string[] {

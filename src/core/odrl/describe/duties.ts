@@ -1,4 +1,5 @@
 /** Duties as sentences: who must do what, by when, and what follows if they do not. */
+import { isTopLevel, MET_BY_AUTHORITY } from '../../terms/live-duty.js';
 import { conjuncts } from '../evaluate/constraint.js';
 import { shapeOf, type Deadline, type DutyShape } from '../evaluate/duty-shape.js';
 import type { Duty, Price, Rule } from '../model.js';
@@ -12,11 +13,11 @@ export type Occasion = 'call' | 'signing' | 'default' | 'breach';
 const OPENINGS: Record<Exclude<Occasion, 'call'>, string> = {
   signing: '',
   default: 'If that is not done in time, ',
-  breach: 'After trying to, ',
+  breach: 'After any attempt to do so, ',
 };
 
 /** The authority does or checks these on each call, so they are never owed. */
-const AT_EACH_CALL = new Set(['acceptTracking', 'logUsage', 'reviewPolicy', 'signPayload']);
+const AT_EACH_CALL = new Set([...MET_BY_AUTHORITY, 'signPayload']);
 
 export const amountOf = ({ amount, currency }: Price): string => `${number(amount)} ${currency}`;
 
@@ -40,8 +41,8 @@ export function* sentencesFor(
 ): Generator<string> {
   const shape = shapeOf(duty);
   const clauses = [
-    `${openingOf(duty, shape, occasion)}${debtorOf(duty, owner)} ${occasion === 'default' ? 'must also' : 'must'} ${taskOf(duty, shape, occasion, names)}`,
-    shape.manner.length && `such that ${conditions(shape.manner, 'duty')}`,
+    `${openingOf(duty, shape, occasion)}${debtorOf(duty, owner, occasion)} ${occasion === 'default' ? 'must also' : 'must'} ${taskOf(duty, shape, occasion, names)}`,
+    shape.manner.length && `where ${conditions(shape.manner, 'duty')}`,
     shape.every !== undefined && `and again ${every(shape.every, 'each')}`,
     shape.deadline && deadlineOf(shape.deadline, occasion),
     shape.conditions.length && `if ${conditions(shape.conditions, 'duty')}`,
@@ -56,10 +57,12 @@ function openingOf({ actions, price }: Duty, { deadline, afterUse }: DutyShape, 
   return deadline || afterUse ? 'After doing so, ' : 'Before doing so, ';
 }
 
-function debtorOf(duty: Duty, owner: Rule | undefined): string {
+/** Only a permission's own duty can fall to another party. Any other binds just the agents that it names. */
+function debtorOf(duty: Duty, owner: Rule | undefined, occasion: Occasion): string {
   if (!owner) return agents('Each', duty);
   const named = parties(duty.assignees, 'duty');
-  return named && named !== parties(owner.assignees, 'duty') ? named : 'the agent';
+  if (!named || occasion === 'default' || named === parties(owner.assignees, 'duty')) return 'the agent';
+  return occasion === 'call' && !isTopLevel(duty) ? named : agents('an', duty);
 }
 
 function taskOf(duty: Duty, { timing }: DutyShape, occasion: Occasion, names: Names): string {
@@ -67,12 +70,12 @@ function taskOf(duty: Duty, { timing }: DutyShape, occasion: Occasion, names: Na
     ...action,
     refinements: conjuncts(action.refinements).filter((refinement) => !timing.has(refinement)),
   }));
-  const { price, targets } = duty;
-  const acts = names.acts({ ...duty, actions });
-  if (!price) return acts;
+  const { price } = duty;
+  if (!price) return names.acts({ ...duty, actions });
   const often = price.interval === undefined ? (occasion === 'call' ? 'a call' : 'once') : every(price.interval);
-  const isOnlyPayment = actions.length === 1 && !actions[0]?.refinements.length && !targets.length;
-  return isOnlyPayment ? `pay ${amountOf(price)} ${often}` : `${acts}, at ${amountOf(price)} ${often}`;
+  const payment = `${amountOf(price)} ${often}`;
+  const hasDetails = duty.related ?? actions.some(({ refinements }) => refinements.length);
+  return hasDetails ? `${names.acts({ ...duty, actions })}, at ${payment}` : `pay ${payment}`;
 }
 
 function deadlineOf({ at, within }: Deadline, occasion: Occasion): string {

@@ -1,5 +1,6 @@
 /** Actions, targets and parties as a reader would call them. */
 import type { Constraint, Policy, Refinable, Rule, Term } from '../model.js';
+import { isBlank } from '../read/report.js';
 import { EVERYONE, words } from '../vocabulary.js';
 import { conditions } from './conditions.js';
 import { listed, spelt, verbatim } from './words.js';
@@ -16,7 +17,7 @@ const VERBS = new Map([
   ['reviewPolicy', 'review the terms of'],
   ['acceptTracking', 'accept tracking of its use of'],
   ['logUsage', 'accept logging of its use of'],
-  ['signPayload', 'sign each request to'],
+  ['signPayload', 'sign'],
   ['exceedRateLimit', 'exceed the rate limits of'],
   ['derive', 'derive new works from'],
   ['delete', 'delete its copies of'],
@@ -50,29 +51,44 @@ export class Names {
   }
 
   /** What a rule is about, as in "call search and lookup". */
-  acts({ kind, actions, targets }: Rule): string {
+  acts({ kind, actions, targets, related = [] }: Rule): string {
     const conjunction = kind === 'prohibition' ? 'or' : 'and';
     const named = listed(
       targets,
       conjunction,
       ({ id, refinements }) => this.target(id) + refined(refinements, kind, 'its'),
     );
-    const objectOf = (action: Term): string => named || (ON_RESULTS.has(action) ? 'the results' : 'the service');
-    const [object = '', ...otherObjects] = new Set(actions.map(({ id }) => objectOf(id)));
-    if (!otherObjects.length && actions.every(({ refinements }) => !refinements.length)) {
-      return `${listed(actions, conjunction, ({ id }) => verbOf(id))} ${object}`;
-    }
-    return listed(
-      actions,
-      conjunction,
-      ({ id, refinements }) => `${verbOf(id)} ${objectOf(id)}${refined(refinements, kind)}`,
+    const objectOf = (action: Term): string => {
+      if (action === 'signPayload') return 'each request';
+      return named || (ON_RESULTS.has(action) ? 'the results' : 'the service');
+    };
+    const [first] = actions;
+    const shareObject = actions.every(
+      ({ id, refinements }) =>
+        !refinements.length && !verbOf(id).includes(' ') && objectOf(id) === objectOf(first?.id ?? id),
     );
+    const deeds =
+      first && shareObject
+        ? `${listed(actions, conjunction, ({ id }) => verbOf(id))} ${objectOf(first.id)}`
+        : listed(
+            actions,
+            conjunction,
+            ({ id, refinements }) => `${verbOf(id)} ${objectOf(id)}${refined(refinements, kind)}`,
+          );
+    const roles = listed(related, 'and', ({ role, id }) => `the ${spelt(role)} is ${verbatim(id)}`);
+    return roles ? `${deeds} (${roles})` : deeds;
   }
 
   /** An intent goes by its short name, unless another target of the policy has the same. */
   private target(id: string): string {
-    return verbatim(this.bearers.get(shortName(id)) === id ? shortName(id) : id);
+    if (id.endsWith('/api/intents')) return `the intents at ${verbatim(id)}`;
+    return nameOf(this.bearers.get(shortName(id)) === id ? shortName(id) : id);
   }
+}
+
+function nameOf(id: string): string {
+  if (id === EVERYONE) return 'the public';
+  return isBlank(id) ? 'something that the document leaves unnamed' : verbatim(id);
 }
 
 function shortName(id: string): string {
@@ -87,12 +103,8 @@ const verbOf = (action: Term): string =>
   VERBS.get(action) ?? (/^[a-z]+$/.test(action) ? action : `perform "${spelt(action)}" on`);
 
 export const parties = (members: readonly Refinable[], kind: Rule['kind'], conjunction: 'and' | 'or' = 'or'): string =>
-  listed(
-    members,
-    conjunction,
-    ({ id, refinements }) => (id === EVERYONE ? 'the public' : verbatim(id)) + refined(refinements, kind, 'its'),
-  );
+  listed(members, conjunction, ({ id, refinements }) => nameOf(id) + refined(refinements, kind, 'its'));
 
-/** "Each agent" or "No agent", narrowed to a rule's assignees. */
-export const agents = (quantifier: 'Each' | 'No', { kind, assignees }: Rule): string =>
+/** "Each agent", narrowed to a rule's assignees. */
+export const agents = (quantifier: 'Each' | 'No' | 'an', { kind, assignees }: Rule): string =>
   `${quantifier} agent${assignees.length ? ` that is or belongs to ${parties(assignees, kind)}` : ''}`;

@@ -80,8 +80,7 @@ function often(rates: readonly Rate[], targets: number): string {
 }
 
 /** A price with nothing else to say about it fits in its permission's sentence. */
-function isPlainPrice({ price, actions, constraints, consequences }: Duty): boolean {
-  return (
-    !!price && actions.length === 1 && !actions[0]?.refinements.length && !constraints.length && !consequences.length
-  );
+function isPlainPrice({ price, actions, assignees, related = [], constraints, consequences }: Duty): boolean {
+  const details = [assignees, related, constraints, consequences, ...actions.map(({ refinements }) => refinements)];
+  return price !== undefined && details.every(({ length }) => !length);
 }

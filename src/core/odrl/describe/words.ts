@@ -55,7 +55,7 @@ export function every(iso: string, opening?: 'each'): string {
 
 function clock(milliseconds: number): string {
   const format = { suppressSeconds: true, suppressMilliseconds: true };
-  return milliseconds === DAY ? '24:00' : (Duration.fromMillis(milliseconds).toISOTime(format) ?? '');
+  return milliseconds === DAY ? '24:00' : Duration.fromMillis(milliseconds).toISOTime(format);
 }
 
 function moment(from: number, until: number): string {
