@@ -7,6 +7,7 @@ import { SourceMap, type Position, type Span } from './source-map.js';
 
 export const MAX_JSON_DEPTH = 128;
 const MAX_FAULTS = 100;
+const LONG_POINTER = 4096;
 
 export interface ParsedJson {
   /** `undefined` when the text could not be read to its end. */
@@ -113,7 +114,9 @@ class Builder {
 
   private fault(offset: number, message: string, hint?: string): void {
     const pointer = this.path.reduce<string>(childPointer, '');
-    if (this.faults.push({ pointer, message, hint, ...this.map.positionAt(offset) }) >= MAX_FAULTS) throw new Stop();
+    this.faults.push({ pointer, message, hint, ...this.map.positionAt(offset) });
+    // Every further fault under an enormous key would repeat it.
+    if (this.faults.length >= MAX_FAULTS || pointer.length > LONG_POINTER) throw new Stop();
   }
 }
 
@@ -132,6 +135,7 @@ export function parseJson(input: string): ParsedJson {
         onObjectProperty: (key, offset) => builder.key(key, offset),
         onLiteralValue: (value, offset, length) => builder.literal(value, offset, length),
         onError: (code, offset) => {
+          if (!text.trim()) builder.stop(0, 'The document is empty.');
           const [cause, hint] = SYNTAX_ERRORS[printParseErrorCode(code)] ?? ['a number or an escape is malformed'];
           builder.stop(offset, `This is not valid JSON: ${cause}.`, hint);
         },

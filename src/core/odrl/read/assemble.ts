@@ -41,6 +41,7 @@ function checkRuleCount({ node, document: { report } }: Generation, generations:
     generations.reduce((sum, source) => sum + itemsOf(source.node, key).length, 0);
   const count = RULE_KEYS.reduce((sum, key) => sum + countOf(key), 0);
   if (count > MAX_RULES) report.halt(node, `The policy has more than ${figure(MAX_RULES)} rules.`, 'Split it.');
+  if (report.lacksParent) return;
   if (count === 0)
     report.fault(node, 'The policy has no rules.', 'Give it a `permission`, a `prohibition` or an `obligation`.');
   const duty = generations.flatMap((source) => itemsOf(source.node, 'duty'))[0];

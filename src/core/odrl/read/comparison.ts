@@ -4,7 +4,7 @@ import type { Comparison } from '../model.js';
 import { isIri, localName, operandType } from '../vocabulary.js';
 import type { Document } from './document.js';
 import { operatorMisfit, valuesMisfit } from './fit.js';
-import { itemsOf, writtenName, type GraphNode } from './graph.js';
+import { itemsOf, writtenName, type GraphNode, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { placed } from './report.js';
 import { RANGES, readValues } from './right-operand.js';
@@ -12,7 +12,6 @@ import { readId, readOperator, readPlainWord, readTerm } from './terms.js';
 import { readUnit } from './units.js';
 
 const ZONED_OPERANDS = ['timeOfDay', 'dayOfWeek'];
-const WRITTEN_WITH_ZONE = /\d:\d\d(?:\.\d+)?Z|:\d\d:\d\d[+-]\d\d:\d\d"/;
 
 // Looking a zone up is slow. Only valid names are kept, in one case, so the set is bounded.
 const knownZones = new Set<string>();
@@ -23,17 +22,22 @@ function isZone(name: string): boolean {
   return knownZones.has(key);
 }
 
+function carriesZone(items: Item[]): boolean {
+  const written = JSON.stringify(items.map((item) => item.node?.json ?? item.literal));
+  // In a window written as one string, a hyphen only joins the ends.
+  return (items.length === 1 && !items[0]?.node ? /\dZ/ : /:\d\d[\d.]*[Z+-]/).test(written);
+}
+
 function readTimeZone(document: Document, node: GraphNode, comparison: Comparison): void {
   const { report } = document;
   const item = single(document, node, 'timeZone');
   if (!item) return;
   const zone = writtenName(item) ?? '';
-  const written = JSON.stringify(itemsOf(node, 'rightOperand').map((value) => value.node?.json ?? value.literal));
   if (!ZONED_OPERANDS.includes(comparison.leftOperand)) {
     report.fault(item, '`timeZone` is only for `timeOfDay` and `dayOfWeek`.', 'Give a date or a time its own offset.');
   } else if (!isZone(zone)) {
     report.fault(item, `${quote(zone)} is not a time zone.`, 'Use an IANA name, such as `Europe/Paris`.');
-  } else if (zone !== 'UTC' && WRITTEN_WITH_ZONE.test(written)) {
+  } else if (zone !== 'UTC' && comparison.leftOperand === 'timeOfDay' && carriesZone(itemsOf(node, 'rightOperand'))) {
     report.fault(item, 'The times carry a zone of their own.', 'Remove their `Z` or offset, or remove `timeZone`.');
   }
   comparison.timeZone = zone;

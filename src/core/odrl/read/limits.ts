@@ -11,6 +11,8 @@ export const MAX_ANCESTORS = 16;
 /** Different `@context` values in one document, and their characters together. */
 export const MAX_CONTEXTS = 64;
 export const MAX_CONTEXT_LENGTH = 65_536;
+/** Characters in an IRI that a context gives. */
+export const MAX_NAMESPACE_LENGTH = 256;
 /** Characters in an IRI once expanded, and in a JSON Pointer. */
 export const MAX_NAME_LENGTH = 2048;
 /** Faults, and warnings. */

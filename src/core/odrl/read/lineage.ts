@@ -58,12 +58,10 @@ export class Lineage {
 
     const found = await this.findParent?.(iri);
     if (!found) {
-      // Without the parent's shared values, its child's rules would seem to have faults that they do not.
-      return this.report.halt(
-        item,
-        `The parent policy ${quote(iri)} is not known.`,
-        'Publish it first, or include it in `@graph`.',
-      );
+      const hint = 'Publish it first, or include it in `@graph`.';
+      this.report.fault(item, `The parent policy ${quote(iri)} is not known.`, hint);
+      this.report.lacksParent = true;
+      return undefined;
     }
     if (!item.origin) this.pins.set((item.node?.idItem ?? item).pointer, found.pinnedIri);
     const origin = { iri: found.pinnedIri, via: item.origin?.via ?? item.pointer };

@@ -14,9 +14,9 @@ const REQUIRED: Partial<Record<PolicyClass, ('assigner' | 'assignee')[]>> = {
 
 export function checkParties(rule: Rule, policyClass: PolicyClass, spot: Spot, report: Report): void {
   for (const party of REQUIRED[policyClass] ?? []) {
-    if (rule[`${party}s`].length) continue;
+    if (rule[`${party}s`].length || report.lacksParent) continue;
     const message = `Each rule of a policy of type ${quote(policyClass)} needs an \`${party}\`.`;
-    report.object(spot, message, 'Name it on the rule or on the policy, or make the policy a `Set`.');
+    report.faultUnlessLenient(spot, message, 'Name it on the rule or on the policy, or make the policy a `Set`.');
   }
   if (policyClass === 'Ticket' && rule.assignees.length) {
     report.fault(spot, 'A `Ticket` is for whoever holds it, so it has no `assignee`.');

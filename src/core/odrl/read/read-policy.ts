@@ -30,11 +30,19 @@ export interface Reading extends Findings {
   place: (finding: Finding) => Finding;
 }
 
-async function readModel(json: unknown, report: Report, lineage: Lineage): Promise<Policy> {
-  for (const key of ADDED_BY_SIGNING.filter((name) => Object.hasOwn(json ?? {}, name))) {
-    report.fault({ pointer: `/${key}` }, `${quote(key)} is reserved: signing adds it to a policy.`, 'Remove it.');
+function refuseReserved({ tops, report }: Document): void {
+  const [root] = tops;
+  if (root?.pointer !== '') return;
+  for (const [name, property] of root.properties) {
+    if (!ADDED_BY_SIGNING.includes(property.key)) continue;
+    report.fault(property, `${quote(property.key)} is reserved: signing adds it to a policy.`, 'Remove it.');
+    root.properties.delete(name);
   }
+}
+
+async function readModel(json: unknown, report: Report, lineage: Lineage): Promise<Policy> {
   const document = new Document(await readGraph(json, report), report);
+  refuseReserved(document);
   const main = { document, node: document.mainPolicy() };
   if (!document.tops.has(main.node)) {
     report.warn(main.node, 'This is read as the policy. What surrounds it only describes, and sets no terms.');

@@ -26,6 +26,8 @@ export class Report implements Findings {
   readonly warnings: Finding[] = [];
   /** Contexts that the document names and that are not bundled. */
   readonly unreadContexts = new Set<string>();
+  /** What seems to be missing from a rule might then come from that parent, so it is not reported. */
+  lacksParent = false;
   /** The size of the model so far. */
   parts = 0;
   private readonly said = new Set<string>();
@@ -43,8 +45,7 @@ export class Report implements Findings {
     if (!spot.origin && this.warnings.length < MAX_FINDINGS) this.add(this.warnings, spot, message, hint);
   }
 
-  /** A fault at publishing that lenient reading lets through with a warning. */
-  object(spot: Spot, message: string, hint?: string): void {
+  faultUnlessLenient(spot: Spot, message: string, hint?: string): void {
     if (this.lenient) this.warn(spot, message, hint);
     else this.fault(spot, message, hint);
   }

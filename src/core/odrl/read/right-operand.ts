@@ -32,12 +32,7 @@ function plainValue(document: Document, item: Item): unknown {
     const id = idOf(item);
     return id === undefined || isBlank(id) ? (literal ?? null) : readId(document, item, 'value');
   }
-  if (
-    typeof literal === 'string' &&
-    !literal.startsWith('odrl:') &&
-    literal.includes(':') &&
-    scope.expandTerm(literal) !== literal
-  ) {
+  if (typeof literal === 'string' && scope.hasPrefix(literal) && literal !== 'odrl:policyUsage') {
     const hint = 'To mean the IRI, write it in full or as `{"@id": ...}`.';
     document.report.warn(item, `${quote(literal)} is a string, so its prefix is not expanded.`, hint);
   }

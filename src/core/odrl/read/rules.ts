@@ -87,7 +87,7 @@ export class Rules {
     checkKeys(this.document, node, kind);
     this.checkTypes(node, kind);
     report.spend(node, 1 + (common?.subjectParts ?? 0));
-    if (!itemsOf(node, 'action').length && !common?.actions.length) {
+    if (!itemsOf(node, 'action').length && !common?.actions.length && !(common && report.lacksParent)) {
       report.fault(node, `The ${kind} has no \`action\`.`, 'Name one, such as `execute`.');
     }
     const own = this.refinables.subjectsOf(node);

@@ -1,9 +1,9 @@
 /** What words mean at one place in a document. `jsonld` processes the contexts and expands the names, offline. */
-import context, { type ActiveContext } from 'jsonld/lib/context.js';
+import context, { type ActiveContext, type TermDefinition } from 'jsonld/lib/context.js';
 import jsonld from 'jsonld/lib/index.js';
 import { quote } from '../../json/parse.js';
 import { bundledContext, ODRL_CONTEXT } from './contexts.js';
-import { MAX_CONTEXT_LENGTH, MAX_CONTEXTS } from './limits.js';
+import { MAX_CONTEXT_LENGTH, MAX_CONTEXTS, MAX_NAMESPACE_LENGTH } from './limits.js';
 import { figure, type Report, type Spot } from './report.js';
 
 export class Scope {
@@ -19,8 +19,13 @@ export class Scope {
     return context.expandIri(this.active, text, { base: Boolean(this.active['@base']) }, { base: '' }) ?? text;
   }
 
-  definitionOf(term: string): ReturnType<ActiveContext['mappings']['get']> {
+  definitionOf(term: string): TermDefinition | undefined {
     return this.active.mappings.get(term);
+  }
+
+  hasPrefix(text: string): boolean {
+    const [, prefix = ''] = /^([^:]+):(?!\/\/)/.exec(text) ?? [];
+    return this.definitionOf(prefix)?._prefix === true;
   }
 
   /** A word with no prefix that no context defines. Only `@vocab` could give it a meaning. */
@@ -62,6 +67,12 @@ export class Contexts {
       );
     }
     const scope = await this.process(outer, local, spot);
+    // A long namespace would be copied into every name that uses it.
+    const { mappings, '@base': base, '@vocab': vocab } = scope.active;
+    const iris = [base, vocab, ...Array.from(mappings.values(), (definition) => definition['@id'])];
+    if (iris.some((iri) => iri && iri.length > MAX_NAMESPACE_LENGTH)) {
+      this.report.halt(spot, `The context has an IRI of more than ${MAX_NAMESPACE_LENGTH} characters.`);
+    }
     this.results.set(outer, results.set(text, scope));
     return scope;
   }

@@ -93,7 +93,11 @@ export function readTerm(document: Document, item: Item, what: keyof typeof KIND
   const ownTerm = unread
     ? `If ${quote(unread)} defines it, copy that definition into \`@context\`: contexts are never fetched.`
     : 'Write a term of your own as a full IRI.';
-  report.object(item, `The ${what} ${quote(term)} is not in ODRL or UIM.`, suggestion(term, known) ?? ownTerm);
+  report.faultUnlessLenient(
+    item,
+    `The ${what} ${quote(term)} is not in ODRL or UIM.`,
+    suggestion(term, known) ?? ownTerm,
+  );
   return term;
 }
 
