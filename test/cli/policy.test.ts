@@ -151,7 +151,7 @@ describe('policy test', () => {
     [{ ...CALL, pay: '1 USD' }, '/pay'],
     [{ ...CALL, repeat: 0 }, '/repeat'],
     [{ ...CALL, at: '2027-02-30T00:00:00Z' }, '/at'],
-    [{ ...CALL, at: '2027-02-01T00:00:00' }, '/at'],
+    [{ ...CALL, at: '01/02/2027' }, '/at'],
     [{ pay: '1 USD', expect: { allowed: true } }, '/expect'],
     [{ pay: '1 USD', repeat: 2 }, '/repeat'],
     [{ expect: {} }, '/expect'],
@@ -179,8 +179,11 @@ describe('policy test', () => {
     expect((await run('test', 'policies/pay-per-call.cases.json')).code).toBe(1);
   });
 
-  test('reads cases with a byte-order mark and CRLF', async () => {
-    const text = JSON.stringify(casesOf([CALL]), null, '\t').replaceAll('\n', '\r\n');
+  test('reads cases with a byte-order mark, CRLF and a time as people type it', async () => {
+    const text = JSON.stringify(casesOf([{ ...CALL, at: '2027-02-01 09:00+0100' }]), null, '\t').replaceAll(
+      '\n',
+      '\r\n',
+    );
     expect((await tested(`\uFEFF${text}`)).code).toBe(0);
   });
 

@@ -1,7 +1,7 @@
 import type { FileFinding } from './files.js';
 
 /** A file's text can reach a message, and must not steer the terminal or start a line of its own. */
-const printable = (line: string): string => line.replace(/\p{Cc}/gu, '\uFFFD');
+const printable = (line: string): string => line.replace(/[\t\r\n]/g, ' ').replace(/\p{Cc}/gu, '\uFFFD');
 
 export const print = (lines: readonly string[]): void => console.log(lines.map(printable).join('\n'));
 

@@ -1,5 +1,4 @@
 /** What is wrong with cases of the right shape. Above all, nothing may be written that would then go unchecked. */
-import { DateTime } from 'luxon';
 import { CONTEXT_BYTES } from '../authority/calls.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
 import type { Finding } from '../odrl/model.js';
@@ -8,6 +7,8 @@ import {
   callMembers,
   DEFAULT_ISSUER,
   MOST_CALLS,
+  TIME_FORM,
+  timeFrom,
   type Case,
   type Cases,
   type IntentSketch,
@@ -51,8 +52,8 @@ export function* under(pointer: string, findings: Iterable<Finding>): Generator<
 }
 
 function* timeFaults(pointer: string, time: string | undefined): Generator<Finding> {
-  if (time !== undefined && !DateTime.fromISO(time).isValid)
-    yield { pointer, message: `There is no such time as ${time}.` };
+  if (time !== undefined && Number.isNaN(timeFrom(time)))
+    yield { pointer, message: `${quote(time)} is not ${TIME_FORM}.` };
 }
 
 function* faultsOfCase({ start, steps }: Case, intents: Intents): Generator<Finding> {

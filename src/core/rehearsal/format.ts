@@ -1,10 +1,13 @@
 /** The cases file. Each `description` completes "must be", and so words the fault when a value does not fit. */
 import { Type, type Static, type TObject, type TProperties, type TString, type TUnsafe } from '@sinclair/typebox';
 import { TRUST_CHANNELS } from '../decision/call.js';
+import { readValueAs } from '../odrl/values.js';
 import { REFUSAL_BY_CODE } from '../refusal.js';
 import { DAY } from '../time.js';
 
 export const MOST_CALLS = 1_000_000;
+
+export const TIME_FORM = 'a time, such as "2027-01-04T09:00:00Z"';
 
 const Closed = <Members extends TProperties>(members: Members): TObject<Members> =>
   Type.Object(members, { additionalProperties: false, description: 'an object' });
@@ -24,10 +27,7 @@ const Facts = Type.Record(Type.String(), Type.Unknown(), { description: 'an obje
 const AMOUNT = '\\d{1,18}(\\.\\d{1,18})? [A-Z]{3}$';
 const Amount = Matching(`^${AMOUNT}`, 'an amount and its currency, such as "0.01 USD"');
 const Balance = Matching(`^-?${AMOUNT}`, 'an amount and its currency, such as "0.05 USD"');
-const Time = Matching(
-  '^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d(:\\d\\d(\\.\\d{1,3})?)?(Z|[+-]\\d\\d:\\d\\d)$',
-  'a time with its offset, such as "2027-01-04T09:00:00Z"',
-);
+const Time = Type.String({ description: TIME_FORM });
 const Length = Matching(
   '^P(?=.*\\d)(\\d{1,3}Y)?(\\d{1,4}M)?(\\d{1,4}W)?(\\d{1,5}D)?(T(?=\\d)(\\d{1,6}H)?(\\d{1,7}M)?(\\d{1,9}(\\.\\d{1,3})?S)?)?$',
   'an ISO 8601 duration, such as "PT1M" or "P7D"',
@@ -121,3 +121,9 @@ export const DEFAULT_ISSUER = 'http://localhost:4000';
 
 /** A Monday. It is fixed, so that a case gives the same result on every day. */
 export const DEFAULT_START = '2027-01-04T12:00:00Z';
+
+/** A time is read as in a policy. NaN for text that is no time. */
+export function timeFrom(text: string): number {
+  const value = readValueAs(text, 'time');
+  return value?.type === 'time' ? value.from : NaN;
+}

@@ -9,7 +9,7 @@ import { Refusal, REFUSALS } from '../refusal.js';
 import { timestamp } from '../time.js';
 import { Actor, moneyFrom } from './actor.js';
 import { unmetByAccount, unmetByVerdict, type Verdict } from './expectations.js';
-import { DEFAULT_ISSUER, DEFAULT_START, type Case, type Cases, type Step } from './format.js';
+import { DEFAULT_ISSUER, DEFAULT_START, timeFrom, type Case, type Cases, type Step } from './format.js';
 import { intentsByName, OWNER, Stage } from './stage.js';
 
 export interface CaseResult {
@@ -40,7 +40,7 @@ class Run {
   ) {
     this.stage = new Stage(
       file.issuer ?? DEFAULT_ISSUER,
-      Date.parse(played.start ?? file.start ?? DEFAULT_START),
+      timeFrom(played.start ?? file.start ?? DEFAULT_START),
       file.intents,
     );
     this.agent = new Actor(this.stage, this.stage.publish(reading), { ...file.agent, ...played.agent });
@@ -59,7 +59,7 @@ class Run {
 
   private wait({ at, after = 'PT0S' }: Step): Finding | undefined {
     const { now } = this.stage;
-    const time = at === undefined ? endAfter(after)(now) : Date.parse(at);
+    const time = at === undefined ? endAfter(after)(now) : timeFrom(at);
     if (time < now) {
       const hint = 'Put the steps in order, or give the case an earlier `start`.';
       return { pointer: '/at', message: `The clock is already at ${timestamp(now)}, and cannot go back.`, hint };
