@@ -1,5 +1,6 @@
 /** Duties as sentences: who must do what, by when, and what follows if they do not. */
-import { isTopLevel, MET_BY_AUTHORITY } from '../../terms/live-duty.js';
+import { isTopLevel } from '../../terms/identity.js';
+import { MET_BY_AUTHORITY } from '../../terms/live-duty.js';
 import { conjuncts } from '../evaluate/constraint.js';
 import { shapeOf, type Deadline, type DutyShape } from '../evaluate/duty-shape.js';
 import type { Duty, Price, Rule } from '../model.js';
