@@ -65,12 +65,12 @@ export class Bill {
   private charge({ price, fee }: PriceStep, duty: Duty): void {
     const { scene } = this;
     const { amount, currency } = price;
-    if (!fee) this.charges.push({ amount, currency });
-    else if (scene.counter(fee.counterId) !== undefined || this.counters.some(({ id }) => id === fee.counterId)) return;
-    else {
-      this.counters.push({ id: fee.counterId, value: 1, until: fee.paidUntil?.(scene.now) ?? null });
-      this.charges.push({ amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' });
+    if (fee) {
+      const id = fee.key(scene.parties);
+      if (scene.counter(id) !== undefined || this.counters.some((counter) => counter.id === id)) return;
+      this.counters.push({ id, value: 1, until: fee.paidUntil?.(scene.now) ?? null });
     }
+    this.charges.push(fee ? { amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' } : { amount, currency });
     this.firstPrice ??= duty;
   }
 
@@ -87,8 +87,8 @@ export class Bill {
   }
 
   private track(step: TrackedStep): void {
-    const { call, now } = this.scene;
-    const duty = instanceOf(step, this.policyName, call);
+    const { now } = this.scene;
+    const duty = instanceOf(step, this.policyName, this.scene);
     if (duty.state === 'fulfilled') return;
     if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
     else if (!this.owed.some(({ id }) => id === duty.id)) this.owed.push(duty);

@@ -3,7 +3,7 @@ import { comparisonsIn, conjuncts } from '../odrl/evaluate/constraint.js';
 import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
 import type { Constraint, Duty, Findings, Policy } from '../odrl/model.js';
 import { checkComparison, note } from './check-rules.js';
-import { MET_BY_AUTHORITY, type Role } from './live-duty.js';
+import { MET_BY_AUTHORITY, testedIn, type Role } from './live-duty.js';
 
 export function checkDuties(policy: Policy, findings: Findings): void {
   for (const duty of new Set(policy.permissions.flatMap(({ duties }) => duties))) checkDuty(duty, 'duty', findings);
@@ -16,9 +16,7 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
   const { faults, warnings } = findings;
   const shape = shapeOf(duty);
   const isPenalty = role === 'remedy' || role === 'consequence';
-  const ofParties = duty.assignees.flatMap(({ refinements }) => refinements);
-  for (const comparison of comparisonsIn([...shape.conditions, ...ofParties]))
-    checkComparison(comparison, 'duty', findings);
+  for (const comparison of comparisonsIn(testedIn(duty, shape))) checkComparison(comparison, 'duty', findings);
 
   let isTracked = false;
   for (const action of duty.actions) {
@@ -44,6 +42,9 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
       'A time limit on a price could be when to pay it, or when it stops applying.',
       'Calls are charged as they are made. For a price that ends, put the time limit on its permission.',
     ]);
+  }
+  if (!isPenalty && duty.price && duty.related?.some((party) => party.role.startsWith('compensat'))) {
+    note(warnings, duty, ["The price is charged to the agent's billing account, whoever is named to pay or be paid."]);
   }
   if (role === 'consequence') {
     for (const one of shape.conditions) {

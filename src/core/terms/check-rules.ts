@@ -1,7 +1,6 @@
 /** Checks of permissions, prohibitions and single comparisons. */
 import { TRUST_CHANNELS } from '../decision/call.js';
-import { comparisonsIn, eventOf, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
-import { isOrdered } from '../odrl/evaluate/order.js';
+import { comparisonsIn, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
 import type { Comparison, Findings, Permission, Policy, Prohibition, Rule } from '../odrl/model.js';
 import { datesOf } from './dates.js';
 import { thumbprintOf } from './scene.js';
@@ -59,9 +58,6 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
       'On a duty, it says when the duty is owed.',
     ];
   }
-  if (ORDERINGS.has(operator) && eventOf(comparison) === undefined && !values.every(isOrdered)) {
-    return [`"${operator}" needs a number, a time or a duration.`, 'Give the value a "dataType", or use "eq".'];
-  }
   if (reference !== undefined && KEPT_BY_US.has(leftOperand)) {
     return [
       `A request could change a referenced value, so the value for ${leftOperand} must be in the policy.`,
@@ -72,10 +68,6 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
     case 'count':
     case 'meteredTime':
     case 'timeInterval':
-      if (!gaugeOf(comparison))
-        return ['A count is per second, minute, hour, day, week, month or year, or has no unit.'];
-      if (leftOperand !== 'count' && unit !== undefined)
-        return [`${leftOperand} is a plain duration, and takes no unit.`];
       if (kind === 'duty' || ORDERINGS.has(operator)) return undefined;
       return [`"${operator}" sets no limit on ${leftOperand}.`, 'Use "lteq", "lt", "gt" or "gteq".'];
     case 'payAmount':

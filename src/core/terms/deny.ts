@@ -115,7 +115,7 @@ function obstacleOf(match: LiveMatch, scene: LiveScene, code: TermsDenial, note?
 }
 
 /** An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody. */
-function prohibitedIn({ terms, call, scene, permissions }: Hearing): (match: LiveMatch) => Obstacle {
+function prohibitedIn({ terms, scene, permissions }: Hearing): (match: LiveMatch) => Obstacle {
   const isConflict = terms.policy.conflict === 'invalid' && permissions.some((match) => scene.test(match) === true);
   return (match) => {
     const code = codeOf(match, scene, false);
@@ -123,7 +123,7 @@ function prohibitedIn({ terms, call, scene, permissions }: Hearing): (match: Liv
     if (scene.test(match) !== true) return obstacle;
     const owed = match.compiled.duties
       .flatMap((remedy) => stepsDue(remedy, scene))
-      .flatMap((step) => (step.type === 'tracked' ? [instanceOf(step, terms.name, call)] : []));
+      .flatMap((step) => (step.type === 'tracked' ? [instanceOf(step, terms.name, scene)] : []));
     return { ...obstacle, owed };
   };
 }

@@ -13,8 +13,8 @@ const MOST_OPENED_AT_ONCE = 100;
 
 const agentMarks = new WeakMap<Party, string>();
 
-const idOf = ({ key }: TrackedStep, agent: Party): string =>
-  `d${key}${kept(agentMarks, agent, ({ id }) => shortId(id))}`;
+const idOf = ({ key }: TrackedStep, { call, parties }: LiveScene): string =>
+  `d${key(parties)}${kept(agentMarks, call.agent, ({ id }) => shortId(id))}`;
 
 /** A deadline given as a duration runs from this moment: the use, the token or the miss that opened the duty. */
 function open(task: Task, id: string, policy: string, kind: TrackedDuty['kind'], now: number): TrackedDuty {
@@ -39,8 +39,9 @@ const isPenalty = ({ kind }: TrackedDuty): boolean => kind === 'consequence' || 
  * The instance that a step stands at: the tracked one, or a new one if that is missing or used up. A new one takes
  * the old one's id, so an agent has one instance of each duty however many calls it makes.
  */
-export function instanceOf(step: TrackedStep, policy: string, { agent, account, now }: Standing): TrackedDuty {
-  const id = idOf(step, agent);
+export function instanceOf(step: TrackedStep, policy: string, scene: LiveScene): TrackedDuty {
+  const { account, now } = scene.call;
+  const id = idOf(step, scene);
   const tracked = account.duties.get(id);
   return tracked && !isUsedUp(tracked, step, now) ? tracked : open(step.task, id, policy, step.kind, now);
 }
@@ -109,12 +110,12 @@ export function dutiesOnAgreement(terms: Terms, standing: Standing): TrackedDuty
   const changed = new Map<string, TrackedDuty>();
   for (const step of [...obligations, ...preconditions]) {
     if (changed.size === MOST_OPENED_AT_ONCE) break;
-    const duty = instanceOf(step, terms.name, standing);
+    const duty = instanceOf(step, terms.name, scene);
     if (duty !== account.duties.get(duty.id)) changed.set(duty.id, duty);
   }
 
   const tasks = new Map(
-    known.obligations.flatMap(({ steps }) => steps.filter(isTracked)).map((step) => [idOf(step, agent), step.task]),
+    known.obligations.flatMap(({ steps }) => steps.filter(isTracked)).map((step) => [idOf(step, scene), step.task]),
   );
   for (const duty of account.duties.values()) {
     if (duty.policy !== terms.name || duty.kind !== 'obligation' || duty.state !== 'pending') continue;

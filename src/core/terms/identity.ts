@@ -1,7 +1,8 @@
 /** Names for rules and duties that last from one version of a policy to the next, however each is spelt. */
 import { fingerprintOf } from '../digest.js';
 import { conjuncts } from '../odrl/evaluate/constraint.js';
-import type { Constraint, Refinable, Rule } from '../odrl/model.js';
+import { kept } from '../odrl/evaluate/rule.js';
+import type { Constraint, Duty, Refinable, Rule } from '../odrl/model.js';
 
 /** These say how much, which is no part of what a rule is. */
 const AMOUNTS = new Set(['count', 'meteredTime', 'timeInterval', 'payAmount']);
@@ -36,4 +37,48 @@ export function identityOf({ uid, actions, constraints }: Rule): string {
   return (
     uid ?? fingerprintOf(idsOf(actions), essenceOf([...constraints, ...actions.flatMap((one) => one.refinements)]))
   );
+}
+
+/** What a duty is known by for an agent, given the parties that the agent is. */
+export type DutyKey = (parties: readonly string[]) => string;
+
+export const isTopLevel = ({ pointer }: Duty): boolean => /duty/.test(pointer) && !/permission/.test(pointer);
+
+/** Names the duties of one policy, so that what was paid or done under one version counts under the next. */
+export class DutyKeys {
+  private readonly scopes = new Map<Rule, string>();
+  private readonly taken = new Map<string, number>();
+
+  constructor(private readonly policyName: string) {}
+
+  /**
+   * A duty with a `uid`, or at the top level, is met once for all its rules; any other belongs to its rule alone.
+   * Of the assignees only the agent's own count, so naming one more partner charges nobody twice.
+   */
+  keyOf(duty: Duty, owner: Rule | undefined, conditions: readonly Constraint[], parts: unknown[]): DutyKey {
+    if (duty.uid !== undefined) {
+      const key = shortId(this.policyName, duty.uid, parts);
+      return () => key;
+    }
+    const holder = isTopLevel(duty) ? undefined : owner;
+    const scope =
+      holder && kept(this.scopes, holder, () => shortId(identityOf(holder), holder.uid ?? idsOf(holder.targets)));
+    const named = idsOf([...duty.assignees, ...(holder?.assignees ?? [])]);
+    const essence = shortId(this.policyName, scope, essenceOf(conditions), parts);
+
+    // Duties that differ in nothing else, such as two fees, are told apart by their order.
+    const twin = shortId(essence, named);
+    const ordinal = this.taken.get(twin) ?? 0;
+    this.taken.set(twin, ordinal + 1);
+
+    const keys = new WeakMap<readonly string[], string>();
+    return (parties) =>
+      kept(keys, parties, () =>
+        shortId(
+          essence,
+          ordinal,
+          named.filter((id) => parties.includes(id)),
+        ),
+      );
+  }
 }

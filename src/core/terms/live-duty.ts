@@ -5,9 +5,9 @@ import { endAfter } from '../odrl/evaluate/calendar.js';
 import { allHold, compileConstraints, type Check } from '../odrl/evaluate/constraint.js';
 import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
 import { compileRule } from '../odrl/evaluate/rule.js';
-import type { Test } from '../odrl/evaluate/truth.js';
-import type { Duty, Refinable } from '../odrl/model.js';
-import { essenceOf, idsOf, shortId } from './identity.js';
+import { ALWAYS, type Test } from '../odrl/evaluate/truth.js';
+import type { Constraint, Duty, Refinable, Rule } from '../odrl/model.js';
+import { essenceOf, idsOf, isTopLevel, type DutyKey, type DutyKeys } from './identity.js';
 import { ownFacts, type LiveScene } from './scene.js';
 
 export type Role = 'duty' | 'obligation' | 'remedy';
@@ -16,7 +16,7 @@ export interface PriceStep {
   type: 'price';
   price: Money;
   /** For a price that is not due on each call: the counter that says it is paid, and until when. */
-  fee?: { counterId: string; paidUntil: ((now: number) => number) | undefined };
+  fee?: { key: DutyKey; paidUntil: ((now: number) => number) | undefined };
 }
 
 export interface SignatureStep {
@@ -27,7 +27,7 @@ export interface SignatureStep {
 export interface TrackedStep {
   type: 'tracked';
   /** The same in each version of the policy that keeps the duty. */
-  key: string;
+  key: DutyKey;
   kind: TrackedDuty['kind'];
   task: Task;
   /** Whether it is owed afresh each time, once the last instance is done. */
@@ -58,7 +58,11 @@ const DECLARABLE = new Set(['attribute', 'delete', 'anonymize', 'watermark', 'in
 
 const SITE = { kind: 'duty', subject: 'request', own: ownFacts } as const;
 
-export const isTopLevel = ({ pointer }: Duty): boolean => /duty/.test(pointer) && !/permission/.test(pointer);
+/** The constraints of a duty that are tested against a call. */
+export const testedIn = ({ assignees }: Duty, { conditions }: DutyShape): Constraint[] => [
+  ...conditions,
+  ...assignees.flatMap(({ refinements }) => refinements),
+];
 
 function taskOf(duty: Duty, shape: DutyShape, { id: action }: Refinable): Task {
   const { pointer, price } = duty;
@@ -76,14 +80,13 @@ function taskOf(duty: Duty, shape: DutyShape, { id: action }: Refinable): Task {
   };
 }
 
-/** `keyOf` turns what a step is known by into an id that no other step of the policy has. */
-export function compileLiveDuty(duty: Duty, role: Role, keyOf: (...parts: unknown[]) => string): LiveDuty {
+export function compileLiveDuty(duty: Duty, role: Role, owner: Rule | undefined, keys: DutyKeys): LiveDuty {
   const shape = shapeOf(duty);
   const { conditions, manner, timing, deadline, afterUse, every } = shape;
   const interval = duty.price?.interval ?? every;
   const intervalEnd = interval === undefined ? undefined : endAfter(interval);
 
-  const knownBy = (): unknown => duty.uid ?? [essenceOf(conditions), idsOf(duty.assignees)];
+  const keyOf = (...parts: unknown[]): DutyKey => keys.keyOf(duty, owner, conditions, parts);
 
   const tracked = (action: Refinable, kind: TrackedDuty['kind']): TrackedStep => {
     const task = taskOf(duty, shape, action);
@@ -95,7 +98,7 @@ export function compileLiveDuty(duty: Duty, role: Role, keyOf: (...parts: unknow
     const refinements = action.refinements.filter((one) => !timing.has(one));
     const act = [action.id, idsOf(duty.targets), task.price, essenceOf([...refinements, ...manner], new Set())];
     const repeats = kind === 'remedy' || (kind === 'on_use' && !intervalEnd && (afterUse || !!deadline?.within.length));
-    return { type: 'tracked', key: keyOf(kind, act, knownBy()), kind, task, repeats, intervalEnd };
+    return { type: 'tracked', key: keyOf(kind, act), kind, task, repeats, intervalEnd };
   };
 
   const stepsFor = (action: Refinable): Step[] => {
@@ -110,22 +113,27 @@ export function compileLiveDuty(duty: Duty, role: Role, keyOf: (...parts: unknow
     const { amount, currency } = duty.price;
     if (!exceeds(amount, '0')) return [];
     if (role === 'duty' && !intervalEnd) return [{ type: 'price', price: { amount, currency } }];
-    const counterId = keyOf('fee', role, !intervalEnd, knownBy());
-    return [{ type: 'price', price: { amount, currency }, fee: { counterId, paidUntil: intervalEnd } }];
+    const fee = { key: keyOf('fee', role, !intervalEnd), paidUntil: intervalEnd };
+    return [{ type: 'price', price: { amount, currency }, fee }];
   };
 
   // An obligation, a remedy or a top-level duty binds only the parties that it names. A permission's own duty is a
   // precondition whoever is to perform it, and only the service can say that another party has.
-  const bindsOthers = role === 'duty' && duty.assignees.length > 0 && !isTopLevel(duty);
+  const namesOwnParties = duty.assignees.length > 0 && duty.assignees !== owner?.assignees;
+  const bindsOthers = role === 'duty' && namesOwnParties && !isTopLevel(duty);
   const byOthers = (action: Refinable): TrackedStep => {
     const step = tracked(action, 'precondition');
     const task = { ...step.task, declarable: false, deadline: undefined };
-    return { ...step, key: shortId(step.key, 'others'), task };
+    return {
+      ...step,
+      key: keyOf('by others', action.id, idsOf(duty.targets), idsOf(duty.assignees), task.price),
+      task,
+    };
   };
   return {
     duty,
     shape,
-    party: compileRule(duty, ownFacts).party,
+    party: namesOwnParties ? compileRule(duty, ownFacts).party : ALWAYS,
     applies: allHold(compileConstraints(conditions, SITE)),
     steps: duty.actions.flatMap(stepsFor),
     stepsOfOthers: bindsOthers ? duty.actions.map(byOthers) : [],

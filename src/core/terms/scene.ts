@@ -134,15 +134,13 @@ function usage(gauge: Gauge | undefined): (scene: LiveScene) => unknown {
   };
 }
 
-/** A call is on each channel that was verified, so one listed channel is enough. With none it is on `public-web`. */
+/** A call is on each channel that was verified, so one listed channel is enough. */
 function channel({ operator, values }: Comparison): (scene: LiveScene) => unknown {
   const listed = new Set(values.map((value) => (value.type === 'text' ? value.text : undefined)));
   return ({ call: { channels } }) => {
-    if (!channels) return undefined;
-    if (!channels.length) return 'public-web';
     return operator === 'isAllOf' || operator === 'hasPart'
       ? channels
-      : (channels.find((one) => listed.has(one)) ?? channels);
+      : (channels?.find((one) => listed.has(one)) ?? channels);
   };
 }
 

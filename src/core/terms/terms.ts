@@ -7,8 +7,8 @@ import { RuleIndex, type Match, type Shelf } from '../odrl/evaluate/rule-index.j
 import { compileRule, kept, nameOf, prohibitionsWin, type CompiledRule } from '../odrl/evaluate/rule.js';
 import type { Duty, Permission, Policy, Prohibition } from '../odrl/model.js';
 import { canonicalAction, EVERYONE } from '../odrl/vocabulary.js';
-import { identityOf, idsOf, shortId } from './identity.js';
-import { compileLiveDuty, isTopLevel, type LiveDuty, type Role } from './live-duty.js';
+import { DutyKeys } from './identity.js';
+import { compileLiveDuty, testedIn, type LiveDuty } from './live-duty.js';
 import { ownFacts, type Known, type LiveScene } from './scene.js';
 import { Tally } from './tally.js';
 
@@ -59,14 +59,17 @@ const hasPrecondition = ({ steps, stepsOfOthers }: LiveDuty): boolean =>
   [...steps, ...stepsOfOthers].some((step) => step.type === 'tracked' && step.kind === 'precondition');
 
 export function compileTerms(policy: Policy, name: string): Terms {
-  const dutyOf = dutyCompiler(name);
+  const keys = new DutyKeys(name);
+  const shared = { duty: new Map<Duty, LiveDuty>(), remedy: new Map<Duty, LiveDuty>() };
   const ruleOf = (rule: Permission | Prohibition): LiveRule => {
     const role = rule.kind === 'permission' ? 'duty' : 'remedy';
-    const duties = dutiesOf(rule).map((duty) => dutyOf(duty, role, rule));
+    const duties = dutiesOf(rule).map((duty) =>
+      kept(shared[role], duty, () => compileLiveDuty(duty, role, rule, keys)),
+    );
     const tally = new Tally(
       name,
       rule,
-      duties.flatMap(({ shape }) => shape.conditions),
+      duties.flatMap(({ duty, shape }) => testedIn(duty, shape)),
     );
     return { ...compileRule(rule, ownFacts), name: nameOf(rule), tally, duties };
   };
@@ -77,8 +80,8 @@ export function compileTerms(policy: Policy, name: string): Terms {
   permissions.sort((a, b) => Number(isFree(b)) - Number(isFree(a)));
   const prohibitions = (prohibitionsWin(policy.conflict) ? policy.prohibitions : []).map(ruleOf);
   const obligations = policy.obligations.map((duty) => {
-    const live = dutyOf(duty, 'obligation');
-    return { ...live, tally: new Tally(name, duty, live.shape.conditions) };
+    const live = compileLiveDuty(duty, 'obligation', undefined, keys);
+    return { ...live, tally: new Tally(name, duty, testedIn(duty, live.shape)) };
   });
 
   const actions = new Actions(policy.actionParents);
@@ -114,29 +117,3 @@ export function compileTerms(policy: Policy, name: string): Terms {
 /** Whether a rule is for these parties, refinements aside. */
 export const couldName = ({ assignees }: Pick<Duty, 'assignees'>, parties: readonly string[]): boolean =>
   !assignees.length || assignees.some(({ id }) => id === EVERYONE || parties.includes(id));
-
-/** A duty with a `uid`, or at the top level, is met once for all its rules. Any other belongs to its rule alone. */
-function dutyCompiler(policyName: string): (duty: Duty, role: Role, owner?: Permission | Prohibition) => LiveDuty {
-  const compiled = {
-    duty: new Map<Duty, LiveDuty>(),
-    obligation: new Map<Duty, LiveDuty>(),
-    remedy: new Map<Duty, LiveDuty>(),
-  };
-  const scopes = new Map<Permission | Prohibition, string>();
-  const scopeOf = (owner: Permission | Prohibition): string =>
-    owner.uid ?? shortId(identityOf(owner), idsOf(owner.targets), idsOf(owner.assignees));
-  const taken = new Map<string, number>();
-
-  return (duty, role, owner) =>
-    kept(compiled[role], duty, () =>
-      compileLiveDuty(duty, role, (...parts) => {
-        const isOwn = owner && duty.uid === undefined && !isTopLevel(duty);
-        const key = shortId(policyName, isOwn ? kept(scopes, owner, scopeOf) : null, parts);
-        if (duty.uid !== undefined) return key;
-        // Two fees that differ only in price are told apart by their order.
-        const twins = taken.get(key) ?? 0;
-        taken.set(key, twins + 1);
-        return twins ? shortId(key, twins) : key;
-      }),
-    );
-}

@@ -4,6 +4,7 @@ import { canonicalAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import { allHold, compileConstraints, conjuncts, type Check } from './constraint.js';
 import { dueAt, shapeOf, type DutyShape } from './duty-shape.js';
+import { durationOf } from './order.js';
 import { compileRule, type CompiledRule } from './rule.js';
 import type { DutyReport } from './schemas.js';
 import type { WorldScene } from './world.js';
@@ -44,6 +45,12 @@ function amountOf({ price, pointer }: Duty): Comparison[] {
   return [{ kind: 'comparison', pointer, leftOperand: 'payAmount', operator: 'eq', values, unit: price.currency }];
 }
 
+/** A deadline given as a duration can be placed only when the request says, in `elapsedTime`, how much has run. */
+export function dueIn({ shape }: CompiledDuty, scene: WorldScene): number | null {
+  const elapsed = shape.deadline && durationOf(scene.fact('request', 'elapsedTime'));
+  return dueAt(shape.deadline, elapsed && scene.now - elapsed.until);
+}
+
 /** A duty that was missed is fulfilled only once it has been done late, and all its consequences too. */
 export function stateOf(duty: CompiledDuty, scene: WorldScene): DutyReport['state'] {
   if (duty.conditions.some(({ test }) => test(scene) === false)) return 'inactive';
@@ -53,7 +60,7 @@ export function stateOf(duty: CompiledDuty, scene: WorldScene): DutyReport['stat
 
   const isDoneBefore = (time: number): boolean =>
     duty.steps.every((counts) => scene.performed.some((act) => act.now < time && counts(act)));
-  const due = dueAt(duty.shape.deadline, undefined) ?? Infinity;
+  const due = dueIn(duty, scene) ?? Infinity;
   if (given !== 'violated') {
     if (isDoneBefore(due)) return 'fulfilled';
     if (scene.now < due) return 'pending';

@@ -32,12 +32,15 @@ export class Span {
 
 /** Several accounts of one fact. A constraint is unknown unless it comes out the same for each. */
 export class Accounts {
-  private constructor(readonly each: readonly unknown[]) {}
+  private constructor(readonly each: unknown[]) {}
 
+  /** It adds to `first` when that is one already. */
   static of(first: unknown, second: unknown): unknown {
     if (first === undefined || first === second) return second;
     if (second === undefined) return first;
-    return new Accounts([first, second]);
+    const accounts = first instanceof Accounts ? first : new Accounts([first]);
+    accounts.each.push(second);
+    return accounts;
   }
 }
 

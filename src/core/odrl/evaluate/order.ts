@@ -77,7 +77,7 @@ function timeOfDayOf(fact: unknown): Span | undefined {
 }
 
 /** A supplied duration has no start, so its months are counted from the epoch, as the policy's then are. */
-function durationOf(fact: unknown): Span | undefined {
+export function durationOf(fact: unknown): Span | undefined {
   if (fact instanceof Span) return fact;
   const value = readValueAs(fact, 'duration');
   return value?.type === 'duration' ? new Span(0, endAfter(value.iso)(0)) : undefined;

@@ -4,8 +4,7 @@ import { canonicalAction, EVERYONE } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import type { WorldRule } from './compile.js';
 import type { Check } from './constraint.js';
-import { dueAt } from './duty-shape.js';
-import { areSettled, standsInTheWay, stateOf, type CompiledDuty } from './duty-state.js';
+import { areSettled, dueIn, standsInTheWay, stateOf, type CompiledDuty } from './duty-state.js';
 import { anyListed, nameOf, type Listed } from './rule.js';
 import type { ConstraintReport, DutyReport, RuleReport } from './schemas.js';
 import { showFact, showRight } from './show.js';
@@ -44,7 +43,7 @@ function reportDuty(duty: CompiledDuty, scene: WorldScene): DutyReport {
     actions: duty.actions.map(({ id }) => id),
     active: state !== 'inactive',
     state,
-    due_at: timestampOrNull(dueAt(duty.shape.deadline, undefined)) ?? undefined,
+    due_at: timestampOrNull(dueIn(duty, scene)) ?? undefined,
     constraints: reportChecks(duty.conditions, scene),
     consequences: duty.consequences.map((consequence) => reportDuty(consequence, scene)),
   };

@@ -1,0 +1,133 @@
+import type { Call, Counter, Balance, Party, Ruling, Target, TrackedDuty } from '../../src/core/decision/call.js';
+import { add } from '../../src/core/money.js';
+import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
+import { checkTerms } from '../../src/core/terms/check.js';
+import { dutiesOnAgreement, fulfil } from '../../src/core/terms/duties.js';
+import { judge } from '../../src/core/terms/judge.js';
+import { compileTerms, type Terms } from '../../src/core/terms/terms.js';
+
+export const ALL = 'https://shop.example/api/intents';
+export const intent = (uid: string, action = 'execute'): Target => ({ uid, action, names: [uid, ALL] });
+export const SEARCH = intent('shop.example:search:v1');
+export const ORDER = intent('shop.example:order:v1');
+
+/** A Wednesday. */
+export const START = Date.parse('2030-01-16T10:00:00Z');
+
+export const is = (leftOperand: string, operator: string, rightOperand: unknown, unit?: string) => ({
+  leftOperand,
+  operator,
+  rightOperand,
+  unit,
+});
+export const rule = (more = {}) => ({ target: ALL, action: 'execute', ...more });
+export const when = (...constraint: object[]) => rule({ constraint });
+export const pay = (amount: string, more = {}) => ({ action: 'pay', amount, unit: 'USD', ...more });
+
+export const documentOf = (rules: object): string =>
+  JSON.stringify({
+    '@context': 'http://www.w3.org/ns/odrl.jsonld',
+    uid: 'https://shop.example/policy',
+    type: 'Set',
+    ...rules,
+  });
+
+export async function policyOf(rules: object) {
+  const { policy, faults } = await readPolicy(documentOf(rules));
+  if (!policy) throw new Error(JSON.stringify(faults));
+  return policy;
+}
+
+export const termsOf = async (rules: object): Promise<Terms> => compileTerms(await policyOf(rules), 'default');
+
+export const party = (more: Partial<Party> = {}): Party => ({
+  id: 'urn:agent:1',
+  key_thumbprint: 'none',
+  groups: [],
+  attributes: {},
+  billing: { method: 'invoice', id: '1' },
+  credit_limit: null,
+  ...more,
+});
+
+/** An agent whose account keeps the effects of each ruling, as the ledger would. */
+export class Customer {
+  now = START;
+  terms: Terms;
+  readonly account = {
+    counters: new Map<string, Counter>(),
+    balances: new Map<string, Balance>(),
+    duties: new Map<string, TrackedDuty>(),
+  };
+
+  constructor(public agent = party()) {}
+
+  static async under(rules: object, agent: Partial<Party> = {}): Promise<Customer> {
+    const customer = new Customer(party(agent));
+    await customer.sign(rules);
+    return customer;
+  }
+
+  get standing() {
+    return { now: this.now, agent: this.agent, account: this.account, agreedAt: START, purpose: undefined };
+  }
+
+  get duties(): TrackedDuty[] {
+    return [...this.account.duties.values()];
+  }
+
+  get owed(): string {
+    return this.account.balances.get('USD')?.owed ?? '0';
+  }
+
+  async sign(rules: object): Promise<void> {
+    this.terms = await termsOf(rules);
+    const { faults } = checkTerms(this.terms, undefined);
+    if (faults.length) throw new Error(JSON.stringify(faults));
+    this.keep(dutiesOnAgreement(this.terms, this.standing));
+  }
+
+  call(more: Partial<Call> = {}): Ruling {
+    const call = { ...this.standing, target: SEARCH, context: undefined, channels: ['credentialed'], ...more };
+    const ruling = judge(this.terms, { signature: 'absent', ...call });
+    for (const counter of ruling.counters) this.account.counters.set(counter.id, counter);
+    for (const { amount, currency } of ruling.charges) {
+      const { owed = '0', paid = '0' } = this.account.balances.get(currency) ?? {};
+      this.account.balances.set(currency, { currency, owed: add(owed, amount), paid });
+    }
+    this.keep(ruling.changedDuties);
+    return ruling;
+  }
+
+  /** The HTTP statuses of some calls in a row. */
+  statuses(calls: number, more: Partial<Call> = {}): number[] {
+    return Array.from({ length: calls }, () => STATUS[this.call(more).denial ?? 'allowed']);
+  }
+
+  status(more: Partial<Call> = {}): number {
+    return this.statuses(1, more)[0];
+  }
+
+  fulfil(action: string): void {
+    this.keep([
+      fulfil(
+        this.duties.find((duty) => duty.action === action),
+        'confirmed',
+        this.now,
+      ),
+    ]);
+  }
+
+  keep(duties: TrackedDuty[]): void {
+    for (const duty of duties) this.account.duties.set(duty.id, JSON.parse(JSON.stringify(duty)));
+  }
+}
+
+const STATUS = {
+  allowed: 200,
+  'UIM-POL-002': 403,
+  'UIM-AUZ-004': 429,
+  'UIM-AUZ-005': 429,
+  'UIM-AUZ-006': 402,
+  'UIM-AUZ-007': 402,
+};
