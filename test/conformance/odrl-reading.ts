@@ -108,6 +108,7 @@ async function wild(folder: string): Promise<Section> {
   for (const { file, policyPointers } of index) {
     const [document, options] = [load(folder, file), { lenient: true }];
     const reading = await read(document, options);
+    if (!reading.policy && WILD[file]?.[0].includes('lenient')) section.failures.push(`${file} is not read leniently`);
     // In a `@graph`, the policy's parts stand beside it.
     const pointer = policyPointers[0].startsWith('/@graph') ? '' : policyPointers[0];
     const lost = reading.policy ? await lostIn(document, pointer, reading, options) : [];

@@ -55,7 +55,7 @@ function readRightSide(document: Document, node: GraphNode, comparison: Comparis
     return;
   }
   const property = node.properties.get('rightOperand');
-  const values = property?.items.length ? readValues(document, property.items, { ...comparison, dataType }) : undefined;
+  const values = property?.items.length ? readValues(document, property.items, { dataType, ...comparison }) : undefined;
   if (!property || !values) return;
   comparison.values = values;
 

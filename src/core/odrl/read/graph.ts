@@ -83,6 +83,7 @@ class Walker {
     outer: Scope,
     dataType?: string,
   ): Promise<void> {
+    const { pointer, origin } = spot;
     const { scope, below } = await this.scopesOf(json, spot, outer);
     const entries = Object.entries(json)
       .filter(([key]) => key !== '@context')
@@ -91,15 +92,15 @@ class Walker {
     const [only] = entries.length === 1 ? entries : [];
 
     if (only && LIST_KEYWORDS.has(only[1])) {
-      await this.collect(items, only[2], childPointer(spot.pointer, only[0]), scope, dataType);
+      await this.collect(items, only[2], childPointer(pointer, only[0]), scope, dataType);
     } else if (valueOf('@value') !== undefined && entries.every(([, name]) => VALUE_KEYWORDS.has(name))) {
       const type = valueOf('@type');
       const declared = typeof type === 'string' ? scope.expandTerm(type) : undefined;
-      items.push({ ...spot, scope, literal: valueOf('@value'), dataType: declared });
+      items.push({ pointer, origin, scope, literal: valueOf('@value'), dataType: declared });
     } else {
-      const node: GraphNode = { ...spot, types: [], properties: new Map(), json };
+      const node: GraphNode = { pointer, origin, types: [], properties: new Map(), json };
       this.nodes.push(node);
-      items.push({ ...spot, scope, node });
+      items.push({ pointer, origin, scope, node });
       for (const entry of entries) await this.addMember(node, entry, scope, below);
     }
   }
@@ -110,7 +111,7 @@ class Walker {
     spot: Spot,
     outer: Scope,
   ): Promise<{ scope: Scope; below: Scope }> {
-    const own = { ...spot, pointer: `${spot.pointer}/@context` };
+    const own = { pointer: `${spot.pointer}/@context`, origin: spot.origin };
     const embedded = '@context' in json ? await this.contexts.apply(outer, json['@context'], own) : outer;
     let [scope, below] = [embedded, embedded];
     for (const type of [json['@type'] ?? json.type].flat()) {
@@ -135,7 +136,7 @@ class Walker {
       node.types = node.types.concat(items);
       return;
     }
-    const property = node.properties.get(name) ?? { ...spot, key, items: [] };
+    const property = node.properties.get(name) ?? { pointer: spot.pointer, origin: spot.origin, key, items: [] };
     for (const item of items) property.items.push(item);
     node.properties.set(name, property);
   }

@@ -39,7 +39,7 @@ function plainValue(document: Document, item: Item): unknown {
   return literal;
 }
 
-function typed(raw: unknown, { leftOperand, operator, unit, dataType }: Typing): Value | undefined {
+function typed(raw: unknown, { leftOperand, operator, unit }: Typing, dataType?: string): Value | undefined {
   const type = valueType(leftOperand, dataType);
   const value = readValue(raw, leftOperand, dataType);
   if (type === 'any' && value?.type === 'text' && [...ORDERINGS, ...RANGES].includes(operator)) {
@@ -70,7 +70,7 @@ function readOne(document: Document, item: Item, typing: Typing): Value | undefi
   const { report } = document;
   const raw = plainValue(document, item);
   const dataType = item.dataType ?? typing.dataType;
-  const value = typed(raw, { ...typing, dataType });
+  const value = typed(raw, typing, dataType);
   if (!value) {
     const [what, hint] = EXPECTED[valueType(typing.leftOperand, dataType)] ?? ['a string, a number or an IRI'];
     const shown = typeof raw === 'string' ? raw : JSON.stringify(item.node?.json ?? raw ?? null);

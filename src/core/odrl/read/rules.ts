@@ -93,12 +93,12 @@ export class Rules {
     const own = this.refinables.subjectsOf(node);
     const related = own.related.concat(common?.related ?? []);
     return {
-      ...placed(node),
       actions: this.union(node, 'action', own.actions, common?.actions),
       targets: this.union(node, 'target', own.targets, common?.targets),
       assignees: this.union(node, 'assignee', own.assignees, common?.assignees),
       assigners: this.union(node, 'assigner', own.assigners, common?.assigners),
       constraints: this.constraints.of(node, 'constraint'),
+      ...placed(node),
       ...(related.length > 0 && { related }),
     };
   }
