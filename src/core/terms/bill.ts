@@ -1,5 +1,5 @@
 /** What a call would cost the agent under one permission, in money and in duties, and what stands in its way. */
-import type { Charge, Counter, Limit, Reason, TermsDenial, TrackedDuty } from '../decision/call.js';
+import type { Charge, Counter, Limit, Reason, Standing, TermsDenial, TrackedDuty } from '../decision/call.js';
 import { add, exceeds } from '../money.js';
 import { nameOf } from '../odrl/evaluate/rule.js';
 import { clip } from '../odrl/evaluate/show.js';
@@ -30,6 +30,26 @@ export const owing = (duty: TrackedDuty, now: number): Obstacle => {
   return { code: 'UIM-POL-002', reasons: owed.filter(({ state }) => state !== 'fulfilled').map(dutyReason), owed };
 };
 
+/** Why the agent cannot be charged, if it cannot. A call may take the balance up to the credit limit, and not past it. */
+function shortfallOf(charges: readonly Charge[], { agent, account }: Standing): [TermsDenial, string] | undefined {
+  if (!agent.billing) {
+    const prices = clip(charges.map(({ amount, currency }) => `${amount} ${currency}`).join(' and '));
+    return ['UIM-AUZ-006', `The call costs ${prices}, and the agent has no billing account.`];
+  }
+  if (!agent.credit_limit) return undefined;
+  const { amount: limit, currency } = agent.credit_limit;
+  const foreign = charges.find((charge) => charge.currency !== currency);
+  if (foreign) {
+    return [
+      'UIM-AUZ-007',
+      `The call is priced in ${foreign.currency}, and the agent's credit limit is in ${currency}.`,
+    ];
+  }
+  const owed = charges.reduce((sum, { amount }) => add(sum, amount), account.balances.get(currency)?.owed ?? '0');
+  if (!exceeds(owed, limit)) return undefined;
+  return ['UIM-AUZ-007', `The call would take the balance to ${owed} ${currency}, past the credit limit of ${limit}.`];
+}
+
 export class Bill {
   readonly counters: Counter[] = [];
   readonly charges: Charge[] = [];
@@ -50,7 +70,9 @@ export class Bill {
       scene.turnTo(obligation.tally, []);
       this.take(obligation);
     }
-    if (this.firstPrice) this.checkCredit(this.firstPrice);
+    if (!this.firstPrice) return;
+    const shortfall = shortfallOf(this.charges, scene.call);
+    if (shortfall) this.refuse(...shortfall, this.firstPrice);
   }
 
   private take(live: LiveDuty): void {
@@ -92,33 +114,6 @@ export class Bill {
     if (duty.state === 'fulfilled') return;
     if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
     else if (!this.owed.some(({ id }) => id === duty.id)) this.owed.push(duty);
-  }
-
-  /** A call may take the balance up to the credit limit, and not past it. */
-  private checkCredit(duty: Duty): void {
-    const { agent, account } = this.scene.call;
-    if (!agent.billing) {
-      const prices = clip(this.charges.map(({ amount, currency }) => `${amount} ${currency}`).join(' and '));
-      return this.refuse('UIM-AUZ-006', `The call costs ${prices}, and the agent has no billing account.`, duty);
-    }
-    if (!agent.credit_limit) return;
-    const { amount: limit, currency } = agent.credit_limit;
-    const foreign = this.charges.find((charge) => charge.currency !== currency);
-    if (foreign) {
-      const message = `The call is priced in ${foreign.currency}, and the agent's credit limit is in ${currency}.`;
-      return this.refuse('UIM-AUZ-007', message, duty);
-    }
-    const owed = this.charges.reduce(
-      (sum, { amount }) => add(sum, amount),
-      account.balances.get(currency)?.owed ?? '0',
-    );
-    if (exceeds(owed, limit)) {
-      this.refuse(
-        'UIM-AUZ-007',
-        `The call would take the balance to ${owed} ${currency}, past the credit limit of ${limit}.`,
-        duty,
-      );
-    }
   }
 
   private refuse(code: TermsDenial, message: string, duty: Duty): void {

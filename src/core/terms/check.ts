@@ -2,7 +2,7 @@
 import type { Target } from '../decision/call.js';
 import { canGrant } from '../odrl/evaluate/compile.js';
 import { reachable } from '../odrl/evaluate/facts.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
 import type { Finding, Findings, Refinable, Rule } from '../odrl/model.js';
 import { checkDuties } from './check-duties.js';

@@ -1,12 +1,13 @@
 /** Works out why a call is denied, and which answer helps its agent most. */
 import type { Call, Limit, Ruling, TermsDenial, TrackedDuty } from '../decision/call.js';
+import { isFor } from '../odrl/evaluate/rule.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
 import { Bill, owing, type Obstacle } from './bill.js';
 import { addLimit, limitOf } from './counting.js';
 import { instanceOf, stepsDue } from './duties.js';
 import { MOST_REASONS, ruleReasons } from './reasons.js';
 import type { LiveScene } from './scene.js';
-import { couldName, type LiveMatch, type LiveObligation, type Terms } from './terms.js';
+import type { LiveMatch, LiveObligation, Terms } from './terms.js';
 
 /** All that bears on one call. */
 export interface Hearing {
@@ -83,7 +84,7 @@ function routesOf({ terms, scene, permissions, obligations }: Hearing): Obstacle
     const code = codeOf(match, scene, true);
     if (code !== FORBIDDEN) {
       routes.push([obstacleOf(match, scene, code), ...new Bill(terms.name, scene, match, obligations).obstacles]);
-    } else if (couldName(match.compiled.rule, scene.parties) && closed++ < MOST_REASONS) {
+    } else if (isFor(match.compiled, scene.parties) && closed++ < MOST_REASONS) {
       routes.push([obstacleOf(match, scene, code)]);
     }
   }

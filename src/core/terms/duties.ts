@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Account, Evidence, Party, Standing, Task, TrackedDuty } from '../decision/call.js';
 import { dueAt } from '../odrl/evaluate/duty-shape.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import { shortId } from './identity.js';
 import { MET_BY_AUTHORITY, type LiveDuty, type Step, type TrackedStep } from './live-duty.js';
 import { LiveScene } from './scene.js';

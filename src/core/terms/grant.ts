@@ -2,11 +2,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Party, Target } from '../decision/call.js';
 import { matchesOn } from '../odrl/evaluate/rule-index.js';
-import { kept } from '../odrl/evaluate/rule.js';
-import { EVERYONE } from '../odrl/vocabulary.js';
+import { kept } from '../odrl/evaluate/maps.js';
+import { assigneesMet, isFor } from '../odrl/evaluate/rule.js';
 import { SECOND } from '../time.js';
 import { datesOf } from './dates.js';
-import { couldName, type LiveMatch, type LiveShelf, type Terms } from './terms.js';
+import type { LiveMatch, LiveShelf, Terms } from './terms.js';
 import { isTimeUnit, USUAL_LENGTH } from './windows.js';
 
 export interface Rate {
@@ -65,7 +65,7 @@ function workOut(terms: Terms, parties: readonly string[], targets: readonly Tar
   const summaries = new Map<LiveShelf, { covers: boolean; always: boolean; rate: Rate | undefined }>();
   const summaryOf = (shelf: LiveShelf) =>
     kept(summaries, shelf, () => {
-      const matches = matchesOn([shelf], parties).filter(({ compiled }) => couldName(compiled.rule, parties));
+      const matches = matchesOn([shelf], parties).filter(({ compiled }) => isFor(compiled, parties));
       const always = matches.some((match) => isUnconditional(match, parties));
       return { covers: matches.length > 0, always, rate: matches.flatMap(ratesOf).reduce(tighter, undefined) };
     });
@@ -82,7 +82,7 @@ function workOut(terms: Terms, parties: readonly string[], targets: readonly Tar
 }
 
 function isUnconditional({ compiled, actions, targets }: LiveMatch, parties: readonly string[]): boolean {
-  const assignees = compiled.assignees.filter(({ id }) => id === EVERYONE || parties.includes(id));
+  const assignees = assigneesMet(compiled, parties);
   const isPlain = (listed: typeof actions): boolean => !listed.length || listed.some(({ checks }) => !checks.length);
   return !compiled.constraints.length && [actions, targets, assignees].every(isPlain);
 }

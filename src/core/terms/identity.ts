@@ -1,7 +1,7 @@
 /** Names for rules and duties that last from one version of a policy to the next, however each is spelt. */
 import { fingerprintOf } from '../digest.js';
 import { conjuncts } from '../odrl/evaluate/constraint.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import type { Constraint, Duty, Refinable, Rule } from '../odrl/model.js';
 
 /** These say how much, which is no part of what a rule is. */

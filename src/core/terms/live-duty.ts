@@ -4,7 +4,7 @@ import { exceeds } from '../money.js';
 import { endAfter } from '../odrl/evaluate/calendar.js';
 import { allHold, compileConstraints, type Check } from '../odrl/evaluate/constraint.js';
 import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
-import { compileRule } from '../odrl/evaluate/rule.js';
+import { compileRule, type CompiledRule } from '../odrl/evaluate/rule.js';
 import { ALWAYS, type Test } from '../odrl/evaluate/truth.js';
 import type { Constraint, Duty, Refinable, Rule } from '../odrl/model.js';
 import { essenceOf, idsOf, isTopLevel, type DutyKey, type DutyKeys } from './identity.js';
@@ -40,6 +40,7 @@ export type Step = PriceStep | SignatureStep | TrackedStep;
 
 export interface LiveDuty {
   duty: Duty;
+  compiled: CompiledRule<LiveScene>;
   shape: DutyShape;
   /** Whether the agent is its assignee. */
   party: Test<LiveScene>;
@@ -130,10 +131,12 @@ export function compileLiveDuty(duty: Duty, role: Role, owner: Rule | undefined,
       task,
     };
   };
+  const compiled = compileRule(duty, ownFacts);
   return {
     duty,
+    compiled,
     shape,
-    party: namesOwnParties ? compileRule(duty, ownFacts).party : ALWAYS,
+    party: namesOwnParties ? compiled.party : ALWAYS,
     applies: allHold(compileConstraints(conditions, SITE)),
     steps: duty.actions.flatMap(stepsFor),
     stepsOfOthers: bindsOthers ? duty.actions.map(byOthers) : [],

@@ -1,8 +1,8 @@
 /** The words of a denial. They are stored in its record, so their number and length are bounded. */
 import type { Reason, TrackedDuty } from '../decision/call.js';
 import type { Check } from '../odrl/evaluate/constraint.js';
+import { assigneesMet } from '../odrl/evaluate/rule.js';
 import { clip, showFact, showRight } from '../odrl/evaluate/show.js';
-import { EVERYONE } from '../odrl/vocabulary.js';
 import { timestamp } from '../time.js';
 import type { LiveScene } from './scene.js';
 import type { LiveMatch } from './terms.js';
@@ -36,13 +36,9 @@ function deciding(checks: readonly Check<LiveScene>[], scene: LiveScene, wanted:
 
 /** Why a rule stands against a call. The scene must be turned to it. */
 export function ruleReasons({ compiled, actions, targets }: LiveMatch, scene: LiveScene, note = ''): Reason[] {
-  const { name, rule, assignees, constraints } = compiled;
+  const { name, rule, constraints } = compiled;
   const permits = rule.kind === 'permission';
-  const listed = [
-    ...actions,
-    ...targets,
-    ...assignees.filter(({ id }) => id === EVERYONE || scene.parties.includes(id)),
-  ];
+  const listed = [...actions, ...targets, ...assigneesMet(compiled, scene.parties)];
   const checks = deciding([...listed.flatMap((member) => member.checks), ...constraints], scene, permits);
   const subject = `The ${rule.kind} ${clip(name)}`;
   if (!checks.length) return [reasonAt(`${subject} forbids this call.${note}`, name, rule.pointer)];
@@ -50,7 +46,7 @@ export function ruleReasons({ compiled, actions, targets }: LiveMatch, scene: Li
   const verb = permits ? 'needs' : 'forbids a call with';
   return checks.slice(0, MOST_REASONS).map(({ constraint, read }) => {
     if (constraint.kind !== 'comparison') {
-      return reasonAt(`${subject} ${verb} exactly one of these constraints to hold.${note}`, name, constraint.pointer);
+      return reasonAt(`${subject} ${verb} exactly one of these constraints met.${note}`, name, constraint.pointer);
     }
     const operand = clip(constraint.leftOperand);
     const fact = showFact(read?.(scene), constraint);

@@ -2,7 +2,7 @@
 import Big from 'big.js';
 import { endAfter } from '../odrl/evaluate/calendar.js';
 import { comparisonsIn, operatorOf } from '../odrl/evaluate/constraint.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import type { Comparison, Constraint, Rule, TimeUnit } from '../odrl/model.js';
 import { identityOf, shortId } from './identity.js';
 import { isTimeUnit } from './windows.js';

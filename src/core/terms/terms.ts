@@ -4,9 +4,10 @@ import { Actions } from '../odrl/evaluate/actions.js';
 import { canGrant, dutiesOf } from '../odrl/evaluate/compile.js';
 import { reachable, readFacts } from '../odrl/evaluate/facts.js';
 import { RuleIndex, type Match, type Shelf } from '../odrl/evaluate/rule-index.js';
-import { compileRule, kept, nameOf, prohibitionsWin, type CompiledRule } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
+import { compileRule, isFor, nameOf, prohibitionsWin, type CompiledRule } from '../odrl/evaluate/rule.js';
 import type { Duty, Permission, Policy, Prohibition } from '../odrl/model.js';
-import { canonicalAction, EVERYONE } from '../odrl/vocabulary.js';
+import { canonicalAction } from '../odrl/vocabulary.js';
 import { DutyKeys } from './identity.js';
 import { compileLiveDuty, testedIn, type LiveDuty } from './live-duty.js';
 import { ownFacts, type Known, type LiveScene } from './scene.js';
@@ -96,7 +97,7 @@ export function compileTerms(policy: Policy, name: string): Terms {
     return {
       parties,
       attributes: readFacts(agent.attributes),
-      obligations: obligations.filter(({ duty }) => couldName(duty, parties)),
+      obligations: obligations.filter(({ compiled }) => isFor(compiled, parties)),
     };
   };
   const shelves = new WeakMap<Target, Shelves>();
@@ -113,7 +114,3 @@ export function compileTerms(policy: Policy, name: string): Terms {
     know: (agent) => kept(agents, agent, meet),
   };
 }
-
-/** Whether a rule is for these parties, refinements aside. */
-export const couldName = ({ assignees }: Pick<Duty, 'assignees'>, parties: readonly string[]): boolean =>
-  !assignees.length || assignees.some(({ id }) => id === EVERYONE || parties.includes(id));

@@ -1,6 +1,6 @@
 import type { Limit, Standing, Target } from '../decision/call.js';
 import { matchesOn } from '../odrl/evaluate/rule-index.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import { limitOf } from './counting.js';
 import { LiveScene } from './scene.js';
 import type { LiveShelf, Terms } from './terms.js';

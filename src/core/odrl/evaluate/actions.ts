@@ -1,6 +1,7 @@
 /** Which actions a rule on one action reaches. */
 import type { Policy, Rule, Term } from '../model.js';
 import { broaderAction, isKnownAction } from '../vocabulary.js';
+import { kept } from './maps.js';
 
 export class Actions {
   private readonly lineages = new Map<Term, ReadonlySet<Term>>();
@@ -22,9 +23,7 @@ export class Actions {
   }
 
   private ruledLineage(action: Term): ReadonlySet<Term> {
-    let lineage = this.lineages.get(action);
-    if (!lineage) this.lineages.set(action, (lineage = this.lineageOf(action)));
-    return lineage;
+    return kept(this.lineages, action, () => this.lineageOf(action));
   }
 
   private lineageOf(action: Term): ReadonlySet<Term> {

@@ -1,7 +1,8 @@
 import type { Duty, Permission, Policy, Prohibition } from '../model.js';
 import { Actions } from './actions.js';
 import { compileDuty, type CompiledDuty } from './duty-state.js';
-import { compileRule, kept, type CompiledRule } from './rule.js';
+import { kept } from './maps.js';
+import { compileRule, type CompiledRule } from './rule.js';
 import { RuleIndex } from './rule-index.js';
 import type { WorldScene } from './world.js';
 

@@ -1,11 +1,11 @@
 /** Why each rule did or did not apply. */
 import { timestampOrNull } from '../../time.js';
-import { canonicalAction, EVERYONE } from '../vocabulary.js';
+import { canonicalAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import type { WorldRule } from './compile.js';
 import type { Check } from './constraint.js';
 import { areSettled, dueIn, standsInTheWay, stateOf, type CompiledDuty } from './duty-state.js';
-import { anyListed, nameOf, type Listed } from './rule.js';
+import { anyListed, assigneesMet, isFor, nameOf } from './rule.js';
 import type { ConstraintReport, DutyReport, RuleReport } from './schemas.js';
 import { showFact, showRight } from './show.js';
 import { both, type Truth } from './truth.js';
@@ -49,9 +49,6 @@ function reportDuty(duty: CompiledDuty, scene: WorldScene): DutyReport {
   };
 }
 
-const assigneesMet = (assignees: readonly Listed<WorldScene>[], { parties }: WorldScene): Listed<WorldScene>[] =>
-  assignees.filter(({ id }) => id === EVERYONE || parties.includes(id));
-
 /** The parts of a rule that an act meets, and whether the rule then applies. */
 function meeting(compiled: WorldRule, scene: WorldScene, hierarchy: Actions) {
   const reaches = hierarchy.reachOf(canonicalAction(scene.act.action));
@@ -65,14 +62,14 @@ function meeting(compiled: WorldRule, scene: WorldScene, hierarchy: Actions) {
 export function reportRule(compiled: WorldRule, scene: WorldScene, hierarchy: Actions): RuleReport {
   const { rule, duties } = compiled;
   const { actions, targets, truth } = meeting(compiled, scene, hierarchy);
-  const assignees = assigneesMet(compiled.assignees, scene);
+  const assignees = assigneesMet(compiled, scene.parties);
   const report = {
     rule: nameOf(rule),
     pointer: rule.pointer,
     kind: rule.kind,
     active: truth === true && !duties.some((duty) => standsInTheWay(duty, scene)),
     premises: {
-      party: !compiled.assignees.length || assignees.length > 0,
+      party: isFor(compiled, scene.parties),
       action: actions.length > 0,
       target: !compiled.targets.length || targets.length > 0,
       refinements: [...actions, ...targets, ...assignees].flatMap(({ checks }) => reportChecks(checks, scene)),
@@ -94,14 +91,14 @@ export function reportRule(compiled: WorldRule, scene: WorldScene, hierarchy: Ac
 
 export function reportObligation(duty: CompiledDuty, scene: WorldScene): RuleReport {
   const { duty: rule, pointer, active, state, constraints, consequences } = reportDuty(duty, scene);
-  const assignees = assigneesMet(duty.assignees, scene);
+  const assignees = assigneesMet(duty, scene.parties);
   return {
     rule,
     pointer,
     kind: 'obligation',
     active: active && duty.party(scene) !== false,
     premises: {
-      party: !duty.assignees.length || assignees.length > 0,
+      party: isFor(duty, scene.parties),
       refinements: assignees.flatMap(({ checks }) => reportChecks(checks, scene)),
       constraints,
     },

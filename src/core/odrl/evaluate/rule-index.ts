@@ -2,7 +2,8 @@
 import type { Term } from '../model.js';
 import { EVERYONE, isKnownAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
-import { anyListed, groupBy, kept, type CompiledRule, type Listed } from './rule.js';
+import { kept } from './maps.js';
+import { anyListed, byId, type CompiledRule, type Listed } from './rule.js';
 import { ALWAYS, allOf, type Test } from './truth.js';
 
 /** A rule whose action and target a request has. */
@@ -15,6 +16,8 @@ export interface Match<S, R> {
   targets: readonly Listed<S>[];
   /** Whether the rule applies, duties aside. */
   test: Test<S>;
+  /** The same, with the targets' refinements aside too. */
+  anywhere: Test<S>;
 }
 
 /** The rules that list one target, for one action. */
@@ -64,26 +67,25 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
     for (const [order, compiled] of this.rules.entries()) {
       const actions = compiled.actions.filter(({ id }) => reaches(compiled.rule.kind, id));
       if (!actions.length) continue;
-      const assignees = new Set(compiled.assignees.map(({ id }) => id));
+      const assignees = byId(compiled.assignees);
       const isOpen =
         !assignees.size || assignees.has(EVERYONE) || Math.min(assignees.size, compiled.targets.length) > SHORT_LIST;
-      const listings = compiled.targets.length ? groupBy(compiled.targets, ({ id }) => id) : [[null, NONE] as const];
-      const action = anyListed(actions);
+      const listings = compiled.targets.length ? byId(compiled.targets) : [[null, NONE] as const];
+      const anywhere = allOf([compiled.party, anyListed(actions), compiled.holds].filter((test) => test !== ALWAYS));
       for (const [name, targets] of listings) {
         const shelf = kept(shelves, name, () => ({ all: [], open: [], byAssignee: new Map() }));
-        const match = { compiled, order, actions, targets, test: testOf(compiled, action, targets) };
+        const match = { compiled, order, actions, targets, anywhere, test: onTargets(anywhere, targets) };
         shelf.all.push(match);
         if (isOpen) shelf.open.push(match);
-        else for (const id of assignees) kept(shelf.byAssignee, id, () => []).push(match);
+        else for (const id of assignees.keys()) kept(shelf.byAssignee, id, () => []).push(match);
       }
     }
     return shelves;
   }
 }
 
-function testOf<S>({ party, holds }: CompiledRule<S>, action: Test<S>, targets: readonly Listed<S>[]): Test<S> {
-  return allOf([party, action, targets.length ? anyListed(targets) : ALWAYS, holds].filter((test) => test !== ALWAYS));
-}
+const onTargets = <S>(anywhere: Test<S>, targets: readonly Listed<S>[]): Test<S> =>
+  targets.some(({ checks }) => checks.length) ? allOf([anyListed(targets), anywhere]) : anywhere;
 
 /** The rules on these shelves that could be for this requester: in order, and each once. */
 export function matchesOn<S, R extends CompiledRule<S>>(
@@ -113,7 +115,7 @@ function merge<S, R extends CompiledRule<S>>(
       merged[merged.length - 1] = {
         ...match,
         targets,
-        test: testOf(match.compiled, anyListed(match.actions), targets),
+        test: onTargets(match.anywhere, targets),
       };
     }
   }

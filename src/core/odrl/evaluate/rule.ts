@@ -3,7 +3,10 @@ import type { ConflictStrategy, Refinable, Rule } from '../model.js';
 import { EVERYONE } from '../vocabulary.js';
 import { allHold, compileConstraints, type Check, type OwnFacts } from './constraint.js';
 import type { Scene, Subject } from './facts.js';
+import { groupBy, kept } from './maps.js';
 import { ALWAYS, anyOf, either, type Test, type Truth } from './truth.js';
+
+export { kept };
 
 /** An action, an asset or a party, with its refinements. */
 export interface Listed<S> {
@@ -26,13 +29,25 @@ export interface CompiledRule<S, R extends Rule = Rule> {
 export const nameOf = ({ uid, pointer, inheritedFrom }: Rule): string =>
   uid ?? (inheritedFrom === undefined ? pointer : `${inheritedFrom}#${pointer}`);
 
+/** A list that a policy gives once for all its rules is compiled once. */
+const plainLists = new WeakMap<readonly Refinable[], readonly Listed<unknown>[]>();
+const listsById = new WeakMap<readonly Listed<never>[], ReadonlyMap<string, readonly Listed<never>[]>>();
+
+const plainly = (members: readonly Refinable[]): Listed<unknown>[] =>
+  members.map(({ id }) => ({ id, checks: [], test: ALWAYS }));
+
+export const byId = <S>(listed: readonly Listed<S>[]): ReadonlyMap<string, readonly Listed<S>[]> =>
+  kept(listsById, listed, () => groupBy(listed, ({ id }) => id)) as ReadonlyMap<string, readonly Listed<S>[]>;
+
 export function compileRule<S extends Scene, R extends Rule>(rule: R, own?: OwnFacts<S>): CompiledRule<S, R> {
   const { kind } = rule;
-  const listed = (members: readonly Refinable[], subject: Subject): Listed<S>[] =>
-    members.map(({ id, refinements }) => {
+  const listed = (members: readonly Refinable[], subject: Subject): readonly Listed<S>[] => {
+    if (members.every(({ refinements }) => !refinements.length)) return kept(plainLists, members, plainly);
+    return members.map(({ id, refinements }) => {
       const checks = compileConstraints(refinements, { kind, subject, own });
       return { id, checks, test: allHold(checks) };
     });
+  };
   const assignees = listed(rule.assignees, 'party');
   const constraints = compileConstraints(rule.constraints, { kind, subject: 'request', own });
   return {
@@ -50,35 +65,23 @@ export const anyListed = <S>(listed: readonly Listed<S>[]): Test<S> => anyOf(lis
 
 function partyTest<S extends Scene>(assignees: readonly Listed<S>[]): Test<S> {
   if (!assignees.length) return ALWAYS;
-  const byName = groupBy(assignees, ({ id }) => id);
-  const tests = new Map(Array.from(byName, ([id, listed]) => [id, anyListed(listed)]));
-  const everyone = tests.get(EVERYONE);
+  const named = byId(assignees);
+  const isAs = (name: string, scene: S): Truth =>
+    named.get(name)?.reduce<Truth>((truth, { test }) => either(truth, test(scene)), false);
   return (scene) => {
-    let truth: Truth = everyone ? everyone(scene) : false;
-    for (const name of scene.parties) {
-      const test = tests.get(name);
-      if (test) truth = either(truth, test(scene));
-    }
+    let truth: Truth = named.has(EVERYONE) && isAs(EVERYONE, scene);
+    for (const name of scene.parties) if (named.has(name)) truth = either(truth, isAs(name, scene));
     return truth;
   };
 }
 
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) kept(groups, keyOf(item), () => []).push(item);
-  return groups;
-}
+/** The assignees that a requester is, refinements aside. */
+export const assigneesMet = <S>({ assignees }: CompiledRule<S>, parties: readonly string[]): Listed<S>[] =>
+  [EVERYONE, ...parties].flatMap((name) => byId(assignees).get(name) ?? []);
 
-/** The value that a cache holds for a key, made when first asked for. */
-export function kept<Key, T>(
-  cache: { get(key: Key): T | undefined; set(key: Key, value: T): unknown },
-  key: Key,
-  make: (key: Key) => NoInfer<T>,
-): T {
-  let value = cache.get(key);
-  if (value === undefined) cache.set(key, (value = make(key)));
-  return value;
-}
+/** Whether a rule is for a requester, refinements aside. */
+export const isFor = <S>(compiled: CompiledRule<S>, parties: readonly string[]): boolean =>
+  !compiled.assignees.length || assigneesMet(compiled, parties).length > 0;
 
 /**
  * Nothing is allowed without a permission, so under `perm` a prohibition never decides. Under `invalid`, a request

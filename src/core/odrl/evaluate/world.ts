@@ -2,7 +2,7 @@
 import type { Policy } from '../model.js';
 import { reachable, readFacts, type Facts, type Scene, type Subject } from './facts.js';
 import { timeOf } from './order.js';
-import { groupBy } from './rule.js';
+import { groupBy } from './maps.js';
 import type { Act, World } from './schemas.js';
 
 type Links = ReadonlyMap<string, readonly string[]>;
