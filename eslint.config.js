@@ -16,6 +16,7 @@ const LAYERS = [
   'decisions',
   'duties',
   'billing',
+  'audit',
   'protocols',
   'cli',
 ];

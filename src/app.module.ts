@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import type { DataSource } from 'typeorm';
 import { Agent, AgentKey, Enrolment } from './agents/agents.entities.js';
 import { AgentsModule } from './agents/agents.module.js';
+import { AuditModule } from './audit/audit.module.js';
 import { Balance } from './billing/balance.entity.js';
 import { BillingModule } from './billing/billing.module.js';
 import { Service, StoredIntent } from './catalog/catalog.entities.js';
@@ -42,6 +43,7 @@ export const ENTITIES = [
     DecisionsModule,
     DutiesModule,
     BillingModule,
+    AuditModule,
     UimModule,
   ],
 })

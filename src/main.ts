@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { auditCommands } from './cli/audit/audit-commands.js';
+import { policyCommand } from './cli/policy/policy-command.js';
 import { VERSION } from './platform/package.js';
 import { StartupError } from './platform/startup-error.js';
 
@@ -19,6 +21,9 @@ program
   .description('watch an agent sign, call, pay, hit a limit and be revoked, on a temporary server')
   .option('--json', 'print the steps as JSON')
   .action(async (options: { json?: boolean }) => (await import('./cli/demo/demo.js')).demo(options));
+
+program.addCommand(policyCommand());
+for (const command of auditCommands()) program.addCommand(command);
 
 try {
   await program.parseAsync();

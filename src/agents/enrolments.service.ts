@@ -16,7 +16,7 @@ const MOST_PENDING = 1000;
 
 const DROP_STALE = `
   DELETE FROM enrolments WHERE requested_at <= $1 OR key_thumbprint IN (
-    SELECT key_thumbprint FROM enrolments ORDER BY requested_at DESC OFFSET ${MOST_PENDING - 1})`;
+    SELECT key_thumbprint FROM enrolments ORDER BY requested_at DESC OFFSET $2)`;
 
 /** Requests from unknown agents, which wait for an administrator. */
 @Injectable()
@@ -35,7 +35,7 @@ export class Enrolments {
     // A key keeps the id that it first asked for, or it could swap it between an administrator's look and approval.
     const pending = await this.rows.findOneBy({ key_thumbprint, ...unexpired() });
     if (!pending) {
-      await this.rows.query(DROP_STALE, [Date.now() - LIFETIME]);
+      await this.sweep(MOST_PENDING - 1);
       const row = { key_thumbprint, agent_id, jwk: jwk as object, requested_at: Date.now() };
       await this.rows.createQueryBuilder().insert().values(row).orIgnore().execute();
     }
@@ -78,6 +78,11 @@ export class Enrolments {
   /** Drops the request of a key that is now registered. */
   async settle(thumbprint: string): Promise<void> {
     await this.rows.delete({ key_thumbprint: thumbprint });
+  }
+
+  /** Drops the requests that have expired, and the oldest of those past `most`. */
+  async sweep(most = MOST_PENDING): Promise<void> {
+    await this.rows.query(DROP_STALE, [Date.now() - LIFETIME, most]);
   }
 
   private async pending(key_thumbprint: string): Promise<Enrolment> {

@@ -1,3 +1,4 @@
+import { dataDirOf, readLocal } from '../platform/config/data-dir.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
 
 /** A server's HTTP API, as the command line calls it. */
@@ -6,6 +7,17 @@ export class Api {
     readonly url: string,
     private readonly key?: string,
   ) {}
+
+  /** The server in `PAT_URL`, or else the local one. The local admin key goes to no other. */
+  static fromEnvironment(env = process.env): Api {
+    const dataDir = dataDirOf(env);
+    const local = readLocal(dataDir, 'url');
+    const url = (env.PAT_URL || local || 'http://127.0.0.1:4000').replace(/\/+$/, '');
+    const key =
+      env.PAT_API_KEY || (!env.PAT_URL || url === local ? env.PAT_ADMIN_KEY || readLocal(dataDir, 'admin-key') : '');
+    if (!key) throw new StartupError(`Set PAT_API_KEY to an API key of ${url}.`);
+    return new Api(url, key.trim());
+  }
 
   /** Gives a successful response, or throws the server's own words. A body that is text is sent as it is. */
   async send(method: string, path: string, body?: object | string): Promise<Response> {
@@ -22,6 +34,10 @@ export class Api {
     throw new StartupError(
       refusal.detail ?? refusal.error?.message ?? `${method} ${path} answered ${response.status}.`,
     );
+  }
+
+  async text(path: string): Promise<string> {
+    return (await this.send('GET', path)).text();
   }
 
   async json<Reply>(method: string, path: string, body?: object | string): Promise<Reply> {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readLocal } from '../platform/config/data-dir.js';
+import { readLocal, writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
 import { startServer } from '../server.js';
 
@@ -9,6 +10,7 @@ export async function serve({ json }: { json?: boolean }): Promise<void> {
   const stopping = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const server = await startServer(settings);
   const { generatedKey } = server;
+  if (existsSync(settings.dataDir)) writeLocal(settings.dataDir, 'url', localUrl(settings));
   console.log(
     json ? JSON.stringify({ url: settings.issuer, admin_key: generatedKey }) : greeting(settings, generatedKey),
   );
@@ -35,4 +37,10 @@ function greeting(
     '             or run `npm run demo` to watch the whole job once.',
   );
   return lines.join('\n');
+}
+
+/** Where the command line on this machine finds the server. */
+function localUrl({ host, port }: Settings): string {
+  const address = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
 }

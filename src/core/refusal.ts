@@ -17,6 +17,7 @@ export const REFUSALS = {
   invalid_request: { status: 400, uim: 'UIM-VAL-002', title: 'A value is not valid' },
   invalid_policy: { status: 422, uim: 'UIM-VAL-003', title: 'The policy has faults' },
   not_found: { status: 404, uim: 'UIM-RES-001', title: 'There is no such thing' },
+  pruned: { status: 410, uim: 'UIM-RES-003', title: 'The record is only in an archive' },
   conflict: { status: 409, uim: 'UIM-RES-007', title: 'The request conflicts with what is stored' },
   intent_not_found: { status: 404, uim: 'UIM-INT-001', title: 'There is no such intent' },
   policy_not_found: { status: 404, uim: 'UIM-POL-001', title: 'There is no such policy' },

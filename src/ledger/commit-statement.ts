@@ -2,11 +2,10 @@
 import type { QueryConfig } from 'pg';
 import type { DataSource } from 'typeorm';
 import { fingerprintOf } from '../core/digest.js';
-import { movementsOf, writeMovements } from '../core/state/movements.js';
-import type { Recorded } from '../core/state/records.js';
 import type { AnyTable, Change } from '../core/state/table.js';
 import { SECOND } from '../core/time.js';
 import type { SealedGroup } from './group.js';
+import { searchColumns } from './search-columns.js';
 
 export const MAX_CLOCK_SKEW = 30 * SECOND;
 
@@ -24,18 +23,18 @@ const IF_HEAD_MOVED = 'EXISTS (SELECT FROM head)';
 const APPEND = `
   clock AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew),
   head AS (
-    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7
+    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8
     WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) FROM clock) < ${MAX_CLOCK_SKEW}
     RETURNING 1),
   new_records AS (
-    INSERT INTO records (index, time, kind, agent_id, jti, intent_uid, code, money, body)
-    SELECT $2 + place - 1, $7, kind, agent_id, jti, intent_uid, code, money, body
-    FROM unnest(${[8, 9, 10, 11, 12, 13, 14].map(lines).join(', ')})
-      WITH ORDINALITY AS r (kind, agent_id, jti, intent_uid, code, money, body, place)
+    INSERT INTO records (index, time, kind, agent_id, jti, intent_uid, code, money, trust, body)
+    SELECT $2 + place - 1, $7, kind, agent_id, jti, intent_uid, code, money, trust, body
+    FROM unnest(${[10, 11, 12, 13, 14, 15, 16, 17].map(lines).join(', ')})
+      WITH ORDINALITY AS r (kind, agent_id, jti, intent_uid, code, money, trust, body, place)
     WHERE ${IF_HEAD_MOVED}),
   new_nodes AS (
     INSERT INTO tree_nodes (level, position, hash)
-    SELECT level, position, decode(hash, 'base64') FROM json_to_recordset($15) AS n (level smallint, position bigint, hash text)
+    SELECT level, position, decode(hash, 'base64') FROM json_to_recordset($9) AS n (level smallint, position bigint, hash text)
     WHERE ${IF_HEAD_MOVED})`;
 
 interface TableWrite {
@@ -59,9 +58,10 @@ export class CommitStatements {
       head.tree.toBytes(),
       head.version,
       head.time,
+      head.link,
+      JSON.stringify(nodes.map(({ level, position, hash }) => ({ level, position, hash: hash.toString('base64') }))),
       ...searchColumns(records),
       bodies.join('\n'),
-      JSON.stringify(nodes.map(({ level, position, hash }) => ({ level, position, hash: hash.toString('base64') }))),
     ];
     return {
       ...this.statementFor(writes, values.length),
@@ -114,25 +114,4 @@ function netWrites(changes: readonly Change[]): TableWrite[] {
     if (deleted.length) writes.push({ table, deletes: true, rows: deleted });
   }
   return writes;
-}
-
-type Searchable = Partial<Record<'kind' | 'agent_id' | 'jti' | 'intent_uid' | 'code', string>>;
-
-function searchColumns(records: readonly Recorded[]): string[] {
-  const column = (valueOf: (record: Recorded & Searchable) => string | undefined): string =>
-    records.map((record) => oneLine(valueOf(record) ?? '')).join('\n');
-  return [
-    column(({ kind }) => kind),
-    column(({ agent_id }) => agent_id),
-    column(({ jti }) => jti),
-    column(({ intent_uid }) => intent_uid),
-    column(({ code }) => code),
-    column((record) => writeMovements(movementsOf(record) ?? [])),
-  ];
-}
-
-// Requests are checked for this long before. One that slipped through would shift the rows after it.
-function oneLine(value: string): string {
-  if (value.includes('\n')) throw new Error('A search column holds a line break.');
-  return value;
 }

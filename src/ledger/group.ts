@@ -1,6 +1,6 @@
-import type { Frontier } from '../core/merkle/tree.js';
+import { leafDigest, type Digest, type Frontier } from '../core/merkle/tree.js';
 import { applyRecord } from '../core/state/apply.js';
-import { MOVES_VERSION, type Entry, type Recorded } from '../core/state/records.js';
+import { linkTo, MOVES_VERSION, type Entry, type Recorded } from '../core/state/records.js';
 import type { State } from '../core/state/state.js';
 import type { Transaction } from '../core/state/transaction.js';
 import type { TreeNode } from './ledger.entities.js';
@@ -9,6 +9,8 @@ export interface Head {
   tree: Frontier;
   version: number;
   time: number;
+  /** The next record's `prev`. */
+  link: string | undefined;
 }
 
 export interface SealedGroup {
@@ -24,6 +26,7 @@ export class Group implements Transaction {
   readonly now: number;
   readonly records: Recorded[] = [];
   private readonly bodies: string[] = [];
+  private readonly leaves: { digest: Digest }[] = [];
   private readonly time: string;
 
   constructor(
@@ -36,9 +39,11 @@ export class Group implements Transaction {
   }
 
   append<Kind extends Entry>(entry: Kind): Recorded<Kind> {
-    const record = { index: this.base.tree.size + this.records.length, time: this.time, ...entry };
+    const record = { index: this.base.tree.size + this.records.length, time: this.time, prev: this.link, ...entry };
     applyRecord(this.state, record, this.now);
-    this.bodies.push(JSON.stringify(record));
+    const body = JSON.stringify(record);
+    this.bodies.push(body);
+    this.leaves.push({ digest: leafDigest(body) });
     this.records.push(record);
     return record;
   }
@@ -50,7 +55,7 @@ export class Group implements Transaction {
     try {
       return command(this);
     } catch (error) {
-      this.records.length = this.bodies.length = records;
+      this.records.length = this.bodies.length = this.leaves.length = records;
       this.state.undoTo(changes);
       throw error;
     }
@@ -61,8 +66,13 @@ export class Group implements Transaction {
     const tree = base.tree.clone();
     const nodes: TreeNode[] = [];
     const keep = (level: number, position: number, hash: Buffer): void => void nodes.push({ level, position, hash });
-    for (const body of bodies) tree.append(body, keep);
+    for (const leaf of this.leaves) tree.append(leaf, keep);
     const version = base.version + (records.some(({ kind }) => MOVES_VERSION[kind]) ? 1 : 0);
-    return { base, head: { tree, version, time: this.now }, records, bodies, nodes };
+    return { base, head: { tree, version, time: this.now, link: this.link }, records, bodies, nodes };
+  }
+
+  private get link(): string | undefined {
+    const last = this.leaves.at(-1);
+    return last ? linkTo(last.digest) : this.base.link;
   }
 }

@@ -13,14 +13,17 @@ export class LedgerHead {
   @NumberColumn() time!: number;
   /** The roots of the tree's perfect subtrees. */
   @Column('bytea') frontier!: Buffer;
+  @TextColumn({ nullable: true }) link!: string | null;
 }
 
 /**
- * `body` is the record; the other columns repeat parts of it for search. A decision pays for the first two indexes only
- * if it is allowed. Times never go backwards, so a time is found by bisecting `index`.
+ * `body` is the record; the other columns repeat parts of it for search. An allowed call pays for three indexes:
+ * the key, the agent and the intent. Times never go backwards, so a time is found by bisecting `index`.
  */
 @Entity('records')
 @Index('records_by_agent', ['agent_id', 'index'], { where: 'agent_id IS NOT NULL' })
+@Index('records_by_intent', ['intent_uid', 'index'], { where: 'intent_uid IS NOT NULL' })
+@Index('records_by_token', ['jti'], { where: "kind <> 'decision' AND jti IS NOT NULL" })
 @Index('records_by_kind', ['kind', 'index'], { where: "kind <> 'decision'" })
 @Index('records_denied', ['index'], { where: 'code IS NOT NULL' })
 export class StoredRecord {
@@ -34,7 +37,11 @@ export class StoredRecord {
   @IdColumn({ nullable: true }) code!: string | null;
   /** The money that the record moves: `kind amount currency`, several of them joined by commas. */
   @IdColumn({ nullable: true }) money!: string | null;
-  @TextColumn() body!: string;
+  /** The trust channels behind the request, joined by commas. */
+  @IdColumn({ nullable: true }) trust!: string | null;
+  /** Null once pruned, and then `leaf` is its hash. */
+  @TextColumn({ nullable: true }) body!: string | null;
+  @Column('bytea', { nullable: true }) leaf!: Buffer | null;
 }
 
 /** The root of a perfect subtree. Those of the lowest levels are not stored, as a few records give them again. */

@@ -20,6 +20,8 @@ const MOST_WAITING = 10_000;
 /** The only way to read or change the state. What arrives during one commit goes into the next. */
 @Injectable()
 export class Ledger implements OnApplicationShutdown {
+  /** How many groups this process has seen through. Background work watches it, to give way to live calls. */
+  commits = 0;
   private readonly writer: Writer;
   private readonly queue: Waiting[] = [];
   private draining: Promise<void> | undefined;
@@ -66,6 +68,7 @@ export class Ledger implements OnApplicationShutdown {
       await this.recover(jobs, error);
       return;
     }
+    this.commits++;
     // The next group is sent first, so that the database works on it while these are answered.
     process.nextTick(answer, jobs);
   }

@@ -1,11 +1,11 @@
-import { Controller, Get, Param, Query, Req, Res } from '@nestjs/common';
+import { Controller, Get, Header, Param, Query, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { movementsOf, writeMovements } from '../core/state/movements.js';
 import type { Recorded } from '../core/state/records.js';
 import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
 import { PageOf, type Page } from '../platform/http/paging.js';
-import { AUDITORS, Route } from '../platform/http/route.js';
+import { AUDITORS, JSON_TEXT, Route } from '../platform/http/route.js';
 import { Valid } from '../platform/http/valid.pipe.js';
 import { RecordParams, RecordsQuery, RecordView } from './records.dto.js';
 import { Records } from './records.service.js';
@@ -37,9 +37,10 @@ export class RecordsController {
   }
 
   @Get(':index')
-  @Route({ access: AUDITORS, summary: 'One record', returns: RecordView })
-  one(@Param(Valid) { index }: RecordParams): Promise<Recorded> {
-    return this.records.at(index);
+  @Route({ access: AUDITORS, summary: 'One record, byte for byte', returns: RecordView })
+  @Header('content-type', JSON_TEXT)
+  one(@Param(Valid) { index }: RecordParams): Promise<string> {
+    return this.records.textAt(index);
   }
 }
 

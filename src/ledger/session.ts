@@ -6,7 +6,7 @@ import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
 import type { Head } from './group.js';
 import type { LedgerHead } from './ledger.entities.js';
 
-const READ_HEAD = 'SELECT size, version, time, frontier FROM ledger_head';
+const READ_HEAD = 'SELECT size, version, time, frontier, link FROM ledger_head';
 
 // The database ends the transaction of a replica that freezes while it holds the head.
 const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
@@ -72,5 +72,10 @@ export class Session {
 
 function headIn({ rows: [row] }: QueryResult<LedgerHead>): Head {
   if (!row) throw new Error('The table ledger_head is empty.');
-  return { tree: Frontier.from(row.size, row.frontier), version: row.version, time: row.time };
+  return {
+    tree: Frontier.from(row.size, row.frontier),
+    version: row.version,
+    time: row.time,
+    link: row.link ?? undefined,
+  };
 }

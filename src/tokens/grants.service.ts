@@ -54,7 +54,7 @@ export class Grants {
   }
 
   async revoke(body: RevocationBody, by: string): Promise<Revoked> {
-    const subject = await this.ledger.read(({ state }) => subjectOf(state, body));
+    const subject = await this.ledger.read((view) => subjectOf(view, body));
     const tokens = await this.liveTokensOf(subject);
     if (body.dry_run) return { record: null, tokens };
     const { index } = await this.ledger.run((tx) =>

@@ -86,5 +86,7 @@ describe('a store', () => {
 test('the demo runs the whole job', async () => {
   const { code, stdout } = await run(['demo']);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/allowed.*0\.01 USD[^]*429 UIM-AUZ-004[^]*401 UIM-AUT-001[^]*revocation/);
+  expect(stdout).toMatch(
+    /allowed.*0\.01 USD[^]*429 UIM-AUZ-004[^]*401 UIM-AUT-001[^]*revocation[^]*OK\. [^]*ALTERED at record \d+/,
+  );
 });

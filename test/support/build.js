@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { transformFileSync } from '@swc/core';
 
 // HTTP tests run the program as its own process. It is compiled without type checks, which `tsc` makes apart.
@@ -13,4 +15,9 @@ export default function build() {
     }
   }
   process.env.TEST_BUILD = folder;
+
+  // Initialising an embedded database takes seconds, so tests copy an empty one.
+  const opener = pathToFileURL(join(folder, 'src/platform/database/embedded/open-embedded.js'));
+  const script = `await (await (await import('${opener}')).openEmbedded('empty')).close()`;
+  execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: folder });
 }

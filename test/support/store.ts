@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -25,6 +25,8 @@ export async function makeStore(server = POSTGRES) {
     await sql(server, `CREATE DATABASE ${name}`);
     const url = Object.assign(new URL(server), { pathname: name });
     Object.assign(env, { DATABASE_URL: url.href, PAT_MASTER_KEY: randomBytes(32).toString('base64') });
+  } else if (process.env.TEST_BUILD) {
+    cpSync(join(process.env.TEST_BUILD, 'empty'), env.PAT_DATA_DIR, { recursive: true });
   }
   async function remove() {
     rmSync(folder, { recursive: true, force: true });

@@ -22,7 +22,7 @@ export async function demo({ json }: { json?: boolean }): Promise<void> {
     );
     try {
       const steps: Step[] = [];
-      for await (const step of story(new Api(url, adminKey), new Api(url))) {
+      for await (const step of story(new Api(url, adminKey), new Api(url), folder)) {
         steps.push(step);
         if (!json) console.log([styleText('bold', `${steps.length}. ${step.title}`), ...step.lines].join('\n   '));
       }

@@ -1,6 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { decodeJwt, exportSPKI, generateKeyPair, SignJWT, type JWTPayload } from 'jose';
 import type { Statement } from '../../billing/billing.dto.js';
+import { AuditFault } from '../../core/audit/fault.js';
 import type { Answer } from '../../core/authority/calls.js';
 import type { PatClaims } from '../../core/authority/grant-token.js';
 import type { Money } from '../../core/decision/call.js';
@@ -10,6 +12,10 @@ import { packagedPath } from '../../platform/package.js';
 import type { Published } from '../../policies/policies.dto.js';
 import type { IssuedToken } from '../../tokens/tokens.dto.js';
 import type { Api } from '../api.js';
+import { download } from '../audit/export.js';
+import { faultLine } from '../audit/outcome.js';
+import { readVerifierKey } from '../audit/verify-file.js';
+import { verifyExport } from '../audit/verify.js';
 
 export interface Step {
   title: string;
@@ -22,7 +28,7 @@ const AGENT = 'shopping-agent';
 const MOST_CALLS = 12;
 
 /** The whole job, through the public API alone. `owner` holds an admin key, and `anyone` none. */
-export async function* story(owner: Api, anyone: Api): AsyncGenerator<Step> {
+export async function* story(owner: Api, anyone: Api, folder: string): AsyncGenerator<Step> {
   await owner.send('PUT', `/v1/intents/${INTENT}`, { intent_name: 'search', description: 'Searches the products.' });
   const terms = await readFile(packagedPath('policies', 'pay-per-call.json'), 'utf8');
   const { summary } = await owner.json<Published>('PUT', '/v1/policies/default', terms);
@@ -58,6 +64,24 @@ export async function* story(owner: Api, anyone: Api): AsyncGenerator<Step> {
     title: `Each step was in the ledger before it was answered. The agent owes ${moneyText(totals)}`,
     lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${recordText(record)}`),
   };
+  yield* audit(owner, join(folder, 'ledger.jsonl'));
+}
+
+async function* audit(owner: Api, file: string): AsyncGenerator<Step> {
+  const key = await readVerifierKey(await owner.text('/v1/ledger/key'));
+  const verify = async (): Promise<string[]> => {
+    try {
+      return (await verifyExport(file, key)).lines;
+    } catch (error) {
+      if (error instanceof AuditFault) return [faultLine(error)];
+      throw error;
+    }
+  };
+  await download(owner, file);
+  yield { title: 'An auditor verifies the export, with only a public key and no server', lines: await verify() };
+
+  await writeFile(file, (await readFile(file, 'utf8')).replace('"amount":"0.01"', '"amount":"0.10"'));
+  yield { title: 'Someone raises one charge in a copy', lines: await verify() };
 }
 
 const moneyText = (amounts: Money[] = []): string =>

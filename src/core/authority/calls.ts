@@ -13,7 +13,7 @@ import { dutyView, type DutyView } from './duties.js';
 import { obstacleTo, type Obstacle } from './standing.js';
 
 export const CONTEXT_BYTES = 2048;
-export const REPEAT_WINDOW = DAY;
+const REPEAT_WINDOW = DAY;
 
 const BEARER = ['credentialed'];
 const BEARER_AND_SIGNED = ['credentialed', 'signed-envelope'];

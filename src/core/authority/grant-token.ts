@@ -15,6 +15,9 @@ import { standingOf } from './standing.js';
 /** How long after a signature its token can be renewed. */
 export const CHAIN_LIFETIME = DAY;
 
+/** How long after its chain ends a token is still listed. Its record stays for good. */
+export const TOKEN_RETENTION = 30 * DAY;
+
 /** Gateways limit a header's size. This leaves room in 4 KB for base64url, the JWT's header and an RSA signature. */
 const CLAIMS_BYTES = 2700;
 

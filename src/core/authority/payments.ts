@@ -1,10 +1,11 @@
 /** What lowers a balance: a payment, or the credit for a call that failed. */
-import type { Money } from '../decision/call.js';
+import type { Counter, Money } from '../decision/call.js';
 import { fingerprintOf } from '../digest.js';
 import { Refusal } from '../refusal.js';
 import { OUTCOME_WINDOW } from '../state/apply-usage.js';
 import { markIds } from '../state/keys.js';
-import { orAbsent, type OutcomeEntry, type Recorded } from '../state/records.js';
+import { orAbsent, type DecisionEntry, type OutcomeEntry, type Recorded } from '../state/records.js';
+import type { State } from '../state/state.js';
 import type { Transaction } from '../state/transaction.js';
 import { requireAgent } from './agents.js';
 
@@ -30,15 +31,15 @@ export function recordPayment(
 
 export type Report = Pick<OutcomeEntry, 'outcome' | 'metered_ms' | 'by'>;
 
-/** Records, once, how an allowed call went. A failure gets the call's own price back; counts and fees stay. */
+/** Records, once, how an allowed call went. */
 export function recordOutcome(tx: Transaction, call: Recorded, report: Report): Once & { credits: Money[] } {
   const { state, now } = tx;
   const { outcome, metered_ms, by } = report;
   if (call.kind !== 'decision' || !call.allowed) {
     throw Refusal.at('/record', `Record ${call.index} is not an allowed call, so it has no outcome.`, 'conflict');
   }
-  const own = outcome === 'failed' ? (call.charges ?? []).filter(({ fee }) => !fee) : [];
-  const credits = own.map(({ amount, currency }) => ({ amount, currency }));
+  const effects = outcomeEffects(state, call, report);
+  const credits = effects.credits ?? [];
 
   const mark = state.markOf(markIds.outcome(call.index), now);
   if (mark?.value?.digest === fingerprintOf(outcome, metered_ms))
@@ -49,14 +50,25 @@ export function recordOutcome(tx: Transaction, call: Recorded, report: Report): 
     throw Refusal.at('/record', 'An outcome must be reported within 24 hours of its call.', 'conflict');
   }
 
-  const { agent_id, intent_uid, meters = [] } = call;
-  const counters = (metered_ms ? meters : []).map((id) => {
-    const value = (state.counters.of(agent_id).get(id)?.value ?? 0) + (metered_ms ?? 0);
-    return { id, value, until: null };
+  const { agent_id, intent_uid, index: decision } = call;
+  const { index } = tx.append({ kind: 'outcome', by, agent_id, intent_uid, decision, outcome, metered_ms, ...effects });
+  return { record: index, credits };
+}
+
+/** A failure gets the call's own price back; counts and fees stay. */
+export function outcomeEffects(
+  state: State,
+  { agent_id, charges = [], meters = [] }: DecisionEntry,
+  { outcome, metered_ms = 0 }: Report,
+): Pick<OutcomeEntry, 'credits' | 'counters'> {
+  const own = outcome === 'failed' ? charges.filter(({ fee }) => !fee) : [];
+  const metered = (id: string): Counter => ({
+    id,
+    value: (state.counters.of(agent_id).get(id)?.value ?? 0) + metered_ms,
+    until: null,
   });
-  const entry = { by, agent_id, intent_uid, decision: call.index, outcome, metered_ms };
   return {
-    record: tx.append({ kind: 'outcome', ...entry, credits: orAbsent(credits), counters: orAbsent(counters) }).index,
-    credits,
+    credits: orAbsent(own.map(({ amount, currency }) => ({ amount, currency }))),
+    counters: orAbsent(metered_ms ? meters.map(metered) : []),
   };
 }

@@ -35,11 +35,26 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order): PatC
       'This token was already renewed, so its chain is revoked. Sign the policy again.',
     );
   }
+  return grantToken(tx, agreementForRenewal(tx, token), {
+    ...order,
+    renews: jti,
+    intents: token.narrowed ? token.scope.map(intentIn) : undefined,
+    audience: token.audience ?? undefined,
+    purpose: token.purpose,
+    trust: { verified: ['credentialed'] },
+    chainEndsAt: token.chain_ends_at,
+  });
+}
+
+/** Rechecks adherence, and refuses unless the token can be renewed. */
+export function agreementForRenewal(view: View, token: TokenRow): AgreementRow {
+  const { state, now } = view;
+  const { agent_id } = token;
   if (token.chain_ends_at - now < SECOND || token.chain_ends_at - token.expires_at < SECOND) {
     const end = timestamp(token.chain_ends_at);
     throw new Refusal('signature_stale', `Renewals of this token end at ${end}. Sign the policy again.`);
   }
-  const agreement = openAgreements(tx, state.agents.require(agent_id)).find(
+  const agreement = openAgreements(view, state.agents.require(agent_id)).find(
     ({ version_id }) => version_id === token.version_id,
   );
   if (!agreement) {
@@ -50,15 +65,7 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order): PatC
     const duties = broken.map(({ id, action }) => `${action} (${id})`).join(', ');
     throw new Refusal('policy_denied', `The token is not renewed until these duties are met: ${duties}.`);
   }
-  return grantToken(tx, agreement, {
-    ...order,
-    renews: jti,
-    intents: token.narrowed ? token.scope.map(intentIn) : undefined,
-    audience: token.audience ?? undefined,
-    purpose: token.purpose,
-    trust: { verified: ['credentialed'] },
-    chainEndsAt: token.chain_ends_at,
-  });
+  return agreement;
 }
 
 export function issueUnderAgreement(

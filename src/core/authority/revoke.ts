@@ -1,8 +1,9 @@
 import { Refusal } from '../refusal.js';
 import { versionId } from '../state/keys.js';
 import type { RevocationSubject } from '../state/records.js';
-import type { State } from '../state/state.js';
+import type { View } from '../state/transaction.js';
 import { requireAgent } from './agents.js';
+import { TOKEN_RETENTION } from './grant-token.js';
 import { requirePolicy } from './publish.js';
 
 export interface RevocationRequest {
@@ -14,7 +15,7 @@ export interface RevocationRequest {
 }
 
 /** What a request revokes. A subject that does not exist is refused, so that a typing error cannot pass for a revocation. */
-export function subjectOf(state: State, request: RevocationRequest): RevocationSubject {
+export function subjectOf({ state, now }: View, request: RevocationRequest): RevocationSubject {
   const { jti, agent_id, key_thumbprint, policy, version } = request;
   if ([jti, agent_id, key_thumbprint, policy].filter((member) => member !== undefined).length !== 1) {
     throw Refusal.at('', 'Name exactly one of `jti`, `agent_id`, `key_thumbprint` and `policy`.');
@@ -27,7 +28,11 @@ export function subjectOf(state: State, request: RevocationRequest): RevocationS
     return { policy, version };
   }
   if (version !== undefined) throw Refusal.at('/version', '`version` goes with `policy`.');
-  if (jti !== undefined) return { jti, agent_id: found(state.tokens.get(jti), 'token has this `jti`').agent_id };
+  if (jti !== undefined) {
+    const token = state.tokens.get(jti);
+    const kept = token && now < token.chain_ends_at + TOKEN_RETENTION ? token : undefined;
+    return { jti, agent_id: found(kept, 'token of the last 30 days has this `jti`').agent_id };
+  }
   if (key_thumbprint !== undefined) {
     return {
       key_thumbprint,

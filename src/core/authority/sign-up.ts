@@ -95,7 +95,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust: SIGNED, chainEndsAt });
 }
 
-export const signatureDigest = (key: PublicKey, input: Buffer): string =>
+const signatureDigest = (key: PublicKey, input: Buffer): string =>
   digestOf(Buffer.concat([Buffer.from(`${key.thumbprint}.`), input]));
 
 const notOpen = (): Refusal =>

@@ -7,7 +7,8 @@ export const HASH_BYTES = 32;
 /** Subtrees of this level and above are stored. A lower one is recomputed from its records. */
 export const STORED_LEVEL = 4;
 
-export type Leaf = string | Uint8Array;
+/** A record, or its leaf hash where that is known already. */
+export type Leaf = string | Uint8Array | { digest: Digest };
 
 /** The perfect subtree over 2^level records, the first of which has the index position * 2^level. */
 export interface Subtree {
@@ -16,14 +17,15 @@ export interface Subtree {
 }
 
 /** A hash as 32 Latin-1 characters, which Node makes in about half the time that a Buffer takes. */
-type Digest = string;
+export type Digest = string;
 
 const LEAF_PREFIX = Buffer.of(0);
 const nodeInput = Buffer.alloc(1 + 2 * HASH_BYTES, 1);
 
 const toBuffer = (digest: Digest): Buffer => Buffer.from(digest, 'latin1');
 
-function leafDigest(record: Leaf): Digest {
+export function leafDigest(record: Leaf): Digest {
+  if (typeof record === 'object' && 'digest' in record) return record.digest;
   return hash('sha256', typeof record === 'string' ? `\0${record}` : Buffer.concat([LEAF_PREFIX, record]), 'binary');
 }
 

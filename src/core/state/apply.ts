@@ -38,6 +38,7 @@ export function applyRecord(state: State, record: Recorded, now: number): void {
     case 'deployment':
       return applyDeployment(state, record);
     case 'tally':
+    case 'prune':
       return;
   }
 }

@@ -1,4 +1,4 @@
-import type { Money } from '../decision/call.js';
+import type { Charge, Money } from '../decision/call.js';
 import type { Entry } from './records.js';
 
 export const MOVEMENT_KINDS = ['call', 'recurring', 'once', 'credit', 'payment'] as const;
@@ -29,4 +29,12 @@ export function readMovements(text: string): Movement[] {
     const [kind, amount = '', currency = ''] = movement.split(' ');
     return { kind: kind as Movement['kind'], amount, currency };
   });
+}
+
+/** A decision's charges, from its movements as written. */
+export function chargesIn(text: string | null): Charge[] | undefined {
+  if (text === null) return undefined;
+  return readMovements(text).map(({ kind, ...money }) =>
+    kind === 'recurring' || kind === 'once' ? { ...money, fee: kind } : money,
+  );
 }

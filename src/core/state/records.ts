@@ -1,6 +1,7 @@
 /** What the ledger records. A record is stored and hashed as its JSON text, so these shapes are a stored format. */
 import type { JsonWebKey } from 'node:crypto';
 import type { Charge, Counter, Evidence, Money, Reason, TrackedDuty } from '../decision/call.js';
+import type { Digest } from '../merkle/tree.js';
 import type { UimCode } from '../refusal.js';
 import type { KeptSignature } from '../signing/signed-policy.js';
 import type { AgentSettings, Intent, Role, ServiceDescription, SigningKeyRow } from './rows.js';
@@ -171,7 +172,15 @@ export interface DutyEntry extends Act<'duty'> {
   changed_duties: TrackedDuty[];
 }
 
+/** From here on, the bodies of decisions before `before` may be missing from the database. */
+export interface PruneEntry extends Act<'prune'> {
+  before: number;
+  /** The root of the tree over those records, which the archive that holds them must have. */
+  root: string;
+}
+
 export type Entry =
+  | PruneEntry
   | DeploymentEntry
   | ServiceEntry
   | SigningKeyEntry
@@ -188,7 +197,16 @@ export type Entry =
   | PaymentEntry
   | DutyEntry;
 
-export type Recorded<Kind extends Entry = Entry> = { index: number; time: string } & Kind;
+interface Stamp {
+  index: number;
+  time: string;
+  /** The start of the leaf hash of the record before. The tree proves that a log is intact; this shows where it is not. */
+  prev?: string;
+}
+
+export type Recorded<Kind extends Entry = Entry> = Stamp & Kind;
+
+export const linkTo = (leaf: Digest): string => btoa(leaf.slice(0, 6));
 
 /** For each kind, whether it can change an existing row of a settled table, and so moves the head's version. */
 export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
@@ -207,6 +225,7 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   outcome: false,
   payment: false,
   duty: false,
+  prune: false,
 };
 
 export const RECORD_KINDS = Object.keys(MOVES_VERSION);

@@ -92,6 +92,11 @@ export class RowTable<Row extends object> implements AnyTable {
     this.known.clear();
   }
 
+  /** Drops rows that have outlived their use, as the database's sweep does. */
+  sweep(isSpent: (row: Row) => boolean): void {
+    for (const [key, row] of this.known) if (row && isSpent(row)) this.known.delete(key);
+  }
+
   *rows(): Iterable<Row> {
     for (const row of this.known.values()) if (row) yield row;
   }

@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
 import { IsIn, IsOptional, Matches, ValidateBy, validateSync } from 'class-validator';
 import type { Algorithm } from '../../core/signing/public-key.js';
 import { StartupError } from '../startup-error.js';
+import { dataDirOf } from './data-dir.js';
 
 export const MAX_TOKEN_TTL = 86_400;
 
@@ -30,8 +30,6 @@ class Environment {
   @IsOptional()
   @Matches(/^postgres(ql)?:\/\//, { message: 'must look like postgres://user:password@host:5432/database' })
   DATABASE_URL: string | undefined = undefined;
-
-  PAT_DATA_DIR = './.pat-authority';
 
   @IsOptional()
   @Satisfies(isPublicUrl, 'must be an http or https URL with no query, such as https://auth.example.com')
@@ -91,8 +89,6 @@ export class Settings {
     }
   }
 }
-
-export const dataDirOf = (variables: NodeJS.ProcessEnv): string => resolve(withDefaults(variables).PAT_DATA_DIR);
 
 function withDefaults(variables: NodeJS.ProcessEnv): Environment {
   const env = new Environment();

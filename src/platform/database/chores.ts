@@ -4,6 +4,8 @@ import { log } from '../log.js';
 /** Work that each replica does on a timer. A chore never overlaps itself, and shutdown waits for it. */
 @Injectable()
 export class Chores implements BeforeApplicationShutdown {
+  /** A long chore should end early once this is set. */
+  stopping = false;
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly running = new Map<string, Promise<unknown>>();
 
@@ -21,6 +23,7 @@ export class Chores implements BeforeApplicationShutdown {
   }
 
   async beforeApplicationShutdown(): Promise<void> {
+    this.stopping = true;
     this.timers.forEach(clearInterval);
     await Promise.all(this.running.values());
   }

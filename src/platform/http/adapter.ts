@@ -19,7 +19,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     requestTimeout: 60_000,
     routerOptions: { maxParamLength: 1024 },
     genReqId: () => `${processId}-${++requests}`,
-    ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false } },
+    ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false, allowUnionTypes: true } },
     schemaErrorFormatter: schemaRefusal,
     frameworkErrors: refuse,
     return503OnClosing: false,

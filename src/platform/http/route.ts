@@ -20,6 +20,11 @@ export const ADMINS: Access = ['admin'];
 export const AUDITORS: Access = ['auditor'];
 export const ENFORCERS: Access = ['enforcer'];
 
+/** For a handler that gives JSON as text, because its exact bytes matter. */
+export const JSON_TEXT = 'application/json; charset=utf-8';
+
+export const PLAIN_TEXT = 'text/plain';
+
 export interface RouteRules {
   access: Access;
   /** The handler confirms the API key inside its own ledger command, which spares it a separate read of the head. */

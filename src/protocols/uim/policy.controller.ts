@@ -6,13 +6,12 @@ import { Refusal } from '../../core/refusal.js';
 import type { State } from '../../core/state/state.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { Matching, Text } from '../../platform/http/fields.js';
+import { JSON_TEXT } from '../../platform/http/route.js';
 import { Valid } from '../../platform/http/valid.pipe.js';
 import { PolicyText } from '../../policies/policies.dto.js';
 import { Policies } from '../../policies/policies.service.js';
 import { Issuer } from '../../tokens/issuer.service.js';
 import { UimRoute } from './uim-route.js';
-
-const JSON_TEXT = 'application/json; charset=utf-8';
 
 class PolicyChoice {
   @Matching(DIGEST_PATTERN, 'sha256: and 64 hex digits', { optional: true }) digest?: string;

@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { DataSource, In } from 'typeorm';
+import { signCheckpoint } from '../core/merkle/checkpoint.js';
+import { formatVerifierKey, noteSigner, type NoteSigner } from '../core/merkle/note.js';
+import { planConsistency, planInclusion, planRoot, type Plan } from '../core/merkle/proofs.js';
+import { writeReceipt } from '../core/merkle/receipt.js';
+import { lookupIn, sourcesOf } from '../core/merkle/stored.js';
+import type { Leaf } from '../core/merkle/tree.js';
+import { Refusal } from '../core/refusal.js';
+import { currentKey, SigningKeys } from '../keys/signing-keys.service.js';
+import { Ledger } from '../ledger/ledger.js';
+import { StoredRecord, type TreeNode } from '../ledger/ledger.entities.js';
+import { Records } from '../ledger/records.service.js';
+
+const NODES =
+  'SELECT * FROM tree_nodes WHERE (level, position) IN (SELECT * FROM unnest($1::smallint[], $2::bigint[]))';
+
+/**
+ * Checkpoints and proofs. Each answer fixes one committed size first, and the hashes under that size never change,
+ * so appends cannot tear it.
+ */
+@Injectable()
+export class Proofs {
+  private signer?: NoteSigner;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly records: Records,
+    private readonly signingKeys: SigningKeys,
+    private readonly dataSource: DataSource,
+  ) {}
+
+  async verifierKey(): Promise<string> {
+    return formatVerifierKey(await this.noteSigner());
+  }
+
+  /** The size that was asked for, which must have committed, or else the present one. */
+  async sizeUpTo(asked: number | undefined, pointer: string): Promise<number> {
+    const size = await this.records.size();
+    if (asked !== undefined && asked > size) throw Refusal.at(pointer, `The ledger has only ${size} records.`);
+    return asked ?? size;
+  }
+
+  rootAt(size: number): Promise<Buffer> {
+    return this.carryOut(planRoot(size));
+  }
+
+  async checkpointAt(size: number): Promise<string> {
+    return signCheckpoint({ size, root: await this.rootAt(size) }, await this.noteSigner());
+  }
+
+  async receipt(index: number): Promise<string> {
+    const size = await this.records.size();
+    if (index >= size) throw new Refusal('not_found', `There is no record ${index}.`);
+    return writeReceipt({
+      index,
+      path: await this.carryOut(planInclusion(index, size)),
+      checkpoint: await this.checkpointAt(size),
+    });
+  }
+
+  consistency(from: number, to: number): Promise<Buffer[]> {
+    if (from > to) throw Refusal.at('/from', `\`from\` is larger than the later size, ${to}.`);
+    return this.carryOut(planConsistency(from, to));
+  }
+
+  private async carryOut<Result>(plan: Plan<Result>): Promise<Result> {
+    const { nodes, indexes } = sourcesOf(plan.subtrees);
+    const stored = await this.dataSource.query<TreeNode[]>(NODES, [
+      nodes.map(({ level }) => level),
+      nodes.map(({ position }) => position),
+    ]);
+    const rows = await this.dataSource.getRepository(StoredRecord).findBy({ index: In(indexes) });
+    const leafOf = ({ body, leaf }: StoredRecord): Leaf => body ?? { digest: leaf?.toString('latin1') ?? '' };
+    return plan.assemble(lookupIn(stored, new Map(rows.map((row) => [row.index, leafOf(row)]))));
+  }
+
+  private async noteSigner(): Promise<NoteSigner> {
+    if (this.signer) return this.signer;
+    const { origin, key } = await this.ledger.read((view) => ({
+      origin: view.state.service.origin,
+      key: currentKey(view, 'checkpoint'),
+    }));
+    return (this.signer = noteSigner(origin, await this.signingKeys.privateHalf(key)));
+  }
+}

@@ -1,0 +1,49 @@
+import { Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { StatementQuery } from '../billing/billing.dto.js';
+import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
+import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
+import { AUDITORS, Route } from '../platform/http/route.js';
+import { checked, Valid } from '../platform/http/valid.pipe.js';
+import { PolicyParams } from '../policies/policies.dto.js';
+import { bodyWithPolicy } from '../policies/policy-body.js';
+import { DraftBody, DraftView, Period, Report } from './audit.dto.js';
+import { Drafts, type DraftAnswer } from './draft/drafts.service.js';
+import { REPORT_COLUMNS, reportRows } from './report-csv.js';
+import { Reports } from './reports.service.js';
+
+@ApiTags('Reports')
+@Controller('v1')
+export class ReportsController {
+  constructor(
+    private readonly reports: Reports,
+    private readonly drafts: Drafts,
+  ) {}
+
+  @Get('reports/adherence')
+  @Route({ access: AUDITORS, summary: 'How an agent kept to its terms in a period', returns: Report, produces: [CSV] })
+  async adherence(
+    @Query(Valid) query: StatementQuery,
+    @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Report | string> {
+    const report = await this.reports.adherence(query);
+    return wantsCsv(request) ? sendsCsv(reply, REPORT_COLUMNS, reportRows(report)) : report;
+  }
+
+  @Post('policies/:name/replay')
+  @Route({
+    access: AUDITORS,
+    summary: 'The recorded decisions and charges that a draft would have changed',
+    body: DraftBody,
+    textBody: true,
+    bodyLimit: MAX_POLICY_BYTES,
+    returns: DraftView,
+  })
+  replay(@Param(Valid) { name }: PolicyParams, @Req() request: FastifyRequest): Promise<DraftAnswer> {
+    const { body, inBody } = bodyWithPolicy(request, DraftBody);
+    const { policy, ...period } = body;
+    return this.drafts.replay(name, JSON.stringify(policy), checked(Period, period), inBody);
+  }
+}

@@ -1,0 +1,122 @@
+import { Injectable } from '@nestjs/common';
+import { DataSource } from 'typeorm';
+import type { StatementQuery } from '../billing/billing.dto.js';
+import { Billing } from '../billing/billing.service.js';
+import { dutyView } from '../core/authority/duties.js';
+import type { TrackedDuty } from '../core/decision/call.js';
+import { REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../core/refusal.js';
+import { isOverdue } from '../core/terms/duties.js';
+import { timestamp } from '../core/time.js';
+import { Records, type Span } from '../ledger/records.service.js';
+import type { Report } from './audit.dto.js';
+
+const OF_AGENT = 'agent_id = $1 AND index >= $2 AND index < $3';
+const LIMIT_CODES = [REFUSALS.rate_limited, REFUSALS.quota_exhausted, REFUSALS.credit_exhausted].map(
+  ({ uim }) => `'${uim}'`,
+);
+
+const CALLS = `SELECT code, trust, count(*) FROM records WHERE ${OF_AGENT} AND kind = 'decision' GROUP BY code, trust`;
+
+const TALLIED = `
+  SELECT key AS code, NULL AS trust, sum(value::bigint)::bigint AS count
+  FROM records, json_each_text(body::json -> 'denials') WHERE ${OF_AGENT} AND kind = 'tally' GROUP BY key`;
+
+const LIMITS = `
+  SELECT code, body::json #>> '{reasons,0,pointer}' AS pointer, count(*), min(time) AS first, max(time) AS last
+  FROM records WHERE ${OF_AGENT} AND code IN (${LIMIT_CODES.join()}) GROUP BY 1, 2 ORDER BY first`;
+
+const TERMS = `
+  SELECT index AS record, time, signed.* FROM records,
+    json_to_record(body::json) AS signed (policy text, version bigint, digest text, key_thumbprint text)
+  WHERE ${OF_AGENT} AND kind = 'agreement' ORDER BY index`;
+
+const DUTY_CHANGES = `
+  SELECT index, body::json -> 'changed_duties' AS duties
+  FROM records WHERE ${OF_AGENT} AND strpos(body, '"changed_duties":') > 0 ORDER BY index`;
+
+interface Calls {
+  code: UimCode | null;
+  trust: string | null;
+  count: number;
+}
+
+/** How one agent kept to its terms in a period, from its records. */
+@Injectable()
+export class Reports {
+  constructor(
+    private readonly billing: Billing,
+    private readonly records: Records,
+    private readonly dataSource: DataSource,
+  ) {}
+
+  async adherence(query: StatementQuery): Promise<Report> {
+    const { agent_id, from, to, totals } = await this.billing.statement(query);
+    const span = await this.records.spanOf(query);
+    const sofar = { start: 0, end: span.end };
+    const select = <Row>(sql: string, { start, end }: Span): Promise<Row[]> =>
+      this.dataSource.query(sql, [agent_id, start, end]);
+
+    const calls = [...(await select<Calls>(CALLS, span)), ...(await select<Calls>(TALLIED, span))];
+    const terms = await select<Omit<Report['terms'][number], 'agreed_at'> & { time: number }>(TERMS, sofar);
+    const limits = await select<{ code: string; pointer: string | null; count: number; first: number; last: number }>(
+      LIMITS,
+      span,
+    );
+    const changes = await select<{ index: number; duties: TrackedDuty[] | null }>(DUTY_CHANGES, sofar);
+    const denials = sumBy(calls, ({ code }) => (code ? [code] : []));
+    const denied = denials.reduce((sum, [, count]) => sum + count, 0);
+    return {
+      agent_id,
+      from,
+      to,
+      terms: terms.map(({ time, ...agreement }) => ({ ...agreement, agreed_at: timestamp(time) })),
+      calls: { allowed: calls.reduce((sum, { count }) => sum + count, 0) - denied, denied },
+      denials: denials.map(([code, count]) => ({ code, reason: REFUSALS[REFUSAL_BY_CODE[code]].title, count })),
+      limits_reached: limits.map(({ first, last, ...limit }) => ({
+        ...limit,
+        first_at: timestamp(first),
+        last_at: timestamp(last),
+      })),
+      charges: totals,
+      duties: dutiesIn(changes, span.start, Math.min(query.to ?? Infinity, Date.now())),
+      trust_channels: sumBy(calls, ({ trust }) => trust?.split(',') ?? []).map(([channel, count]) => ({
+        channel: channel.replace('attested:', ''),
+        known: channel.startsWith('attested:') ? 'attested' : 'verified',
+        calls: count,
+      })),
+    };
+  }
+}
+
+function sumBy<Key extends string>(calls: Calls[], keysOf: (calls: Calls) => Key[]): [Key, number][] {
+  const sums = new Map<Key, number>();
+  for (const row of calls) for (const key of keysOf(row)) sums.set(key, (sums.get(key) ?? 0) + row.count);
+  return [...sums].sort(([, a], [, b]) => b - a);
+}
+
+function dutiesIn(
+  changes: { index: number; duties: TrackedDuty[] | null }[],
+  start: number,
+  end: number,
+): Report['duties'] {
+  const latest = new Map<string, TrackedDuty>();
+  const met = new Map<string, TrackedDuty>();
+  let deadlines_missed = 0;
+  for (const { index, duties } of changes) {
+    for (const duty of duties ?? []) {
+      latest.set(duty.id, duty);
+      if (index < start) continue;
+      // A duty that is owed on each use keeps its id, so an instance is known by when it opened.
+      if (duty.state === 'fulfilled') met.set(`${duty.id} ${duty.opened_at}`, duty);
+      else if (duty.state === 'violated') deadlines_missed++;
+    }
+  }
+  const owed = [...latest.values()].filter(({ state }) => state !== 'fulfilled');
+  const isLate = (duty: TrackedDuty): boolean => duty.state === 'violated' || isOverdue(duty, end);
+  return {
+    open: owed.filter((duty) => !isLate(duty)).map(dutyView),
+    overdue: owed.filter(isLate).map(dutyView),
+    met: Array.from(met.values(), dutyView),
+    deadlines_missed,
+  };
+}

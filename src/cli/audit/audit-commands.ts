@@ -1,0 +1,53 @@
+import { Command, Option } from 'commander';
+import type { CheckOptions } from './check.js';
+import type { PruneOptions } from './prune.js';
+import type { VerifyOptions } from './verify.js';
+
+const archives = (): Option =>
+  new Option('--archive <file>', 'an archive that `prune` wrote; repeat for each')
+    .argParser((file, files: string[]) => [...files, file])
+    .default([], 'none');
+
+const command = (name: string, description: string, ...examples: string[]): Command =>
+  new Command(name)
+    .description(description)
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', `\nExamples:\n${examples.map((example) => `  pat-authority ${name} ${example}`).join('\n')}`);
+
+export function auditCommands(): Command[] {
+  return [
+    command('export', 'download the ledger', 'ledger.jsonl')
+      .argument('[file]', 'where to write it; standard output by default')
+      .action(async (file: string | undefined, options: { json?: boolean }) =>
+        (await import('./export.js')).exportLedger(file, options),
+      ),
+
+    command(
+      'verify',
+      'check and replay an export, with no server; exits 0 only if all holds',
+      'ledger.jsonl --key ledger.key --since last-month.checkpoint',
+      'record-812.json --key ledger.key --receipt record-812.tlog-proof',
+    )
+      .argument('<file>', 'an export, or with --receipt one record')
+      .requiredOption('--key <key>', 'the verifier key, or a file that holds it')
+      .option('--since <file>', 'a checkpoint or export kept from earlier, which this log must continue')
+      .addOption(archives())
+      .addOption(new Option('--receipt <file>', "check one record's receipt instead").conflicts('since'))
+      .action(async (file: string, options: VerifyOptions) => (await import('./verify.js')).verify(file, options)),
+
+    command('check', "compare a server's tables with a replay of its ledger", '--key ledger.key')
+      .option('--key <key>', 'the verifier key, or a file that holds it; by default the server is asked')
+      .addOption(archives())
+      .action(async (options: CheckOptions) => (await import('./check.js')).check(options)),
+
+    command(
+      'prune',
+      'archive old records, verify the archive, then drop the bodies of its decisions',
+      '2026.jsonl --before 2027-01-01',
+    )
+      .argument('<file>', 'the new archive; it must not exist')
+      .requiredOption('--before <time>', 'a date or an RFC 3339 time')
+      .addOption(archives())
+      .action(async (file: string, options: PruneOptions) => (await import('./prune.js')).prune(file, options)),
+  ];
+}

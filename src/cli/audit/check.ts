@@ -1,0 +1,49 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { differencesFrom, type Difference, type Snapshot } from '../../core/audit/compare-state.js';
+import { Api } from '../api.js';
+import { download } from './export.js';
+import { conclude, counted } from './outcome.js';
+import { readVerifierKey, verifyFile } from './verify-file.js';
+
+export interface CheckOptions {
+  key?: string;
+  archive: string[];
+  json?: boolean;
+}
+
+const MOST_SHOWN = 50;
+
+/** Finds rows that were changed in SQL: each table must be what a replay of the verified ledger builds. */
+export function check(options: CheckOptions): Promise<void> {
+  return conclude(options.json, async () => {
+    const api = Api.fromEnvironment();
+    const key = await readVerifierKey(options.key ?? (await api.text('/v1/ledger/key')));
+    const snapshot = await api.json<Snapshot>('GET', '/v1/ledger/state');
+    const folder = await mkdtemp(join(tmpdir(), 'pat-check-'));
+    try {
+      const file = join(folder, 'ledger.jsonl');
+      await download(api, file, snapshot.size);
+      const { verifier } = await verifyFile(file, { key, archives: options.archive });
+      const differences = differencesFrom(verifier.replay.state, snapshot);
+      const lines = differences.length
+        ? [
+            `DIFFERENT. The ledger does not account for ${counted(differences.length, 'row')}:`,
+            ...differences.slice(0, MOST_SHOWN).map(describe),
+          ]
+        : [`OK. The database is what its ${counted(snapshot.size, 'record')} build.`];
+      return { ok: !differences.length, lines, size: snapshot.size, differences };
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  });
+}
+
+function describe({ table, key, database, ledger }: Difference): string {
+  if (!database || !ledger) return `  ${table} ${key}: only in the ${database ? 'database' : 'ledger'}`;
+  const shown = (value: unknown): string => JSON.stringify(value ?? null).slice(0, 120);
+  const columns = Object.keys(database).filter((column) => !isDeepStrictEqual(database[column], ledger[column]));
+  return `  ${table} ${key}: ${columns.map((column) => `${column} is ${shown(database[column])}, the ledger gives ${shown(ledger[column])}`).join('; ')}`;
+}

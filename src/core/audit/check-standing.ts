@@ -1,0 +1,97 @@
+/** Whether the records that set terms and give standing were justified when they were written. */
+import { keyObstacle } from '../authority/agents.js';
+import { CHAIN_LIFETIME } from '../authority/grant-token.js';
+import { openAgreements, agreementForRenewal } from '../authority/reissue.js';
+import { FULL_SCOPE } from '../authority/scope.js';
+import { obstacleTo, openVersions, refuseOn, standingOf, suspensionOf } from '../authority/standing.js';
+import { digestOf } from '../digest.js';
+import { checkClaims } from '../signing/claims.js';
+import { publicKeyAt } from '../signing/key-cache.js';
+import { reopenSignature } from '../signing/signed-policy.js';
+import { markIds, versionId } from '../state/keys.js';
+import { orAbsent, type AgentEntry, type AgreementEntry, type PolicyEntry, type TokenEntry } from '../state/records.js';
+import type { View } from '../state/transaction.js';
+import { dutiesOnAgreement } from '../terms/duties.js';
+import { endOf } from '../terms/grant.js';
+import { demand, demandSame } from './fault.js';
+
+export function checkPolicy({ state }: View, { policy, version, digest, text }: PolicyEntry): void {
+  const current = state.policies.of().get(policy);
+  demandSame('version', version, (current?.version ?? 0) + (text === undefined ? 0 : 1));
+  demandSame('digest', digest, text === undefined ? current?.digest : digestOf(text));
+}
+
+export function checkAgent({ state }: View, record: AgentEntry): void {
+  const key = publicKeyAt(record.public_key);
+  demandSame('key thumbprint', record.key_thumbprint, key.thumbprint);
+  if (state.agents.get(record.agent_id)?.key_thumbprint === key.thumbprint) return;
+  const obstacle = keyObstacle(state, record.agent_id, key);
+  demand(!obstacle, obstacle ?? '');
+}
+
+export function checkAgreement(view: View, record: AgreementEntry): void {
+  const { state, now } = view;
+  const agent = state.agents.get(record.agent_id);
+  demand(agent?.key_thumbprint === record.key_thumbprint, "It is not by the agent's registered key.");
+  const registered = state.agentKeys.require(agent.key_thumbprint);
+  demand(!registered.revoked_record, 'Its key was revoked.');
+  refuseOn(suspensionOf(agent));
+  const version = openVersions(view, agent.policies).find(({ id }) => id === versionId(record.policy, record.version));
+  demand(version?.digest === record.digest, 'It is not to a version that this agent could sign.');
+
+  const key = publicKeyAt(registered.jwk);
+  const { payload } = reopenSignature(record.signature, key);
+  demand(
+    state.library.signableOf(version.digest).equals(payload),
+    'The document that the agent signed is not that policy.',
+  );
+  // Only the server can check a nonce, and any of its URLs may have been the audience.
+  const issuer =
+    state.service.issuers.find((url) => [payload.aud].flat().some((aud) => aud === url || aud === `${url}/`)) ?? '';
+  const { purpose } = checkClaims(payload, { agentId: agent.id, issuer, now, freshNonce: 'nonce' in payload });
+  demandSame('purpose', record.purpose, purpose);
+}
+
+export function checkToken(view: View, record: TokenEntry): void {
+  const { state, now } = view;
+  demand(!state.tokens.get(record.jti), 'Its `jti` was issued before.');
+  const agent = state.agents.require(record.agent_id);
+  const agreement = openAgreements(view, agent).find(
+    ({ version_id }) => version_id === versionId(record.policy, record.version),
+  );
+  demand(
+    agreement?.record === record.agreement,
+    'The agent has no such standing agreement to a version that buys tokens.',
+  );
+  refuseOn(obstacleTo(view, agreement));
+  const version = state.versions.require(agreement.version_id);
+  demandSame('digest', record.digest, version.digest);
+
+  const terms = state.library.termsOf(version);
+  const chainEndsAt = Date.parse(record.chain_ends_at);
+  demand(
+    Date.parse(record.expires_at) <= Math.min(chainEndsAt, endOf(terms) ?? Infinity),
+    'It outlives its chain or its policy.',
+  );
+  demand(chainEndsAt <= now + CHAIN_LIFETIME, 'Its chain lasts more than 24 hours.');
+  if (record.renews !== undefined) checkRenewal(view, record, record.renews);
+  else if (record.signature)
+    demand(!state.markOf(markIds.signedPolicy(record.signature.digest), now), 'Its signature had bought a token.');
+  else demand(record.by, 'It rests on no signature, renewal or API key.');
+
+  const standing = { ...standingOf(view, agreement), purpose: record.purpose };
+  demandSame('list of changed duties', record.changed_duties, orAbsent(dutiesOnAgreement(terms, standing)));
+}
+
+function checkRenewal(view: View, record: TokenEntry, jti: string): void {
+  const renewed = view.state.tokens.require(jti);
+  refuseOn(obstacleTo(view, renewed));
+  demand(!view.state.markOf(markIds.renewal(jti), view.now), 'The token that it renews was renewed before.');
+  const agreement = agreementForRenewal(view, renewed);
+  demandSame('agreement', record.agreement, agreement.record);
+  demandSame('end of chain', Date.parse(record.chain_ends_at), renewed.chain_ends_at);
+  demandSame('purpose', record.purpose, renewed.purpose);
+  demandSame('audience', record.audience, renewed.audience);
+  const widens = record.scope.some((scope) => scope === FULL_SCOPE || !renewed.scope.includes(scope));
+  demand(!renewed.narrowed || (record.narrowed && !widens), 'It widens a scope that was asked for.');
+}

@@ -1,0 +1,31 @@
+/**
+ * - `altered`: the records are not those that the checkpoint signed, or the log is not the one that was seen earlier.
+ * - `decided_wrongly`: the log is intact, but a record does not follow from those before it.
+ * - `incomplete`: something that the check needs is missing.
+ */
+export type FaultKind = 'altered' | 'decided_wrongly' | 'incomplete';
+
+export class AuditFault extends Error {
+  constructor(
+    readonly kind: FaultKind,
+    /** The first record that is known to be bad. */
+    readonly record: number | null,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Thrown by a check of one record, which does not know its place. */
+export class Unjustified extends Error {}
+
+export function demand(condition: unknown, otherwise: string): asserts condition {
+  if (!condition) throw new Unjustified(otherwise);
+}
+
+export function demandSame(what: string, recorded: unknown, replayed: unknown): void {
+  if (recorded === replayed) return;
+  const [was, shouldBe] = [JSON.stringify(recorded ?? null), JSON.stringify(replayed ?? null)];
+  if (was !== shouldBe)
+    throw new Unjustified(`Its ${what} is ${was.slice(0, 300)}, but the replay gives ${shouldBe.slice(0, 300)}.`);
+}

@@ -1,0 +1,45 @@
+import { TOKEN_RETENTION } from '../authority/grant-token.js';
+import { applyRecord } from '../state/apply.js';
+import type { Recorded } from '../state/records.js';
+import { State } from '../state/state.js';
+import { NotLoaded } from '../state/table.js';
+import type { View } from '../state/transaction.js';
+import { DAY } from '../time.js';
+
+const SWEEP_EVERY = 100_000;
+
+/** Rebuilds the state from records alone, in memory that follows the live agents and tokens, not the number of calls. */
+export class Rebuilder implements View {
+  readonly state = new State(true);
+  now = 0;
+  private time = '';
+  private applied = 0;
+
+  /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
+  turnTo({ time }: Recorded): void {
+    if (time !== this.time) this.now = Date.parse((this.time = time));
+  }
+
+  apply(record: Recorded): void {
+    const { state, now } = this;
+    applyRecord(state, record, now);
+    state.changes.length = 0;
+    if (++this.applied % SWEEP_EVERY) return;
+    // Marks that hold an answer for a repeated request decide nothing, and there can be one for each call.
+    state.marks.sweep(({ until, value }) => until !== null && (until < now || value !== null));
+    state.tokens.sweep(({ chain_ends_at }) => chain_ends_at + TOKEN_RETENTION + DAY < now);
+  }
+
+  /** Runs `step` on each item, reading a policy whenever a step first needs one. A step must change nothing before that. */
+  async forEach<Item>(items: readonly Item[], step: (item: Item) => void): Promise<void> {
+    const { library, documents } = this.state;
+    for (let next = 0; next < items.length;) {
+      try {
+        for (; next < items.length; next++) step(items[next] as Item);
+      } catch (error) {
+        if (!(error instanceof NotLoaded)) throw error;
+        await library.load(error.shelf, (digest) => Promise.resolve(documents.get(digest)?.text));
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { subjectOf } from '../authority/revoke.js';
+import { RECORD_FORMAT, RECORD_KINDS, type Recorded } from '../state/records.js';
+import { NotLoaded } from '../state/table.js';
+import { checkAgent, checkAgreement, checkPolicy, checkToken } from './check-standing.js';
+import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
+import { AuditFault, demand, demandSame } from './fault.js';
+import { Rebuilder } from './rebuilder.js';
+
+/** Checks that each record follows from those before it, and then applies it. */
+export class Replay extends Rebuilder {
+  private readonly awaitingOutcome = new Map<number, Recorded>();
+  private readonly revokedKeys = new Set<string>();
+
+  /** `hasOutcome` tells which decisions a later record reports on, so that only those are remembered. */
+  constructor(
+    private readonly origin: string,
+    private readonly hasOutcome: (index: number) => boolean,
+  ) {
+    super();
+  }
+
+  /** Throws an `AuditFault` if the record is not justified. */
+  step(record: Recorded): void {
+    const before = this.now;
+    try {
+      this.turnTo(record);
+      demand(this.now >= before, 'Its time is before that of the record before it.');
+      demand(
+        record.by === undefined || !this.revokedKeys.has(record.by) || record.kind !== 'decision',
+        'Its API key was revoked.',
+      );
+      this.check(record);
+      this.apply(record);
+    } catch (error) {
+      if (error instanceof NotLoaded || error instanceof AuditFault) throw error;
+      // A record of the wrong shape fails in whatever code reads it, and that is a finding too.
+      throw new AuditFault('decided_wrongly', record.index, (error as Error).message);
+    }
+    if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
+    else if (record.kind === 'api_key' && record.revoked) this.revokedKeys.add(record.id);
+    if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
+  }
+
+  private check(record: Recorded): void {
+    demand(record.index > 0 || record.kind === 'deployment', 'The first record must be a deployment.');
+    switch (record.kind) {
+      case 'decision':
+        return checkDecision(this, record);
+      case 'outcome':
+        return checkOutcome(this, record, this.awaitingOutcome.get(record.decision));
+      case 'token':
+        return checkToken(this, record);
+      case 'agreement':
+        return checkAgreement(this, record);
+      case 'duty':
+        return checkDuty(this, record);
+      case 'payment':
+        return checkPayment(this, record);
+      case 'agent':
+        return checkAgent(this, record);
+      case 'policy':
+        return checkPolicy(this, record);
+      case 'revocation':
+        if ('jti' in record) demandSame('agent', record.agent_id, this.state.tokens.require(record.jti).agent_id);
+        else subjectOf(this, 'key_thumbprint' in record ? { key_thumbprint: record.key_thumbprint } : record);
+        return;
+      case 'deployment':
+        if (record.format !== RECORD_FORMAT) throw tooNew(record, `format ${record.format}`);
+        return demandSame('origin', record.origin, this.origin);
+      default:
+        // What is left is an administrator's free choice, which follows from nothing.
+        if (!RECORD_KINDS.includes(record.kind)) throw tooNew(record, `kind ${JSON.stringify(record.kind)}`);
+    }
+  }
+}
+
+const tooNew = ({ index }: Recorded, what: string): AuditFault =>
+  new AuditFault('incomplete', index, `This program does not know its ${what}. Use a newer one.`);
