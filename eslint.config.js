@@ -17,6 +17,7 @@ const LAYERS = [
   'duties',
   'billing',
   'audit',
+  'execution',
   'protocols',
   'cli',
 ];

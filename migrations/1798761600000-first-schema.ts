@@ -30,6 +30,7 @@ const LEDGER = `
   CREATE INDEX records_by_intent ON records (intent_uid, index) WHERE intent_uid IS NOT NULL;
   CREATE INDEX records_by_token ON records (jti) WHERE kind <> 'decision' AND jti IS NOT NULL;
   CREATE INDEX records_by_kind ON records (kind, index) WHERE kind <> 'decision';
+  CREATE INDEX records_by_trust ON records (trust, index) WHERE trust <> 'verified:credentialed,integrity:unverifiable';
   CREATE INDEX records_denied ON records (index) WHERE code IS NOT NULL;
 
   CREATE TABLE tree_nodes (level smallint, position bigint, hash bytea NOT NULL, PRIMARY KEY (level, position));

@@ -110,8 +110,9 @@ export const Report = Type.Object({
     { open: Type.Array(DutyView), overdue: Type.Array(DutyView), met: Type.Array(DutyView), deadlines_missed: count },
     { description: 'Those open and overdue when the period ended, and those met within it.' },
   ),
+  integrity: Type.Array(Type.Object({ result: Type.String(), calls: count })),
   trust_channels: Type.Array(
-    Type.Object({ channel: Type.String(), known: OneOf(['verified', 'attested']), calls: count }),
+    Type.Object({ channel: Type.String(), known: OneOf(['declared', 'verified', 'attested']), calls: count }),
   ),
 });
 export type Report = Static<typeof Report>;

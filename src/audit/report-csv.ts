@@ -39,6 +39,7 @@ export function reportRows(report: Report): object[] {
       })),
     ),
     { section: 'duties', item: 'deadlines_missed', value: duties.deadlines_missed },
+    ...report.integrity.map(({ result, calls: value }) => ({ section: 'integrity', item: result, value })),
     ...report.trust_channels.map(({ channel, known, calls: value }) => ({
       section: 'trust_channels',
       item: channel,

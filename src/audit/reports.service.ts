@@ -65,6 +65,10 @@ export class Reports {
     const changes = await select<{ index: number; duties: TrackedDuty[] | null }>(DUTY_CHANGES, sofar);
     const denials = sumBy(calls, ({ code }) => (code ? [code] : []));
     const denied = denials.reduce((sum, [, count]) => sum + count, 0);
+    const tagged = sumBy(calls, ({ trust }) => trust?.split(',') ?? []).map(([tag, count]) => {
+      const [known = '', channel = ''] = tag.split(':');
+      return { channel, known, calls: count };
+    });
     return {
       agent_id,
       from,
@@ -79,11 +83,10 @@ export class Reports {
       })),
       charges: totals,
       duties: dutiesIn(changes, span.start, Math.min(query.to ?? Infinity, Date.now())),
-      trust_channels: sumBy(calls, ({ trust }) => trust?.split(',') ?? []).map(([channel, count]) => ({
-        channel: channel.replace('attested:', ''),
-        known: channel.startsWith('attested:') ? 'attested' : 'verified',
-        calls: count,
-      })),
+      trust_channels: tagged.filter(({ known }) => known !== 'integrity') as Report['trust_channels'],
+      integrity: tagged
+        .filter(({ known }) => known === 'integrity')
+        .map(({ channel, calls }) => ({ result: channel, calls })),
     };
   }
 }

@@ -48,6 +48,7 @@ export const DutyView = Type.Object({
   policy: Type.String(),
   pointer: Type.String(),
   declarable: Type.Boolean({ description: "Whether the agent's own word settles it." }),
+  price: Optional(Money),
   opened_at: Time,
   due_at: Optional(Time),
   fulfilled_at: Optional(Time),

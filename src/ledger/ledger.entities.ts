@@ -1,6 +1,7 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { MarkRow } from '../core/state/rows.js';
 import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from '../platform/database/columns.js';
+import { PLAIN_BEARER } from './trust-tags.js';
 
 /** One row. Every commit moves it, on condition that it has not moved, and that orders all replicas. */
 @Entity('ledger_head')
@@ -25,6 +26,7 @@ export class LedgerHead {
 @Index('records_by_intent', ['intent_uid', 'index'], { where: 'intent_uid IS NOT NULL' })
 @Index('records_by_token', ['jti'], { where: "kind <> 'decision' AND jti IS NOT NULL" })
 @Index('records_by_kind', ['kind', 'index'], { where: "kind <> 'decision'" })
+@Index('records_by_trust', ['trust', 'index'], { where: `trust <> '${PLAIN_BEARER}'` })
 @Index('records_denied', ['index'], { where: 'code IS NOT NULL' })
 export class StoredRecord {
   @PrimaryColumn('bigint') index!: number;
@@ -37,7 +39,7 @@ export class StoredRecord {
   @IdColumn({ nullable: true }) code!: string | null;
   /** The money that the record moves: `kind amount currency`, several of them joined by commas. */
   @IdColumn({ nullable: true }) money!: string | null;
-  /** The trust channels behind the request, joined by commas. */
+  /** See `trustTags`. */
   @IdColumn({ nullable: true }) trust!: string | null;
   /** Null once pruned, and then `leaf` is its hash. */
   @TextColumn({ nullable: true }) body!: string | null;

@@ -7,15 +7,33 @@ import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
 import { PageOf, type Page } from '../platform/http/paging.js';
 import { AUDITORS, JSON_TEXT, Route } from '../platform/http/route.js';
 import { Valid } from '../platform/http/valid.pipe.js';
+import { RecordSearch } from './record-search.service.js';
 import { RecordParams, RecordsQuery, RecordView } from './records.dto.js';
 import { Records } from './records.service.js';
+import { trustTags } from './trust-tags.js';
 
-const COLUMNS = ['index', 'time', 'kind', 'agent_id', 'jti', 'intent_uid', 'allowed', 'code', 'reason', 'money', 'by'];
+const COLUMNS = [
+  'index',
+  'time',
+  'kind',
+  'agent_id',
+  'jti',
+  'intent_uid',
+  'allowed',
+  'code',
+  'reason',
+  'money',
+  'trust',
+  'by',
+];
 
 @ApiTags('Ledger')
 @Controller('v1/records')
 export class RecordsController {
-  constructor(private readonly records: Records) {}
+  constructor(
+    private readonly records: Records,
+    private readonly finder: RecordSearch,
+  ) {}
 
   @Get()
   @Route({
@@ -30,7 +48,7 @@ export class RecordsController {
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Page<Recorded> | string> {
-    const page = await this.records.search(query);
+    const page = await this.finder.search(query);
     if (!wantsCsv(request)) return page;
     if (page.next !== null) reply.header('x-next', page.next);
     return sendsCsv(reply, COLUMNS, page.items.map(asCsvRow));
@@ -46,5 +64,10 @@ export class RecordsController {
 
 function asCsvRow(record: Recorded): object {
   const reasons = record.kind === 'decision' ? { reason: record.reasons?.map(({ message }) => message).join(' ') } : {};
-  return { ...record, ...reasons, money: writeMovements(movementsOf(record) ?? []) };
+  return {
+    ...record,
+    ...reasons,
+    trust: 'trust' in record ? trustTags(record.trust) : undefined,
+    money: writeMovements(movementsOf(record) ?? []),
+  };
 }

@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
-import { RECORD_KINDS } from '../core/state/records.js';
+import { TRUST_CHANNELS } from '../core/decision/call.js';
+import { INTEGRITY_RESULTS, RECORD_KINDS } from '../core/state/records.js';
 import { Choice, Flag, fromQuery, Moment, Text, Whole } from '../platform/http/fields.js';
 import { IndexPageQuery } from '../platform/http/paging.js';
 import { OneOf, Time } from '../platform/http/schemas.js';
@@ -10,6 +11,10 @@ export class RecordsQuery extends IndexPageQuery {
   @Text(256, { optional: true }) jti?: string;
   @Text(256, { optional: true }) intent_uid?: string;
   @Flag({ ...fromQuery, description: 'Only decisions with this verdict.' }) allowed?: boolean;
+  @Choice(TRUST_CHANNELS, { optional: true, description: 'A channel that the message claimed.' }) declared?: string;
+  @Choice(TRUST_CHANNELS, { optional: true, description: 'A channel that the authority checked.' }) verified?: string;
+  @Choice(TRUST_CHANNELS, { optional: true, description: 'A channel that an enforcer checked.' }) attested?: string;
+  @Choice(INTEGRITY_RESULTS, { optional: true }) integrity?: string;
   @Moment({ optional: true, description: 'Included.' }) from?: number;
   @Moment({ optional: true, description: 'Not included.' }) to?: number;
   @Choice(['asc', 'desc'], { optional: true, description: 'Oldest first by default.' }) order?: 'asc' | 'desc';

@@ -1,5 +1,6 @@
 import { movementsOf, writeMovements } from '../core/state/movements.js';
-import type { Recorded, Trust } from '../core/state/records.js';
+import type { Recorded } from '../core/state/records.js';
+import { trustTags } from './trust-tags.js';
 
 type Searchable = Partial<Record<'kind' | 'agent_id' | 'jti' | 'intent_uid' | 'code', string>>;
 
@@ -14,7 +15,7 @@ export function searchColumns(records: readonly Recorded[]): string[] {
     column(({ intent_uid }) => intent_uid),
     column(({ code }) => code),
     column((record) => writeMovements(movementsOf(record) ?? [])),
-    column((record) => ('trust' in record ? channelsIn(record.trust) : undefined)),
+    column((record) => ('trust' in record ? trustTags(record.trust) : undefined)),
   ];
 }
 
@@ -22,8 +23,4 @@ export function searchColumns(records: readonly Recorded[]): string[] {
 function oneLine(value: string): string {
   if (value.includes('\n')) throw new Error('A search column holds a line break.');
   return value;
-}
-
-function channelsIn({ verified, attested }: Trust): string {
-  return attested ? [...verified, `attested:${attested.channel}`].join() : verified.join();
 }

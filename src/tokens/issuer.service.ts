@@ -6,6 +6,7 @@ import type { PatClaims, TokenOrder } from '../core/authority/grant-token.js';
 import { issueUnderAgreement, renewToken } from '../core/authority/reissue.js';
 import { askedIntents } from '../core/authority/scope.js';
 import { offersTo, signUp } from '../core/authority/sign-up.js';
+import type { Arrival } from '../core/authority/trust.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import { Nonces } from '../core/signing/nonce.js';
@@ -38,23 +39,31 @@ export class Issuer implements OnModuleInit {
     this.nonces = new Nonces(await this.secrets.readOrMake('nonce', () => randomBytes(32)), this.settings.issuer);
   }
 
-  async forSignedPolicy(request: TokenRequest): Promise<IssuedToken> {
+  async forSignedPolicy(request: TokenRequest, arrival?: Arrival): Promise<IssuedToken> {
     const { agent_id: agentId } = request;
     const key = publicKeyAt(request.agent_public_key, '/agent_public_key');
     const intents = askedIntents(request.scope);
     // Signatures are checked between two commands, so that a stranger's request never holds up a commit.
     const offers = await this.ledger.read((view) => offersTo(view, agentId, request.policy, this.nonces));
     const signed = findSignedPolicy(request.signed_policy.trim(), key, offers);
-    const application = { ...this.order(), agentId, key, signed, intents, openEnrolment: this.settings.openEnrolment };
+    const application = {
+      ...this.order(),
+      agentId,
+      key,
+      signed,
+      intents,
+      arrival,
+      openEnrolment: this.settings.openEnrolment,
+    };
     const [claims, signingKey] = await this.ledger.run((tx) => withKey(tx, signUp(tx, application, this.nonces)));
     if (!claims) throw await this.enrolments.request(agentId, key);
     return this.pats.sign(claims, signingKey);
   }
 
-  async renew(token: string): Promise<IssuedToken> {
+  async renew(token: string, arrival?: Arrival): Promise<IssuedToken> {
     const order = this.order();
     const [claims, key] = await this.pats.asHolder(token, (tx, row) =>
-      withKey<PatClaims | Refusal>(tx, renewToken(tx, row, order)),
+      withKey<PatClaims | Refusal>(tx, renewToken(tx, row, order, arrival)),
     );
     if (claims instanceof Refusal) throw claims;
     return this.pats.sign(claims, key);

@@ -5,24 +5,23 @@ import { checkRequestSignature } from '../decision/request-signature.js';
 import { fingerprintOf } from '../digest.js';
 import { Refusal, REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../refusal.js';
 import { markIds } from '../state/keys.js';
-import type { DecisionEntry, Question, Trust } from '../state/records.js';
+import type { DecisionEntry, Question } from '../state/records.js';
 import type { TokenRow } from '../state/rows.js';
 import type { Transaction, View } from '../state/transaction.js';
 import { DAY, timestamp } from '../time.js';
 import { dutyView, type DutyView } from './duties.js';
 import { obstacleTo, type Obstacle } from './standing.js';
+import { trustInCall, type CallEvidence } from './trust.js';
 
 export const CONTEXT_BYTES = 2048;
 const REPEAT_WINDOW = DAY;
 
-const BEARER = ['credentialed'];
-const BEARER_AND_SIGNED = ['credentialed', 'signed-envelope'];
-
-export interface CallRequest extends Pick<Question, 'intent_uid' | 'context' | 'audience' | 'body_digest'> {
+export interface CallRequest
+  extends Pick<Question, 'intent_uid' | 'context' | 'audience'>, CallEvidence, Pick<DecisionEntry, 'trace'> {
   by?: string;
   /** A request signature, not yet checked. */
   signature?: string;
-  attested?: Trust['attested'];
+
   idempotency_key?: string;
   dry_run?: boolean;
 }
@@ -61,6 +60,7 @@ export function answerCall(tx: Transaction, token: TokenRow, request: CallReques
     by: request.by,
     agent_id,
     jti,
+    trace: request.trace,
     ...question,
     ...verdict,
     repeat: repeat && { ...repeat, until: timestamp(tx.now + REPEAT_WINDOW), answer: { ...answer } },
@@ -73,11 +73,11 @@ export function answerCall(tx: Transaction, token: TokenRow, request: CallReques
 export const answerWithoutToken = (obstacle: Obstacle): Answer => answerOf(denied(obstacle), null);
 
 function questionOf(view: View, agentId: string, request: CallRequest): Question {
-  const { intent_uid, context, audience, body_digest, attested } = request;
+  const { intent_uid, context, audience, body_digest } = request;
   const signature =
     request.signature === undefined ? undefined : checkRequestSignature(view, agentId, request.signature, request);
-  const verified = signature?.result === 'valid' ? BEARER_AND_SIGNED : BEARER;
-  return { intent_uid, context, audience, trust: { verified, attested }, signature, body_digest };
+  const trust = trustInCall(view.state.agents.require(agentId), request, signature);
+  return { intent_uid, context, audience, trust, signature, body_digest };
 }
 
 function answerOf({ verdict, limits, owed }: Decision, agent_id: string | null): Answer {

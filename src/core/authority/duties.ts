@@ -7,7 +7,7 @@ import { timestamp } from '../time.js';
 
 export interface DutyView extends Pick<
   TrackedDuty,
-  'id' | 'action' | 'state' | 'kind' | 'policy' | 'pointer' | 'declarable'
+  'id' | 'action' | 'state' | 'kind' | 'policy' | 'pointer' | 'declarable' | 'price'
 > {
   opened_at: string;
   due_at?: string;
@@ -25,6 +25,7 @@ export function dutyView(duty: TrackedDuty): DutyView {
     policy,
     pointer,
     declarable,
+    price: duty.price,
     opened_at: timestamp(duty.opened_at),
     due_at: due_at === null ? undefined : timestamp(due_at),
     fulfilled_at: fulfilled_at === null ? undefined : timestamp(fulfilled_at),

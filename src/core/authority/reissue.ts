@@ -8,6 +8,7 @@ import { SECOND, timestamp } from '../time.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { intentIn } from './scope.js';
 import { obstacleTo, openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
+import { trustInApiKey, trustInBearer, type Arrival } from './trust.js';
 
 type Order = Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'>;
 
@@ -19,7 +20,7 @@ export function openAgreements(view: View, agent: AgentRow): AgreementRow[] {
 }
 
 /** A second renewal is returned as a refusal, not thrown, because the revocation that it causes must be kept. */
-export function renewToken(tx: Transaction, token: TokenRow, order: Order): PatClaims | Refusal {
+export function renewToken(tx: Transaction, token: TokenRow, order: Order, arrival?: Arrival): PatClaims | Refusal {
   const { state, now } = tx;
   const { jti, agent_id } = token;
   refuseOn(obstacleTo(tx, token));
@@ -41,7 +42,7 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order): PatC
     intents: token.narrowed ? token.scope.map(intentIn) : undefined,
     audience: token.audience ?? undefined,
     purpose: token.purpose,
-    trust: { verified: ['credentialed'] },
+    trust: trustInBearer(state.agents.require(agent_id), arrival),
     chainEndsAt: token.chain_ends_at,
   });
 }
@@ -71,7 +72,7 @@ export function agreementForRenewal(view: View, token: TokenRow): AgreementRow {
 export function issueUnderAgreement(
   tx: Transaction,
   agent: AgentRow,
-  order: Order & Pick<TokenOrder, 'by' | 'intents'>,
+  order: Order & Pick<TokenOrder, 'intents'> & { by: string },
   policy: string | undefined,
 ): PatClaims {
   refuseOn(suspensionOf(agent) && { code: 'conflict', message: `The agent "${agent.id}" is suspended.` });
@@ -83,6 +84,6 @@ export function issueUnderAgreement(
     );
   }
   const chainEndsAt = Math.max(tx.now + order.ttl * SECOND, agreement.agreed_at + CHAIN_LIFETIME);
-  const trust = { verified: ['private-api'] };
+  const trust = trustInApiKey(order.by);
   return grantToken(tx, agreement, { ...order, purpose: agreement.purpose, trust, chainEndsAt });
 }

@@ -6,15 +6,14 @@ import { FRESHNESS, type Nonces } from '../signing/nonce.js';
 import type { PublicKey } from '../signing/public-key.js';
 import type { Offer, SignedPolicy } from '../signing/signed-policy.js';
 import { markIds, versionId } from '../state/keys.js';
-import type { Trust } from '../state/records.js';
+
 import type { PolicyVersionRow } from '../state/rows.js';
 import type { Transaction, View } from '../state/transaction.js';
 import { MINUTE, SECOND, timestamp } from '../time.js';
 import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
-
-const SIGNED: Trust = { verified: ['signed-envelope'] };
+import { trustInSignedPolicy, type Arrival } from './trust.js';
 
 export interface VersionOffer extends Offer {
   version: PolicyVersionRow;
@@ -25,6 +24,7 @@ export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' |
   key: PublicKey;
   signed: SignedPolicy<VersionOffer>;
   openEnrolment: boolean;
+  arrival?: Arrival;
 }
 
 const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
@@ -72,9 +72,11 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   }
 
   if (!known) {
-    if (!application.openEnrolment) return undefined;
+    // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
+    if (!application.openEnrolment || state.library.termsOf(version).namedParties.has(agentId)) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
+  const trust = trustInSignedPolicy(state.agents.require(agentId), digestOf(signed.input), application.arrival);
   if (!standingAgreement(state, agentId, version)) {
     tx.append({
       kind: 'agreement',
@@ -84,7 +86,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
       version: version.version,
       digest,
       purpose: purpose ?? undefined,
-      trust: SIGNED,
+      trust,
       signature: signed.kept,
     });
   }
@@ -92,7 +94,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   if (!agreement) throw new Error('The agreement that was just recorded does not stand.');
   const { jti, ttl, intents } = application;
   const chainEndsAt = now + CHAIN_LIFETIME;
-  return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust: SIGNED, chainEndsAt });
+  return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
 }
 
 const signatureDigest = (key: PublicKey, input: Buffer): string =>

@@ -2,12 +2,13 @@ import { targetOf } from '../authority/catalog.js';
 import { inScope, scopeFor } from '../authority/scope.js';
 import { obstacleTo, type Grant, type Obstacle } from '../authority/standing.js';
 import { REFUSALS } from '../refusal.js';
-import { orAbsent, type Question, type Trust, type Verdict } from '../state/records.js';
+import { orAbsent, type Question, type Verdict } from '../state/records.js';
 import type { View } from '../state/transaction.js';
 import { judge } from '../terms/judge.js';
 import type { Terms } from '../terms/terms.js';
 import { audienceObstacle } from './audience.js';
 import type { Limit, TrackedDuty } from './call.js';
+import { channelsOf, trustObstacle } from './trust.js';
 
 /** Moves when a change to this program would decide some recorded call differently. */
 export const SEMANTICS = 1;
@@ -25,7 +26,7 @@ export interface Decision {
  */
 export function decide(view: View, grant: Grant, question: Question, draft?: Terms): Decision {
   const { state, now } = view;
-  const obstacle = obstacleTo(view, grant);
+  const obstacle = obstacleTo(view, grant) ?? trustObstacle(question.trust);
   if (obstacle) return denied(obstacle);
 
   const { intent_uid } = question;
@@ -71,6 +72,3 @@ export function decide(view: View, grant: Grant, question: Question, draft?: Ter
 export function denied({ code, message }: Obstacle): Decision {
   return { verdict: { allowed: false, code: REFUSALS[code].uim, reasons: [{ message }] }, limits: [], owed: [] };
 }
-
-const channelsOf = ({ verified, attested }: Trust): readonly string[] =>
-  attested ? [...verified, attested.channel] : verified;

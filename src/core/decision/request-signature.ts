@@ -29,6 +29,9 @@ export function checkRequestSignature(
   }
   const cause = faultIn(claims, view, question);
   if (cause) return { result: 'invalid', cause };
+  if (claims.digest !== question.body_digest) {
+    return { result: 'invalid', cause: "Its `digest` is not that of the request's body.", mismatch: true };
+  }
   const id = fingerprintOf(agentId, claims.jti);
   return { result: state.markOf(markIds.signedRequest(id), now) ? 'used' : 'valid', id, jws };
 }
@@ -38,7 +41,7 @@ function faultIn(
   { state, now }: View,
   { intent_uid, body_digest }: Pick<Question, 'intent_uid' | 'body_digest'>,
 ): string | undefined {
-  const { aud, iat, jti, digest, exp = Infinity, nbf = 0 } = claims;
+  const { aud, iat, jti, exp = Infinity, nbf = 0 } = claims;
   // The JWS goes into the ledger, so it must not carry a call's parameters, nor a policy that could buy a token.
   if (Object.keys(claims).some((name) => !CLAIMS.includes(name))) return `It may hold only ${CLAIMS.join(', ')}.`;
   const intent = state.intents.of().get(intent_uid)?.definition;
@@ -51,6 +54,5 @@ function faultIn(
   if (!(Number(exp) * SECOND > now && Number(nbf) * SECOND <= now + CLOCK_LEEWAY))
     return 'Its `exp` or `nbf` excludes now.';
   if (typeof jti !== 'string' || !jti) return 'It has no `jti`.';
-  if (body_digest === undefined) return 'The enforcer sent no `body_digest` to compare it with.';
-  return digest === body_digest ? undefined : "Its `digest` is not that of the request's body.";
+  return body_digest === undefined ? 'The enforcer sent no `body_digest` to compare it with.' : undefined;
 }

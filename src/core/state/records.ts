@@ -60,12 +60,22 @@ export interface AgentEntry extends Act<'agent'>, Omit<AgentSettings, 'id'> {
   public_key: JsonWebKey;
 }
 
-/** Which trust channels stood behind a request, and how each is known. */
+export const INTEGRITY_RESULTS = ['verified', 'mismatch', 'unverifiable'] as const;
+
+/** How far a request could be trusted, and how each part of that is known. */
 export interface Trust {
-  /** Checked by the authority itself. */
+  /** The channel that the message claimed. Only a UAI-1 envelope can claim one. */
+  declared: string | null;
+  declared_principal?: string;
+  /** The channels that the authority checked itself, for `principal`. */
   verified: readonly string[];
+  principal: string;
   /** Checked by the enforcer that asked. */
   attested?: { channel: string; principal?: string };
+  /** Whether the message is the one that its checksum or signature was made for. */
+  integrity: (typeof INTEGRITY_RESULTS)[number];
+  /** The message's hash, where one is known. */
+  hash?: string;
 }
 
 interface UnderVersion {
@@ -108,7 +118,7 @@ export type RevocationEntry = Act<'revocation'> & RevocationSubject & { reason: 
 
 /** How the check of a request signature came out. One that verified is kept, so that an auditor can check it again. */
 export type SignatureCheck =
-  { result: 'invalid'; cause: string } | { result: 'valid' | 'used'; id: string; jws: string };
+  { result: 'invalid'; cause: string; mismatch?: true } | { result: 'valid' | 'used'; id: string; jws: string };
 
 /** All that a decision depends on, beside the state and the time. */
 export interface Question {
@@ -137,6 +147,8 @@ export interface DecisionEntry extends Act<'decision'>, Question, Verdict {
   semantics: number;
   agent_id: string;
   jti: string;
+  /** What ties the call to its sender's own logs. */
+  trace?: { traceparent?: string; message_id?: string; correlation_id?: string };
   /** Present when the caller sent an idempotency key: what a repeat is known by, and gets. */
   repeat?: { id: string; digest: string; until: string; answer: object };
 }

@@ -49,6 +49,8 @@ export interface Terms {
   /** The permissions that wait for a duty to be fulfilled. */
   withPreconditions: readonly LiveRule[];
   hasThresholds: boolean;
+  /** The agents and groups that a permission is for, or that the document puts in a collection. */
+  namedParties: ReadonlySet<string>;
   shelvesFor(target: Target): Shelves;
   know(agent: Party): KnownAgent;
 }
@@ -110,6 +112,10 @@ export function compileTerms(policy: Policy, name: string): Terms {
     obligations,
     withPreconditions: permissions.filter(({ duties }) => duties.some(hasPrecondition)),
     hasThresholds: permissions.some(({ tally }) => tally.hasThreshold),
+    namedParties: new Set([
+      ...policy.permissions.flatMap(({ assignees }) => assignees.map(({ id }) => id)),
+      ...policy.memberships.keys(),
+    ]),
     shelvesFor: (target) => kept(shelves, target, shelve),
     know: (agent) => kept(agents, agent, meet),
   };
