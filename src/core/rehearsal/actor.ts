@@ -6,19 +6,21 @@ import { CHAIN_LIFETIME, grantToken } from '../authority/grant-token.js';
 import { recordOutcome } from '../authority/payments.js';
 import type { Publication } from '../authority/publish.js';
 import type { Obstacle } from '../authority/standing.js';
+import { trustInApiKey } from '../authority/trust.js';
+import { trustInSignedPolicy } from '../authority/trust.js';
 import type { Money, TrackedDuty } from '../decision/call.js';
 import { digestOf } from '../digest.js';
 import { add } from '../money.js';
 import { Refusal } from '../refusal.js';
 import { readPublicKey } from '../signing/public-key.js';
 import { versionId } from '../state/keys.js';
+import type { Trust } from '../state/records.js';
 import type { TokenRow } from '../state/rows.js';
 import { isOverdue } from '../terms/duties.js';
 import { HOUR, SECOND } from '../time.js';
 import type { AgentSketch, Step } from './format.js';
 import { OWNER, POLICY_NAME, type Stage } from './stage.js';
 
-const TRUST = { verified: ['signed-envelope'] };
 const BODY_DIGEST = digestOf('');
 
 export function moneyFrom(text: string): Money {
@@ -32,6 +34,7 @@ export class Actor {
   private readonly purpose: string | undefined;
   private readonly keys = generateKeyPairSync('ed25519');
   private readonly versionId: string;
+  private readonly trust: Trust;
   private token: TokenRow | Obstacle;
 
   constructor(
@@ -51,6 +54,7 @@ export class Actor {
       billing: billing ? { method: 'invoice', id } : null,
       credit_limit: credit_limit === undefined ? null : moneyFrom(credit_limit),
     });
+    this.trust = trustInSignedPolicy(stage.state.agents.require(id), digest);
     stage.append({
       kind: 'agreement',
       agent_id: id,
@@ -59,7 +63,7 @@ export class Actor {
       version,
       digest,
       purpose,
-      trust: TRUST,
+      trust: this.trust,
       signature: { jws: this.signed({ digest }) },
     });
     this.token = this.newToken();
@@ -112,7 +116,7 @@ export class Actor {
         ttl: HOUR / SECOND,
         intents: undefined,
         purpose: this.purpose ?? null,
-        trust: TRUST,
+        trust: this.trust,
         chainEndsAt: stage.now + CHAIN_LIFETIME,
       });
       return stage.state.tokens.require(jti);

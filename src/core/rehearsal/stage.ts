@@ -1,6 +1,6 @@
 import { saveIntent } from '../authority/intents.js';
 import { publish, type Publication } from '../authority/publish.js';
-import { kept } from '../odrl/evaluate/rule.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import type { Reading } from '../odrl/read/read-policy.js';
 import { applyRecord } from '../state/apply.js';
 import { RECORD_FORMAT, type Entry, type Recorded } from '../state/records.js';

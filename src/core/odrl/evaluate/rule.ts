@@ -6,8 +6,6 @@ import type { Scene, Subject } from './facts.js';
 import { groupBy, kept } from './maps.js';
 import { ALWAYS, anyOf, either, type Test, type Truth } from './truth.js';
 
-export { kept };
-
 /** An action, an asset or a party, with its refinements. */
 export interface Listed<S> {
   id: string;
