@@ -19,10 +19,11 @@ export interface Server {
 
 /** Migrates, then listens. */
 export async function startServer(settings: Settings): Promise<Server> {
+  const adapter = createAdapter(settings);
   const database = await openDatabase(settings, ENTITIES);
   const module = AppModule.using(settings, database.dataSource);
   const options = { logger: false, bodyParser: false, abortOnError: false } as const;
-  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(settings), options);
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
   const close = async (): Promise<void> => {
     await app.close();
     await database.close();

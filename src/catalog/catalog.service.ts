@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { requireIntent, saveIntent } from '../core/authority/intents.js';
+import { hasPlaceholderInHost } from '../core/parameters/backend-request.js';
+import { faultsInDeclarations } from '../core/parameters/check.js';
 import { Refusal } from '../core/refusal.js';
 import type { Intent, ServiceDescription } from '../core/state/rows.js';
 import { Ledger } from '../ledger/ledger.js';
@@ -75,10 +77,12 @@ function intentFrom(uid: string, body: IntentBody): Intent {
     ...rest
   } = body;
   if (intent_uid !== uid) throw Refusal.at('/intent_uid', `\`intent_uid\` must be the UID in the path, "${uid}".`);
-  const repeated = input_parameters.findIndex(
-    ({ name }, place) => input_parameters.findIndex((other) => other.name === name) < place,
-  );
-  if (repeated >= 0) throw Refusal.at(`/input_parameters/${repeated}/name`, 'Two input parameters have the same name.');
+  const faults = faultsInDeclarations(input_parameters);
+  for (const [pointer, url] of Object.entries({ '/endpoint/url': endpoint?.url, '/upstream': rest.upstream })) {
+    if (url && hasPlaceholderInHost(url))
+      faults.push({ pointer, message: 'A `{parameter}` may stand in the path or the query, but not in the host.' });
+  }
+  if (faults.length) throw Refusal.listing('invalid_request', faults);
   return {
     intent_uid,
     ...rest,

@@ -40,7 +40,7 @@ function greeting(
 }
 
 /** Where the command line on this machine finds the server. */
-function localUrl({ host, port }: Settings): string {
+function localUrl({ scheme, host, port }: Settings): string {
   const address = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
-  return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
+  return `${scheme}://${address.includes(':') ? `[${address}]` : address}:${port}`;
 }

@@ -22,6 +22,9 @@ export const REFUSALS = {
   pruned: { status: 410, uim: 'UIM-RES-003', title: 'The record is only in an archive' },
   conflict: { status: 409, uim: 'UIM-RES-007', title: 'The request conflicts with what is stored' },
   intent_not_found: { status: 404, uim: 'UIM-INT-001', title: 'There is no such intent' },
+  backend_timeout: { status: 504, uim: 'UIM-INT-003', title: 'The backend did not answer in time' },
+  already_executed: { status: 409, uim: 'UIM-INT-005', title: 'The call was made before' },
+  intent_unsupported: { status: 501, uim: 'UIM-INT-008', title: 'The intent cannot be run through this service' },
   policy_not_found: { status: 404, uim: 'UIM-POL-001', title: 'There is no such policy' },
   policy_denied: { status: 403, uim: 'UIM-POL-002', title: 'The signed policy denies this' },
   policy_mismatch: { status: 403, uim: 'UIM-POL-003', title: 'This is not a policy that the agent may sign now' },
@@ -33,6 +36,7 @@ export const REFUSALS = {
   too_large: { status: 413, uim: 'UIM-PRO-007', title: 'The body is too large' },
   internal: { status: 500, uim: 'UIM-SRV-001', title: 'The server failed' },
   unavailable: { status: 503, uim: 'UIM-SRV-002', title: 'The service is unavailable' },
+  backend_failed: { status: 502, uim: 'UIM-SRV-004', title: 'The backend failed' },
 } as const;
 
 export type RefusalName = keyof typeof REFUSALS;

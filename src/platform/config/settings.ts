@@ -54,6 +54,12 @@ class Environment {
 
   @WholeNumber(0, 1_000_000)
   PAT_PUBLIC_RATE = '200';
+
+  @WholeNumber(1, 300)
+  PAT_BACKEND_TIMEOUT = '30';
+
+  PAT_TLS_CERT: string | undefined = undefined;
+  PAT_TLS_KEY: string | undefined = undefined;
 }
 
 export class Settings {
@@ -70,6 +76,11 @@ export class Settings {
   readonly tokenTtl: number;
   readonly tokenAlgorithm: Algorithm;
   readonly publicRate: number;
+  /** Seconds. */
+  readonly backendTimeout: number;
+  /** Paths of PEM files. With them, the listener is HTTPS. */
+  readonly tls: { cert: string; key: string } | undefined;
+  readonly scheme: 'http' | 'https';
 
   constructor(variables: NodeJS.ProcessEnv) {
     const env = readEnvironment(variables);
@@ -77,17 +88,26 @@ export class Settings {
     this.port = Number(env.PORT);
     this.databaseUrl = env.DATABASE_URL;
     this.dataDir = dataDirOf(variables);
-    this.issuer = new URL(env.PAT_ISSUER ?? `http://localhost:${this.port}`).href.replace(/\/+$/, '');
+    this.tls = tlsFilesIn(env);
+    this.scheme = this.tls ? 'https' : 'http';
+    this.issuer = new URL(env.PAT_ISSUER ?? `${this.scheme}://localhost:${this.port}`).href.replace(/\/+$/, '');
     this.adminKey = env.PAT_ADMIN_KEY;
     this.masterKey = env.PAT_MASTER_KEY;
     this.openEnrolment = env.PAT_ENROLMENT === 'open';
     this.tokenTtl = Number(env.PAT_TOKEN_TTL);
     this.tokenAlgorithm = env.PAT_TOKEN_ALG as Algorithm;
     this.publicRate = Number(env.PAT_PUBLIC_RATE);
+    this.backendTimeout = Number(env.PAT_BACKEND_TIMEOUT);
     if (this.databaseUrl && !this.masterKey) {
       throw new StartupError('PAT_MASTER_KEY is required with DATABASE_URL; make one with `openssl rand -base64 32`.');
     }
   }
+}
+
+function tlsFilesIn({ PAT_TLS_CERT: cert, PAT_TLS_KEY: key }: Environment): Settings['tls'] {
+  if (cert && key) return { cert, key };
+  if (cert ?? key) throw new StartupError('Set both PAT_TLS_CERT and PAT_TLS_KEY, or neither.');
+  return undefined;
 }
 
 function withDefaults(variables: NodeJS.ProcessEnv): Environment {

@@ -7,6 +7,7 @@ import { readBodiesAsJson, schemaRefusal } from './body.js';
 import { PublicRate } from './public-rate.js';
 import { refuse } from './refusal.filter.js';
 import type { RouteRules } from './route.js';
+import { tlsOptions } from './tls.js';
 
 export const BODY_LIMIT = 256 * 1024;
 
@@ -14,6 +15,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
   const processId = randomUUID().slice(0, 8);
   let requests = 0;
   const adapter = new FastifyAdapter({
+    ...(settings.tls && { https: tlsOptions(settings.tls) }),
     skipMiddie: true,
     bodyLimit: BODY_LIMIT,
     requestTimeout: 60_000,

@@ -7,6 +7,7 @@ import { dutyView, fulfilDuty, type DutyView } from '../../core/authority/duties
 import { MAX_POLICY_BYTES } from '../../core/odrl/read/read-policy.js';
 import { DutyView as DutySchema } from '../../decisions/decisions.dto.js';
 import { Fulfilment } from '../../duties/duties.dto.js';
+import { arrivalOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../keys/access.js';
 import { Settings } from '../../platform/config/settings.js';
 import { Valid } from '../../platform/http/valid.pipe.js';
@@ -34,8 +35,8 @@ export class PatController {
     returns: IssuedToken,
   })
   @Header('cache-control', 'no-store')
-  issue(@Body() request: TokenRequest): Promise<IssuedToken> {
-    return this.issuer.forSignedPolicy(request);
+  issue(@Body() application: TokenRequest, @Req() request: FastifyRequest): Promise<IssuedToken> {
+    return this.issuer.forSignedPolicy(application, arrivalOf(request));
   }
 
   @Post('pat/renew')
@@ -47,7 +48,7 @@ export class PatController {
   })
   @Header('cache-control', 'no-store')
   renew(@Req() request: FastifyRequest): Promise<IssuedToken> {
-    return this.issuer.renew(bearerOf(request));
+    return this.issuer.renew(bearerOf(request), arrivalOf(request));
   }
 
   @Get('pat/usage')

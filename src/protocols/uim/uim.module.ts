@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../../audit/audit.module.js';
+import { ExecutionModule } from '../../execution/execution.module.js';
 import { LedgerModule } from '../../ledger/ledger.module.js';
 import { PoliciesModule } from '../../policies/policies.module.js';
 import { TokensModule } from '../../tokens/tokens.module.js';
@@ -8,7 +9,7 @@ import { PolicyController } from './policy.controller.js';
 import { ReceiptsController } from './receipts.controller.js';
 
 @Module({
-  imports: [LedgerModule, PoliciesModule, TokensModule, AuditModule],
+  imports: [LedgerModule, PoliciesModule, TokensModule, AuditModule, ExecutionModule],
   controllers: [PolicyController, PatController, ReceiptsController],
 })
 export class UimModule {}

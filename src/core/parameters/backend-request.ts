@@ -1,0 +1,71 @@
+/** The HTTP request that carries a call to its backend. */
+import { Refusal } from '../refusal.js';
+import type { Intent } from '../state/rows.js';
+import { faultAt, type Arguments } from './check.js';
+
+export interface BackendRequest {
+  method: string;
+  origin: string;
+  /** With the query. */
+  path: string;
+  content?: { type: string; text: string };
+}
+
+const PLACEHOLDER = /\{([^{}]+)\}/g;
+const FORM = 'application/x-www-form-urlencoded';
+/** Common servers refuse a request line past 8 KB. */
+const LONGEST_PATH = 8000;
+
+/** A parameter may fill the path or the query, and never says where a call goes. */
+export const hasPlaceholderInHost = (url: string): boolean => /[{}]/.test(new URL(url).host);
+
+export function backendRequestFor(intent: Intent, values: Arguments): BackendRequest {
+  const { method = 'POST', content_type: type = 'application/json', url: endpoint } = intent.endpoint ?? {};
+  const template = intent.upstream ?? endpoint;
+  if (template === undefined) throw unsupported(intent, 'it has no endpoint');
+
+  const rest = new Map(Object.entries(values));
+  const url = new URL(
+    template.replace(PLACEHOLDER, (_, name: string, position: number) => {
+      if (!intent.input_parameters.some((parameter) => parameter.name === name))
+        throw unsupported(intent, 'its URL names a parameter that it does not declare');
+      rest.delete(name);
+      const value = Object.hasOwn(values, name) ? values[name] : undefined;
+      return escaped(name, value, template.lastIndexOf('?', position) < 0);
+    }),
+  );
+
+  const inQuery = method === 'GET' || method === 'DELETE';
+  const query = [url.search.slice(1), inQuery ? asForm(rest) : ''].filter(Boolean).join('&');
+  const request = { method, origin: url.origin, path: query ? `${url.pathname}?${query}` : url.pathname };
+  if (request.path.length > LONGEST_PATH)
+    throw Refusal.at('/parameters', `The parameters make a URL longer than ${LONGEST_PATH} characters.`);
+  if (inQuery) return request;
+  if (type.toLowerCase() === FORM) return { ...request, content: { type, text: asForm(rest) } };
+  if (!/[/+]json$/i.test(type)) throw unsupported(intent, 'its content type is neither JSON nor a form');
+  return { ...request, content: { type, text: JSON.stringify(Object.fromEntries(rest)) } };
+}
+
+function escaped(name: string, value: unknown, inPath: boolean): string {
+  if (value === undefined) throw Refusal.listing('missing_member', [faultAt(name, 'is required')]);
+  const text = asText(value);
+  // Some servers decode a path before they resolve it, so escaping alone would not keep a value in its place.
+  if (inPath && text.split(/[/\\]/).some((step) => /^(?:\.|%2e){0,2}(?:;|$)/i.test(step))) {
+    throw Refusal.listing('invalid_request', [
+      faultAt(name, 'goes into a path, so no step of it may be empty, . or ..'),
+    ]);
+  }
+  return encodeURIComponent(text);
+}
+
+const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** An array repeats its name. */
+function asForm(values: ReadonlyMap<string, unknown>): string {
+  const form = new URLSearchParams();
+  for (const [name, value] of values) for (const item of [value].flat()) form.append(name, asText(item));
+  return form.toString();
+}
+
+const unsupported = ({ intent_uid }: Intent, cause: string): Refusal =>
+  new Refusal('intent_unsupported', `"${intent_uid}" cannot be run through this service: ${cause}.`);

@@ -1,0 +1,14 @@
+import { Module } from '@nestjs/common';
+import { DecisionsModule } from '../decisions/decisions.module.js';
+import { KeysModule } from '../keys/keys.module.js';
+import { LedgerModule } from '../ledger/ledger.module.js';
+import { TokensModule } from '../tokens/tokens.module.js';
+import { Backends } from './backends.service.js';
+import { Executor } from './executor.service.js';
+
+@Module({
+  imports: [LedgerModule, KeysModule, TokensModule, DecisionsModule],
+  providers: [Backends, Executor],
+  exports: [Executor],
+})
+export class ExecutionModule {}

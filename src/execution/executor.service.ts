@@ -1,0 +1,141 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { SignJWT } from 'jose';
+import type { Answer, CallRequest } from '../core/authority/calls.js';
+import { requireIntent } from '../core/authority/intents.js';
+import { obstacleTo } from '../core/authority/standing.js';
+import { digestOf } from '../core/digest.js';
+import { backendRequestFor, type BackendRequest } from '../core/parameters/backend-request.js';
+import { checkParameters, type Arguments } from '../core/parameters/check.js';
+import { Refusal } from '../core/refusal.js';
+import type { Intent, SigningKeyRow } from '../core/state/rows.js';
+import { Decisions } from '../decisions/decisions.service.js';
+import type { Caller } from '../keys/api-keys.service.js';
+import { currentKey, SigningKeys } from '../keys/signing-keys.service.js';
+import { Ledger } from '../ledger/ledger.js';
+import { Records } from '../ledger/records.service.js';
+import { Settings } from '../platform/config/settings.js';
+import { unavailable } from '../platform/database/outage.js';
+import { log } from '../platform/log.js';
+import { Pats, tokenFor } from '../tokens/pats.service.js';
+import { Backends, type BackendReply } from './backends.service.js';
+
+export interface Admission {
+  answer: Answer;
+  /** Checked, in their declared types, and with defaults filled in. */
+  parameters: Arguments;
+}
+
+export interface AllowedCall {
+  intent_uid: string;
+  agent_id: string;
+  /** The decision that allowed it. */
+  record: number;
+  parameters: Arguments;
+  traceparent?: string;
+}
+
+/** Runs intents for agents that call us directly: check, decide, forward. */
+@Injectable()
+export class Executor implements OnApplicationShutdown {
+  private readonly underway = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly records: Records,
+    private readonly pats: Pats,
+    private readonly signingKeys: SigningKeys,
+    private readonly decisions: Decisions,
+    private readonly backends: Backends,
+    private readonly settings: Settings,
+  ) {}
+
+  /** A call that could not be forwarded is refused before anything is spent. A denial, a bad token's too, is returned. */
+  async admit(pat: string, request: CallRequest & { parameters: unknown }, enforcer?: Caller): Promise<Admission> {
+    const { parameters: given, ...call } = request;
+    const intent = await this.intentFor(pat, call.intent_uid);
+    const parameters = intent ? checkParameters(intent.input_parameters, given) : {};
+    if (intent) backendRequestFor(intent, parameters);
+    const answer = await this.decisions.authorize(pat, call, enforcer);
+    if (intent || !answer.allowed || answer.replayed) return { answer, parameters };
+    // The intent was registered, or the agent restored, between the two steps, so its parameters are unchecked.
+    if (answer.record !== null) await this.report(answer.record, 'failed');
+    throw unavailable('The service changed during this call. Send it again.');
+  }
+
+  /** Goes on if the agent hangs up. When it throws, the call's price has been credited, or the refusal says otherwise. */
+  forward(call: AllowedCall): Promise<BackendReply> {
+    const reply = this.run(call).finally(() => this.underway.delete(reply));
+    this.underway.add(reply);
+    return reply;
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    while (this.underway.size) await Promise.allSettled(this.underway);
+    await this.backends.close();
+  }
+
+  /** Undefined when the call is to be denied whatever its parameters are. */
+  private async intentFor(pat: string, uid: string): Promise<Intent | undefined> {
+    const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
+    return this.ledger.read((view) => {
+      const token = tokenFor(view, presented);
+      return 'code' in token || obstacleTo(view, token) ? undefined : view.state.intents.of().get(uid)?.definition;
+    });
+  }
+
+  private async run(call: AllowedCall): Promise<BackendReply> {
+    const { record } = call;
+    let sentAt: number | undefined;
+    const elapsed = (): number | undefined => sentAt && Math.ceil(performance.now() - sentAt);
+    try {
+      const [decision, { intent, key }] = await Promise.all([
+        this.records.at(record),
+        this.ledger.read((view) => ({
+          intent: requireIntent(view.state, call.intent_uid),
+          key: currentKey(view, 'token'),
+        })),
+      ]);
+      const request = backendRequestFor(intent, call.parameters);
+      const headers = {
+        'x-pat-agent': call.agent_id,
+        'x-pat-record': String(record),
+        'x-pat-assertion': await this.assertionOf(call, request, key),
+        traceparent: call.traceparent,
+      };
+      sentAt = performance.now();
+      const reply = await this.backends.send(request, headers);
+      if (decision.kind === 'decision' && decision.meters) await this.report(record, 'succeeded', elapsed());
+      return reply;
+    } catch (error) {
+      const credited = await this.report(record, 'failed', elapsed());
+      if (!(error instanceof Refusal)) throw error;
+      const money = credited ? 'The call is not charged.' : `Ask the service to credit record ${record}.`;
+      throw new Refusal(error.code, `${error.message} ${money}`, { ...error.details, record });
+    }
+  }
+
+  /** Its `typ` and `iss` are not a PAT's, it has no `sub` or `scope`, and the ledger has issued no token with its `jti`. */
+  private async assertionOf(call: AllowedCall, request: BackendRequest, key: SigningKeyRow): Promise<string> {
+    const { agent_id, record, intent_uid } = call;
+    const { method, path, content } = request;
+    return new SignJWT({ agent_id, record, method, path, body_digest: digestOf(content?.text ?? '') })
+      .setProtectedHeader({ alg: key.algorithm, typ: 'pat-call+jwt', kid: key.kid })
+      .setIssuer(`${this.settings.issuer}/uim/execute`)
+      .setAudience(intent_uid)
+      .setJti(`call-${record}`)
+      .setIssuedAt()
+      .setExpirationTime('1 minute')
+      .sign(await this.signingKeys.privateHalf(key));
+  }
+
+  /** Tells whether the outcome was recorded. The agent is owed its answer either way. */
+  private async report(record: number, outcome: 'succeeded' | 'failed', metered_ms?: number): Promise<boolean> {
+    try {
+      await this.decisions.reportOutcome({ record, outcome, metered_ms });
+      return true;
+    } catch (error) {
+      log.error({ err: error, record, outcome, metered_ms }, "A call's outcome could not be recorded.");
+      return false;
+    }
+  }
+}
