@@ -54,12 +54,36 @@ describe('the starter policies', () => {
     expect(policies.filter(({ cases }) => cases.length >= 3)).toHaveLength(8);
   });
 
-  test.each(files.filter((file) => !file.includes('.cases')))('%s publishes with no intents', async (file) => {
-    expect(await run('check', file, '--intents', saved('none.json', []), '--json')).toMatchObject({
-      code: 0,
-      faults: [],
+  test.each(files.filter((file) => !file.includes('.cases')))(
+    '%s publishes with no intents and no warning',
+    async (file) => {
+      expect(await run('check', file, '--intents', saved('none.json', []), '--json')).toMatchObject({
+        code: 0,
+        faults: [],
+        warnings: [],
+      });
+    },
+  );
+});
+
+describe("through the server's own commands", () => {
+  test('an attempt at an intent that is always prohibited makes the remedy owed', async () => {
+    const order = { intent_uid: 'example.com:order:v1' };
+    const terms = policy({
+      conflict: 'prohibit',
+      permission: { action: 'execute' },
+      prohibition: { action: 'execute', target: order.intent_uid, remedy: { action: 'inform' } },
     });
+    const denied = { code: 'UIM-POL-002', owes: ['inform'] };
+    const steps = [CALL, { call: 'order', expect: denied }, { ...CALL, expect: denied }, { declare: 'inform' }, CALL];
+    expect(await tested(casesOf(steps, { intents: [SEARCH, order] }), terms)).toEqual({ code: 0, faults: [] });
   });
+
+  test('a million charges of 0.0001 total exactly 100', async () => {
+    const terms = policy({ permission: { action: 'execute', duty: { action: 'pay', amount: 0.0001, unit: 'USD' } } });
+    const steps = [{ call: 'search', repeat: 1_000_000, expect: { allowed: true, balance: '100 USD' } }];
+    expect(await tested(casesOf(steps), terms)).toEqual({ code: 0, faults: [] });
+  }, 120_000);
 });
 
 describe('policy check', () => {

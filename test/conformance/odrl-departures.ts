@@ -13,7 +13,10 @@ export const VALIDATION: Record<string, Departure> = {
   sample031: ['a rule with no target covers every asset, with a warning'],
   sample035: MISSPELT_ROLE,
   sample036: ['its prohibition has no action, and holds another prohibition', /no `action`/],
-  sample046: ['it holds three unrelated policies, and a document is one policy with its parents', /several policies/],
+  sample046: [
+    'it holds three policies that nothing inherits from, and a document is one policy with its parents',
+    /several policies/,
+  ],
   sample051: ['the vocabulary makes Permission and Prohibition disjoint', /type is `Prohibition`/],
   sample053: ["a profile's logical operand cannot be evaluated", /profileunknown/],
   sample055: MISPLACED_ACTION,
@@ -43,7 +46,7 @@ const PLACEHOLDER: Departure = ['it is a template, with placeholders for its val
 
 export const WILD: Record<string, Departure> = {
   'dsp-02.json': undefinedWord('partner'),
-  'edc-mvd-01.json': ['its operand rests on a context that is not bundled; lenient reading takes it', /part_types/],
+  'edc-mvd-01.json': undefinedWord('ManufacturerCredential.part_types'),
   'edc-samples-04.json': ['it has no rules', /no rules/],
   'fiware-02.json': ["its operator is one engine's own", /http:isInPath/],
   'ids-02.json': ['it has `operand` for `operator`', /odrl:operand/],

@@ -148,7 +148,7 @@ test.each<[string, unknown, string, RegExp]>([
 test.each<[string, unknown, string, RegExp]>([
   ['an alias of an operator', constrained('count', 'lte', 1), `${AT}/operator`, /`lteq`/],
   ['an action in capitals', permitting({ action: 'USE' }), `${RULE}/action`, /`use`/],
-  ['no target', permitting({ target: undefined }), RULE, /every asset/],
+  ['a rule that alone has no target', topped({ prohibition: { action: 'print' } }), '/prohibition', /every asset/],
   ['no uid', topped({ uid: undefined }), '', /no `uid`/],
   ['an unknown profile', topped({ profile: 'urn:p' }), '/profile', /not known/],
   ['an unknown context', topped({ '@context': [CONTEXT, 'https://contexts.invalid/a'] }), '/@context', /never fetched/],

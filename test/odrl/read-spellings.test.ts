@@ -189,3 +189,12 @@ test("UIM's words count under any namespace, and ODRL's only under its own", () 
     undefined,
   ]);
 });
+
+test("the Eclipse connector's context is known without fetching", async () => {
+  const constraint = comparing('inForceDate', 'gteq', '2030-01-01');
+  const document = { ...permitting({ constraint }), '@context': 'https://w3id.org/edc/connector/management/v2' };
+  expect(await read(document)).toMatchObject({
+    warnings: [],
+    policy: { permissions: [{ constraints: [{ leftOperand: 'https://w3id.org/edc/v0.0.1/ns/inForceDate' }] }] },
+  });
+});

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readPublicKey } from '../../src/core/signing/public-key.js';
-import { Customer, is, rule, when } from './customer.js';
+import { ALL, Customer, is, rule, when } from './customer.js';
 
 const TIER = 'https://shop.example/tier';
 const inParis = (constraint: object) => ({ ...constraint, timeZone: 'Europe/Paris' });
@@ -106,4 +106,24 @@ test('reasons are few, short and well formed, whatever the policy and the facts'
   expect(reasons).toHaveLength(5);
   for (const { message } of reasons)
     expect([message.length <= 500, /\\ud|\uFFFD/.test(message)]).toEqual([true, false]);
+});
+
+test.each([
+  ['a date', is('dateTime', 'gteq', '2030-02-01')],
+  ['the end of a date', is('dateTime', 'gt', '2030-01-31')],
+  ['an event', is('event', 'gteq', 'urn:launch')],
+])('in a sequence, a delay runs from %s', async (_, start) => {
+  const customer = await Customer.under({ permission: when({ andSequence: [start, is('delayPeriod', 'eq', 'P7D')] }) });
+  const call = { context: { 'urn:launch': '2030-02-01T00:00:00Z' } };
+  customer.now = Date.parse('2030-02-08') - 1;
+  expect(customer.status(call)).toBe(403);
+  customer.now += 1;
+  expect(customer.status(call)).toBe(200);
+});
+
+test('rules on differently refined parts of a collection count apart', async () => {
+  const onceIn = (language: string) =>
+    rule({ target: { source: ALL, refinement: is('language', 'eq', language) }, constraint: is('count', 'lteq', 1) });
+  const customer = await Customer.under({ permission: [onceIn('en'), onceIn('fr')] });
+  for (const language of ['en', 'fr']) expect(customer.statuses(2, { context: { language } })).toEqual([200, 429]);
 });

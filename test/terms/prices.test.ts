@@ -86,3 +86,18 @@ test.each([
   customer.fulfil('compensate');
   expect(prices(customer, 1)).toEqual(['0']);
 });
+
+test('an amount inside "and" is a price like any other', async () => {
+  const constraint = { and: [is('payAmount', 'eq', '0.01', 'USD'), beyond] };
+  const customer = await Customer.under({ permission: rule({ duty: { action: 'pay', constraint } }) });
+  expect(prices(customer, 4)).toEqual(['0', '0', '0.01', '0.01']);
+});
+
+test('a monthly and a yearly fee keep their dates when a version lists them the other way round', async () => {
+  const [monthly, yearly] = [pay('49', { timeInterval: 'P1M' }), pay('500', { timeInterval: 'P1Y' })];
+  const customer = await Customer.under({ permission: rule({ duty: [monthly, yearly] }) });
+  customer.call();
+  await customer.sign({ permission: rule({ duty: [yearly, monthly] }) });
+  customer.now += 40 * DAY;
+  expect(customer.call().charges).toMatchObject([{ amount: '49' }]);
+});

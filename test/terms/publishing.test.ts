@@ -1,5 +1,7 @@
 import { checkTerms, unmatchedProhibitions } from '../../src/core/terms/check.js';
 import { endOf, grantFor } from '../../src/core/terms/grant.js';
+import { compileTerms } from '../../src/core/terms/terms.js';
+import { parentsAmong, policyWith, read } from '../odrl/reading.js';
 import { ALL, intent, is, ORDER, party, pay, rule, SEARCH, termsOf, when } from './customer.js';
 
 const TARGETS = [SEARCH, ORDER];
@@ -35,6 +37,26 @@ test.each([
     'cannot keep',
   ],
   [{ prohibition: rule({ remedy: { action: 'signPayload' } }) }, '/prohibition/remedy', 'each call'],
+  [
+    owing({ action: ['pay', 'inform'], constraint: is('payAmount', 'eq', 1, 'USD') }),
+    '/permission/duty/constraint',
+    'cannot be charged',
+  ],
+  [
+    owing({ action: 'pay', constraint: { or: [is('payAmount', 'eq', 1, 'USD'), is('purpose', 'eq', 'study')] } }),
+    '/permission/duty/constraint/or/0',
+    'cannot be charged',
+  ],
+  [
+    owing({ action: ['obtainConsent', { id: 'odrl:inform', refinement: is('elapsedTime', 'lteq', 'P7D') }] }),
+    '/permission/duty/action/1/refinement',
+    'other actions too',
+  ],
+  [
+    { permission: when({ andSequence: [is('meteredTime', 'gt', 'PT1H'), is('delayPeriod', 'eq', 'PT1H')] }) },
+    '/permission/constraint/0/andSequence/1',
+    'not known',
+  ],
 ])('%j is refused', async (rules, pointer, words) => {
   expect(checkTerms(await termsOf(rules), TARGETS).faults).toMatchObject(finding(pointer, words));
 });
@@ -56,8 +78,30 @@ test.each([
     'registered key',
   ],
   [owing({ action: 'inform', consequence: pay('1') }), '/permission/duty', 'never owed'],
+  [
+    owing({ action: 'inform', constraint: { or: [is('dateTime', 'lt', '2031-01-01'), is('purpose', 'eq', 'ads')] } }),
+    '/permission/duty/constraint/or/0',
+    'no deadline',
+  ],
+  [
+    { conflict: 'prohibit', permission: rule(), prohibition: when(is('spatial', 'isPartOf', 'EU')) },
+    '/prohibition/constraint/0',
+    'none of their parts',
+  ],
 ])('%j is published with a warning', async (rules, pointer, words) => {
   expect(checkTerms(await termsOf(rules), TARGETS)).toMatchObject({ faults: [], warnings: finding(pointer, words) });
+});
+
+test("a finding in an inherited rule is placed at the child's inheritFrom", async () => {
+  const parent = policyWith({
+    uid: 'urn:base',
+    permission: [rule({ target: 'urn:typo' }), rule({ action: 'print' }), when(is('count', 'neq', 1))],
+    prohibition: [rule({ target: 'urn:typo' }), rule({ target: ORDER.uid })],
+  });
+  const { policy, place } = await read(policyWith({ inheritFrom: 'urn:base' }), parentsAmong(parent));
+  const { faults, warnings } = checkTerms(compileTerms(policy, 'default'), TARGETS);
+  const inParent = { pointer: '/inheritFrom', message: expect.stringContaining('In the parent') };
+  expect([...faults, ...warnings].map(place)).toMatchObject(Array(5).fill(inParent));
 });
 
 test('a prohibition needs its target whatever its action, unless there is no server to ask', async () => {

@@ -63,6 +63,8 @@ export interface Comparison extends Placed {
   unit?: string;
   /** The IANA zone of `timeOfDay` and `dayOfWeek`; UTC when absent. */
   timeZone?: string;
+  /** For a `delayPeriod`: the member before it in an `andSequence`, from which it runs. */
+  follows?: Constraint;
 }
 
 export interface LogicalConstraint extends Placed {
@@ -73,9 +75,8 @@ export interface LogicalConstraint extends Placed {
 export type Constraint = Comparison | LogicalConstraint;
 
 /** An action, an asset or a party. A refined collection is named by its `source`. */
-export interface Refinable {
+export interface Refinable extends Omit<Placed, 'uid'> {
   id: Term;
-  pointer: string;
   refinements: Constraint[];
 }
 

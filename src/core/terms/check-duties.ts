@@ -1,7 +1,7 @@
 /** Checks that each part of a duty is enforced, or that its author is told who vouches for it. */
-import { comparisonsIn, conjuncts } from '../odrl/evaluate/constraint.js';
+import { comparisonsIn, conjuncts, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
 import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
-import type { Constraint, Duty, Findings, Policy } from '../odrl/model.js';
+import type { Comparison, Constraint, Duty, Findings, Policy } from '../odrl/model.js';
 import { checkComparison, note } from './check-rules.js';
 import { MET_BY_AUTHORITY, testedIn, type Role } from './live-duty.js';
 
@@ -37,6 +37,8 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
     }
   }
 
+  if (!isPenalty) checkAmounts(duty, findings);
+  if (isTracked) checkTiming(duty, shape, findings);
   if (role === 'duty' && duty.price && shape.deadline && !shape.afterUse) {
     note(faults, duty, [
       'A time limit on a price could be when to pay it, or when it stops applying.',
@@ -67,6 +69,40 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
     note(warnings, duty, ['This duty has no deadline, so it can stay pending for ever and stop no call.', hint]);
   }
   for (const consequence of duty.consequences) checkDuty(consequence, 'consequence', findings);
+}
+
+/** An exact amount that was not read as the price would wait for one confirmation, and never be charged. */
+function checkAmounts({ actions, constraints }: Duty, { faults }: Findings): void {
+  const payments = actions.filter(({ id }) => id === 'compensate');
+  if (!payments.length) return;
+  for (const one of comparisonsIn([...constraints, ...payments.flatMap(({ refinements }) => refinements)])) {
+    if (one.leftOperand !== 'payAmount' || one.operator !== 'eq') continue;
+    note(faults, one, [
+      'This amount cannot be charged: its duty has other actions too, or it stands inside "or" or "xone".',
+      'Give the payment a duty of its own, with one amount. A policy\'s own "action" joins each obligation\'s.',
+    ]);
+  }
+}
+
+const runsOut = (comparison: Comparison): boolean =>
+  ['dateTime', 'elapsedTime', 'event'].includes(comparison.leftOperand) &&
+  operatorOf(comparison, 'duty').startsWith('lt') &&
+  !isAboutUsage(comparison);
+
+function checkTiming({ actions }: Duty, { timing, conditions }: DutyShape, { faults, warnings }: Findings): void {
+  const refinements = actions.length > 1 ? conjuncts(actions.flatMap((action) => action.refinements)) : [];
+  for (const one of refinements.filter((refinement) => timing.has(refinement))) {
+    note(faults, one, [
+      "This says when one action is owed, and would put off the duty's other actions too.",
+      'Give that action a duty of its own.',
+    ]);
+  }
+  for (const one of comparisonsIn(conditions).filter(runsOut)) {
+    note(warnings, one, [
+      'This is no deadline: it says whether the duty applies, so once it has passed the duty is not owed.',
+      'A deadline has its date or duration in the policy, and stands outside "or" and "xone".',
+    ]);
+  }
 }
 
 function checkSigning(

@@ -1,7 +1,7 @@
 /** Checks of permissions, prohibitions and single comparisons. */
 import { TRUST_CHANNELS } from '../decision/call.js';
-import { comparisonsIn, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
-import type { Comparison, Findings, Permission, Policy, Prohibition, Rule } from '../odrl/model.js';
+import { comparisonsIn, isAboutUsage, isStart, operatorOf } from '../odrl/evaluate/constraint.js';
+import type { Comparison, Finding, Findings, Permission, Placed, Policy, Prohibition, Rule } from '../odrl/model.js';
 import { datesOf } from './dates.js';
 import { thumbprintOf } from './scene.js';
 import { ceilingsIn, constraintsOf, gaugeOf } from './tally.js';
@@ -11,13 +11,25 @@ type Remark = [message: string, hint?: string];
 const ORDERINGS = new Set(['lt', 'lteq', 'gt', 'gteq']);
 const KEPT_BY_US = new Set(['count', 'meteredTime', 'timeInterval', 'payAmount', 'trustChannel', 'publicKey']);
 
-export function note(list: Findings['faults'], { pointer }: { pointer: string }, remark: Remark | undefined): void {
-  if (remark) list.push({ pointer, message: remark[0], hint: remark[1] });
+export function findingAt({ pointer, inheritedFrom }: Placed, [message, hint]: Remark): Finding {
+  return { pointer, message, hint, ...(inheritedFrom !== undefined && { inheritedFrom }) };
+}
+
+export function note(list: Finding[], part: Placed, remark: Remark | undefined): void {
+  if (remark) list.push(findingAt(part, remark));
 }
 
 export function checkRule(rule: Permission | Prohibition, policy: Policy, findings: Findings): void {
   const comparisons = comparisonsIn(constraintsOf(rule));
   for (const comparison of comparisons) checkComparison(comparison, rule.kind, findings);
+  if (rule.kind === 'prohibition' && !policy.memberships.size) {
+    for (const comparison of comparisons.filter(({ operator }) => operator === 'isPartOf')) {
+      note(findings.warnings, comparison, [
+        'The policy states no "partOf" links, so this forbids only the listed values, and none of their parts.',
+        'List the parts too.',
+      ]);
+    }
+  }
   if (rule.actions.some(({ id }) => id === 'exceedRateLimit') && comparisons.some(gaugeOf)) {
     note(findings.faults, rule, [
       'No call has the action exceedRateLimit, so a limit that is set here would not be enforced.',
@@ -84,6 +96,12 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
     case 'publicKey':
       if (operator === 'use' || values.every(thumbprintOf)) return undefined;
       return ['This value is no public key.', 'Give the key as PEM, base64 DER or a JWK.'];
+    case 'delayPeriod':
+      if (!comparison.follows || isStart(comparison.follows)) return undefined;
+      return [
+        'This delay would run from when the constraint before it was met, and that moment is not known.',
+        'Put "dateTime gteq" or "event gteq" before it. To wait from signing, put it first or use "and".',
+      ];
     case 'unitOfCount':
       return ['unitOfCount cannot be enforced: counts and prices are per agent and per call.', 'Remove it.'];
     default:

@@ -6,7 +6,7 @@ import { kept } from '../odrl/evaluate/maps.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
 import type { Finding, Findings, Refinable, Rule } from '../odrl/model.js';
 import { checkDuties } from './check-duties.js';
-import { checkRule } from './check-rules.js';
+import { checkRule, findingAt } from './check-rules.js';
 import type { LiveRule, LiveShelf, Terms } from './terms.js';
 import { shelvesInUse } from './usage.js';
 
@@ -35,7 +35,9 @@ export function checkTerms(terms: Terms, targets: readonly Target[] | undefined)
 
 /** A part that several rules share is reported once. */
 const distinct = (findings: Finding[]): Finding[] => [
-  ...new Map(findings.map((finding) => [`${finding.pointer} ${finding.message}`, finding])).values(),
+  ...new Map(
+    findings.map((finding) => [[finding.inheritedFrom, finding.pointer, finding.message].join(), finding]),
+  ).values(),
 ];
 
 const HOW_TO_MATCH =
@@ -53,11 +55,12 @@ function unmatchedIn(rules: readonly Rule[], { policy }: Terms, targets: readonl
 
 /** A prohibition that misses its target would forbid nothing, whatever its action. */
 export function unmatchedProhibitions(terms: Terms, targets: readonly Target[]): Finding[] {
-  return unmatchedIn(terms.policy.prohibitions, terms, targets).map(({ id, pointer }) => ({
-    pointer,
-    message: `The prohibition's target ${quote(id)} matches no intent, so it would forbid nothing.`,
-    hint: HOW_TO_MATCH,
-  }));
+  return unmatchedIn(terms.policy.prohibitions, terms, targets).map((target) =>
+    findingAt(target, [
+      `The prohibition's target ${quote(target.id)} matches no intent, so it would forbid nothing.`,
+      HOW_TO_MATCH,
+    ]),
+  );
 }
 
 function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
@@ -67,16 +70,17 @@ function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
     !inUse.has(live) &&
     (live.rule.targets.length ? live.rule.targets.some((one) => !unmatched.has(one)) : targets.length > 0);
   return [
-    ...Array.from(unmatched, ({ id, pointer }) => ({
-      pointer,
-      message: `The permission's target ${quote(id)} matches no intent.`,
-      hint: HOW_TO_MATCH,
-    })),
-    ...terms.permissions.filter(isIdle).map(({ rule }) => ({
-      pointer: rule.pointer,
-      message: 'No intent that this permission targets has its action, so it allows no call.',
-      hint: 'A call is "execute", unless its intent has an "action" of its own.',
-    })),
+    ...Array.from(unmatched, (target) =>
+      findingAt(target, [`The permission's target ${quote(target.id)} matches no intent.`, HOW_TO_MATCH]),
+    ),
+    ...terms.permissions
+      .filter(isIdle)
+      .map(({ rule }) =>
+        findingAt(rule, [
+          'No intent that this permission targets has its action, so it allows no call.',
+          'A call is "execute", unless its intent has an "action" of its own.',
+        ]),
+      ),
   ];
 }
 
@@ -103,9 +107,10 @@ function conflicts(terms: Terms, targets: readonly Target[]): Finding[] {
   for (const [{ all }, permission] of rivals) {
     for (const { compiled } of all) if (!compiled.tally.ceilings.length) kept(found, compiled, () => permission);
   }
-  return Array.from(found, ([prohibition, permission]) => ({
-    pointer: prohibition.rule.pointer,
-    message: `This prohibition can conflict with the permission ${clip(permission.name)}. A call that meets both is denied.`,
-    hint: 'Set "conflict" to "prohibit" if that is what you mean.',
-  }));
+  return Array.from(found, ([prohibition, permission]) =>
+    findingAt(prohibition.rule, [
+      `This prohibition can conflict with the permission ${clip(permission.name)}. A call that meets both is denied.`,
+      'Set "conflict" to "prohibit" if that is what you mean.',
+    ]),
+  );
 }

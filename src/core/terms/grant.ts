@@ -16,7 +16,7 @@ export interface Rate {
 }
 
 export interface Grant {
-  /** The uids that the policy could permit this agent. Agents share the list, so it must not be changed. */
+  /** The uids in this agent's scope. Agents share the list, so it must not be changed. */
   intents: string[];
   rate: Rate | undefined;
 }
@@ -60,23 +60,34 @@ export function grantFor(terms: Terms, agent: Party, targets: readonly Target[])
   return kept<string, Grant>(cache, JSON.stringify(parties.sort()), () => workOut(terms, parties, targets));
 }
 
-/** An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts. */
+/**
+ * An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts. If
+ * such a prohibition has a remedy the intent is in scope too, since only a call that is judged can make a remedy owed.
+ */
 function workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Grant {
-  const summaries = new Map<LiveShelf, { covers: boolean; always: boolean; rate: Rate | undefined }>();
+  const summaries = new Map<
+    LiveShelf,
+    { covers: boolean; always: boolean; remedied: boolean; rate: Rate | undefined }
+  >();
   const summaryOf = (shelf: LiveShelf) =>
     kept(summaries, shelf, () => {
       const matches = matchesOn([shelf], parties).filter(({ compiled }) => isFor(compiled, parties));
-      const always = matches.some((match) => isUnconditional(match, parties));
-      return { covers: matches.length > 0, always, rate: matches.flatMap(ratesOf).reduce(tighter, undefined) };
+      const unconditional = matches.filter((match) => isUnconditional(match, parties));
+      return {
+        covers: matches.length > 0,
+        always: unconditional.length > 0,
+        remedied: unconditional.some(({ compiled }) => compiled.duties.length > 0),
+        rate: matches.flatMap(ratesOf).reduce(tighter, undefined),
+      };
     });
 
   const grant: Grant = { intents: [], rate: undefined };
   for (const target of targets) {
     const shelves = terms.shelvesFor(target);
     const [permitted, prohibited] = [shelves.permissions.map(summaryOf), shelves.prohibitions.map(summaryOf)];
-    if (!permitted.some(({ covers }) => covers) || prohibited.some(({ always }) => always)) continue;
-    grant.intents.push(target.uid);
-    grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
+    const isOpen = permitted.some(({ covers }) => covers) && !prohibited.some(({ always }) => always);
+    if (isOpen || prohibited.some(({ remedied }) => remedied)) grant.intents.push(target.uid);
+    if (isOpen) grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
   }
   return grant;
 }

@@ -33,10 +33,10 @@ export function essenceOf(constraints: readonly Constraint[], leftOut: ReadonlyS
  * A rule is known by its `uid`, else by its actions and other constraints: never by its bounds, price, parties or
  * kind. So a permission and the prohibition that mirrors it share their counter, and so do the tiers of one price list.
  */
-export function identityOf({ uid, actions, constraints }: Rule): string {
-  return (
-    uid ?? fingerprintOf(idsOf(actions), essenceOf([...constraints, ...actions.flatMap((one) => one.refinements)]))
-  );
+export function identityOf({ uid, actions, targets, constraints }: Rule): string {
+  if (uid !== undefined) return uid;
+  const refinements = [...actions, ...targets].flatMap((one) => one.refinements);
+  return fingerprintOf(idsOf(actions), essenceOf([...constraints, ...refinements]));
 }
 
 /** What a duty is known by for an agent, given the parties that the agent is. */
@@ -44,10 +44,22 @@ export type DutyKey = (parties: readonly string[]) => string;
 
 export const isTopLevel = ({ pointer }: Duty): boolean => /duty/.test(pointer) && !/permission/.test(pointer);
 
+/** One of several duties that have the same essence. */
+interface Twin {
+  rank: number;
+  ordinal?: number;
+}
+
+/** Asked only once the whole policy is compiled, when all the twins are known. */
+function ordinalOf(twin: Twin, twins: Twin[]): number | undefined {
+  if (twin.ordinal === undefined) twins.sort((a, b) => a.rank - b.rank).forEach((one, at) => (one.ordinal = at));
+  return twin.ordinal;
+}
+
 /** Names the duties of one policy, so that what was paid or done under one version counts under the next. */
 export class DutyKeys {
   private readonly scopes = new Map<Rule, string>();
-  private readonly taken = new Map<string, number>();
+  private readonly twins = new Map<string, Twin[]>();
 
   constructor(private readonly policyName: string) {}
 
@@ -55,7 +67,7 @@ export class DutyKeys {
    * A duty with a `uid`, or at the top level, is met once for all its rules; any other belongs to its rule alone.
    * Of the assignees only the agent's own count, so naming one more partner charges nobody twice.
    */
-  keyOf(duty: Duty, owner: Rule | undefined, conditions: readonly Constraint[], parts: unknown[]): DutyKey {
+  keyOf(duty: Duty, owner: Rule | undefined, conditions: readonly Constraint[], parts: unknown[], rank = 0): DutyKey {
     if (duty.uid !== undefined) {
       const key = shortId(this.policyName, duty.uid, parts);
       return () => key;
@@ -66,17 +78,17 @@ export class DutyKeys {
     const named = idsOf([...duty.assignees, ...(holder?.assignees ?? [])]);
     const essence = shortId(this.policyName, scope, essenceOf(conditions), parts);
 
-    // Duties that differ in nothing else, such as two fees, are told apart by their order.
-    const twin = shortId(essence, named);
-    const ordinal = this.taken.get(twin) ?? 0;
-    this.taken.set(twin, ordinal + 1);
+    // Duties that differ in nothing else, such as two fees, are told apart by their rank, then their order.
+    const twin = { rank };
+    const twins = kept(this.twins, shortId(essence, named), () => []);
+    twins.push(twin);
 
     const keys = new WeakMap<readonly string[], string>();
     return (parties) =>
       kept(keys, parties, () =>
         shortId(
           essence,
-          ordinal,
+          ordinalOf(twin, twins),
           named.filter((id) => parties.includes(id)),
         ),
       );

@@ -114,7 +114,9 @@ export function compileLiveDuty(duty: Duty, role: Role, owner: Rule | undefined,
     const { amount, currency } = duty.price;
     if (!exceeds(amount, '0')) return [];
     if (role === 'duty' && !intervalEnd) return [{ type: 'price', price: { amount, currency } }];
-    const fee = { key: keyOf('fee', role, !intervalEnd), paidUntil: intervalEnd };
+    // Ranked by interval, so that a monthly and a yearly fee keep their own dates in whatever order they are listed.
+    const key = keys.keyOf(duty, owner, conditions, ['fee', role, !intervalEnd], intervalEnd?.(0));
+    const fee = { key, paidUntil: intervalEnd };
     return [{ type: 'price', price: { amount, currency }, fee }];
   };
 

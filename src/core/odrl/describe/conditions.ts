@@ -84,7 +84,8 @@ function comparison(constraint: Comparison, owner: string): string {
   return `${subjectOf(constraint, owner)} ${relation} ${rightSide(constraint)}${qualifierOf(constraint)}`;
 }
 
-function subjectOf({ leftOperand, unit }: Comparison, owner: string): string {
+function subjectOf({ leftOperand, unit, follows }: Comparison, owner: string): string {
+  if (follows) return 'the wait since then';
   if (leftOperand === 'count')
     return `the number of calls ${unit ? `in the ${verbatim(unit)}` : 'so far'}, with this one,`;
   const subject = SUBJECTS.get(leftOperand) ?? `the ${leftOperand.includes(':') ? 'fact ' : ''}${spelt(leftOperand)}`;

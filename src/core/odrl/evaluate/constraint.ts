@@ -36,7 +36,7 @@ export const allHold = <S>(checks: readonly Check<S>[]): Test<S> => allOf(checks
 export function compileConstraints<S extends Scene>(constraints: readonly Constraint[], site: Site<S>): Check<S>[] {
   return constraints.map((constraint) => {
     if (constraint.kind === 'comparison') return compileComparison(constraint, site);
-    // One request shows no order, so `andSequence` is `and`.
+    // One request shows no order, so `andSequence` is `and`, apart from where a delay starts.
     const members = compileConstraints(constraint.members, site);
     return { constraint, members, test: COMBINE[constraint.kind](members.map(({ test }) => test)) };
   });
@@ -71,7 +71,11 @@ function compileComparison<S extends Scene>(constraint: Comparison, site: Site<S
   const comparison = event === undefined ? constraint : { ...constraint, leftOperand: 'dateTime', reference: event };
   const { leftOperand, reference, unit } = comparison;
   const own = site.own?.(comparison);
-  const read = clockFact(comparison) ?? own?.read ?? ((scene: S): unknown => scene.fact(site.subject, leftOperand));
+  const read =
+    clockFact(comparison) ??
+    delaySince(comparison.follows) ??
+    own?.read ??
+    ((scene: S): unknown => scene.fact(site.subject, leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
@@ -101,6 +105,22 @@ function clockFact({ leftOperand, timeZone }: Comparison): ((scene: Scene) => un
   if (leftOperand !== 'timeOfDay') return undefined;
   const timeOfDay = timeOfDayIn(timeZone);
   return reading((now) => Span.at(timeOfDay(now)));
+}
+
+/** Whether a constraint holds from a moment that it names, so that a delay can run from there. */
+export const isStart = (constraint: Constraint): constraint is Comparison =>
+  constraint.kind === 'comparison' &&
+  constraint.operator.startsWith('gt') &&
+  (constraint.leftOperand === 'dateTime' || (eventOf(constraint) !== undefined && !isAboutUsage(constraint)));
+
+function delaySince(start: Constraint | undefined): ((scene: Scene) => Span | undefined) | undefined {
+  if (!start || !isStart(start)) return undefined;
+  const name = eventOf(start) ?? start.reference;
+  return (scene) => {
+    const time = name === undefined ? start.values[0] : readValue(scene.reference(name), 'dateTime');
+    if (time?.type !== 'time' || Number.isNaN(scene.now)) return undefined;
+    return new Span(start.operator === 'gt' ? time.until : time.from, scene.now);
+  };
 }
 
 /** The constraints that must all hold, with each `and` opened. */

@@ -62,10 +62,16 @@ function checkRules(policy: Policy, nodes: Map<Rule, GraphNode>, report: Report)
     if (uids.has(rule.uid)) report.fault(node, `Two rules have the uid ${quote(rule.uid)}.`, 'Give each its own.');
     uids.add(rule.uid);
   }
-  const untargeted = [...nodes].filter(([rule, node]) => rule.kind !== 'duty' && !rule.targets.length && !node.origin);
-  if (untargeted[0]) {
-    const others = untargeted.length > 1 ? ` So do ${figure(untargeted.length - 1)} more.` : '';
-    report.warn(untargeted[0][1], `This rule has no \`target\`, so it covers every asset.${others}`);
+  // Where no rule has a target, the author plainly means all assets.
+  const rules = [...nodes].filter(([rule]) => rule.kind !== 'duty');
+  if (!rules.some(([rule]) => rule.targets.length)) return;
+  for (const [rule, node] of rules) {
+    if (rule.targets.length) continue;
+    report.warn(
+      node,
+      `This ${rule.kind} has no \`target\`, though other rules do, so it covers every asset.`,
+      'Name its targets, or `<issuer>/api/intents` for all.',
+    );
   }
 }
 

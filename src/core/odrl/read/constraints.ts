@@ -8,6 +8,11 @@ import { MAX_NESTING } from './limits.js';
 import { listed, placed, type Spot } from './report.js';
 import { Shared } from './shared.js';
 
+function inSequence(member: Constraint, at: number, members: readonly Constraint[]): Constraint {
+  const isDelay = member.kind === 'comparison' && member.leftOperand === 'delayPeriod';
+  return isDelay && at > 0 ? { ...member, follows: members[at - 1] } : member;
+}
+
 /** Reads one document's constraints. */
 export class Constraints {
   private readonly shared: Shared<Constraint | undefined>;
@@ -58,7 +63,7 @@ export class Constraints {
       report.fault(list, `${quote(kind)} has no constraints in it.`, 'Add some, or remove it.');
     if (new Set(members).size < members.length) report.fault(list, `${quote(kind)} names one constraint twice.`);
 
-    const constraint = { kind, ...placed(node), members };
+    const constraint = { kind, ...placed(node), members: kind === 'andSequence' ? members.map(inSequence) : members };
     // A member that was read before is not descended into again, so its height is looked up.
     const height = 1 + members.reduce((most, member) => Math.max(most, this.heights.get(member) ?? 0), 0);
     this.checkNesting(node, height);

@@ -34,6 +34,7 @@ const CONTEXTS = new Map<string, object>([
   ['w3id.org/dspace/2025/1/context.jsonld', dataspace('2025/1')],
   ['w3id.org/dspace/2024/1/context.json', dataspace('2024/1')],
   ['w3id.org/dspace/v0.8/context.json', dataspace('v0.8')],
+  ['w3id.org/edc/connector/management/v2', { edc: 'https://w3id.org/edc/v0.0.1/ns/', inForceDate: 'edc:inForceDate' }],
   ['w3id.org/catenax/2025/9/policy/odrl.jsonld', {}],
   [
     'w3id.org/catenax/2025/9/policy/context.jsonld',

@@ -1,4 +1,5 @@
 /** Gives every spelling of a price one form. */
+import { conjuncts } from '../evaluate/constraint.js';
 import type { Comparison, Constraint, Duty, Term } from '../model.js';
 import type { Document } from './document.js';
 import type { GraphNode, Item } from './graph.js';
@@ -44,7 +45,7 @@ export function withPrice(duty: Duty, spot: Spot, report: Report): Duty {
   const [action, other] = duty.actions;
   if (action?.id !== 'compensate' || other) return duty;
   const exactly = (operand: Term): Comparison[] =>
-    [...action.refinements, ...duty.constraints].filter(
+    [...new Set(conjuncts([...action.refinements, ...duty.constraints]))].filter(
       (part): part is Comparison =>
         part.kind === 'comparison' && part.leftOperand === operand && part.operator === 'eq' && part.values.length > 0,
     );
@@ -58,7 +59,7 @@ export function withPrice(duty: Duty, spot: Spot, report: Report): Duty {
     report.fault(at(second), 'The duty states its price or its interval twice.', 'Keep one, or make two duties.');
   if (!amount.unit) report.fault(at(amount), 'The price has no currency.', 'Add a `unit`, such as `USD`.');
   const rest = (constraints: Constraint[]): Constraint[] =>
-    constraints.filter((part) => part !== amount && part !== interval);
+    conjuncts(constraints).filter((part) => part !== amount && part !== interval);
   return {
     ...duty,
     actions: [{ ...action, refinements: rest(action.refinements) }],

@@ -6,7 +6,7 @@ import type { Constraints } from './constraints.js';
 import type { Document } from './document.js';
 import { hasAny, idOf, itemsOf, writtenName, type GraphNode, type Item } from './graph.js';
 import { checkKeys, RDF_VALUE, ROLES, single } from './keys.js';
-import { isBlank } from './report.js';
+import { isBlank, placed } from './report.js';
 import { Shared } from './shared.js';
 import { readId, readTerm } from './terms.js';
 
@@ -90,7 +90,9 @@ export class Refinables {
     if (node) return this.shared[key].get(node, () => this.readNode(node, key));
     this.document.report.spend(item, 1);
     const id = this.nameIn(item, key);
-    return id === undefined ? undefined : { id, pointer: item.pointer, refinements: [] };
+    return id === undefined
+      ? undefined
+      : { id, ...placed({ pointer: item.pointer, origin: item.origin }), refinements: [] };
   }
 
   private readNode(node: GraphNode, key: Key): Refinable | undefined {
@@ -101,7 +103,9 @@ export class Refinables {
 
     const refinements = this.constraints.of(node, 'refinement');
     const id = key === 'action' ? this.actionIn(node) : this.memberIn(node, key);
-    return id === undefined ? undefined : { id, pointer: node.pointer, refinements };
+    return id === undefined
+      ? undefined
+      : { id, ...placed({ pointer: node.pointer, origin: node.origin }), refinements };
   }
 
   private actionIn(node: GraphNode): string | undefined {
