@@ -2,6 +2,12 @@ import { Module } from '@nestjs/common';
 import { LedgerModule } from '../ledger/ledger.module.js';
 import { CatalogController } from './catalog.controller.js';
 import { Catalog } from './catalog.service.js';
+import { IntentSearch } from './intent-search.service.js';
 
-@Module({ imports: [LedgerModule], controllers: [CatalogController], providers: [Catalog], exports: [Catalog] })
+@Module({
+  imports: [LedgerModule],
+  controllers: [CatalogController],
+  providers: [Catalog, IntentSearch],
+  exports: [Catalog, IntentSearch],
+})
 export class CatalogModule {}

@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
+import { digestOf } from '../../core/digest.js';
 import { Refusal, type Fault } from '../../core/refusal.js';
 
 export const MAX_NESTING = 32;
@@ -7,8 +8,10 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Reads every body as JSON whatever its media type says, since `curl -d` labels JSON as a form. */
 export function readBodiesAsJson(fastify: FastifyInstance): void {
+  fastify.decorateRequest('bodyDigest');
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
+    if (request.routeOptions.config.rules?.digestsBody) request.bodyDigest = digestOf(bytes);
     let body: unknown;
     try {
       const text = decode(bytes);

@@ -33,6 +33,8 @@ export interface RouteRules {
   unmetered?: true;
   /** The handler takes the body as text, to keep or to parse it exactly. */
   textBody?: true;
+  /** The request gets a `bodyDigest`, for a signature to be compared with. */
+  digestsBody?: true;
   /** Bytes. */
   bodyLimit?: number;
   errors?: ErrorShape;
@@ -56,6 +58,9 @@ export interface RouteOptions extends RouteRules {
 declare module 'fastify' {
   interface FastifyContextConfig {
     rules?: RouteRules;
+  }
+  interface FastifyRequest {
+    bodyDigest?: string;
   }
 }
 

@@ -1,8 +1,18 @@
+import { Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { Type } from '@sinclair/typebox';
+import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { REFUSALS } from '../../core/refusal.js';
+import { Settings } from '../../platform/config/settings.js';
 import type { ErrorShape } from '../../platform/http/error-shapes.js';
 import { Route, type RouteOptions } from '../../platform/http/route.js';
 import { AnyObject } from '../../platform/http/schemas.js';
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    uimHelpPages: string;
+  }
+}
 
 const UIM_ERRORS: ErrorShape = {
   type: 'application/json',
@@ -11,11 +21,34 @@ const UIM_ERRORS: ErrorShape = {
       code: Type.String({ examples: ['UIM-AUT-004'] }),
       message: Type.String(),
       details: Type.Optional(AnyObject),
+      help_url: Type.String({ format: 'uri' }),
     }),
   }),
-  write: ({ code, message, details }) => ({
-    error: { code: REFUSALS[code].uim, message, details: Object.keys(details).length ? details : undefined },
+  write: ({ code, message, details }, { server }) => ({
+    error: {
+      code: REFUSALS[code].uim,
+      message,
+      details: Object.keys(details).length ? details : undefined,
+      help_url: server.uimHelpPages + REFUSALS[code].uim,
+    },
   }),
 };
 
 export const UimRoute = (options: RouteOptions): MethodDecorator => Route({ ...options, errors: UIM_ERRORS });
+
+const echoHeaders: onRequestHookHandler = ({ headers, id }, reply, done) => {
+  reply.headers({ 'uim-request-id': headers['uim-request-id'] ?? id, 'uim-version': '1.0' });
+  done();
+};
+
+/** What every reply of a UIM route has, a refusal by an earlier hook included. */
+@Injectable()
+export class UimReplies {
+  constructor({ httpAdapter }: HttpAdapterHost, { issuer }: Settings) {
+    const fastify = httpAdapter.getInstance<FastifyInstance>();
+    fastify.decorate('uimHelpPages', `${issuer}/uim/errors/`);
+    fastify.addHook('onRoute', (route) => {
+      if (route.config?.rules?.errors === UIM_ERRORS) route.onRequest = [echoHeaders, route.onRequest ?? []].flat();
+    });
+  }
+}
