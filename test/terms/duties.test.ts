@@ -136,3 +136,13 @@ test('a prohibited attempt makes its remedy owed, and a missing fact does not', 
     expect(customer.status(research)).toBe(200);
   }
 });
+
+test('a top-level duty binds only its own assignee, also when it is written elsewhere in a graph', async () => {
+  const graph = [
+    { uid: 'urn:policy', type: 'Set', permission: rule(), duty: 'urn:duty' },
+    { uid: 'urn:duty', action: 'inform', assignee: 'urn:other' },
+  ];
+  const statusOf = async (id: string) =>
+    (await Customer.under({ uid: undefined, type: undefined, '@graph': graph }, { id })).status();
+  expect([await statusOf('urn:me'), await statusOf('urn:other')]).toEqual([200, 403]);
+});

@@ -57,6 +57,11 @@ test.each([
     '/permission/constraint/0/andSequence/1',
     'not known',
   ],
+  [
+    owing(pay('1', { target: { source: ALL, refinement: is('language', 'eq', 'fr') } })),
+    '/permission/duty/target/refinement',
+    'cannot keep',
+  ],
 ])('%j is refused', async (rules, pointer, words) => {
   expect(checkTerms(await termsOf(rules), TARGETS).faults).toMatchObject(finding(pointer, words));
 });
@@ -87,6 +92,13 @@ test.each([
     { conflict: 'prohibit', permission: rule(), prohibition: when(is('spatial', 'isPartOf', 'EU')) },
     '/prohibition/constraint/0',
     'none of their parts',
+  ],
+  [owing(pay('1', { target: ORDER.uid })), '/permission/duty', 'does not narrow'],
+  [{ permission: rule(), obligation: pay('1', { target: ORDER.uid }) }, '/obligation', 'does not narrow'],
+  [
+    { permission: rule({ assigner: { source: 'urn:shops', refinement: is('spatial', 'eq', 'FR') } }) },
+    '/permission/assigner/refinement',
+    'never compared',
   ],
 ])('%j is published with a warning', async (rules, pointer, words) => {
   expect(checkTerms(await termsOf(rules), TARGETS)).toMatchObject({ faults: [], warnings: finding(pointer, words) });

@@ -111,6 +111,8 @@ export interface Duty extends RuleBase {
   /** For `compensate` with an exact amount, however it was spelt. The constraints that spelt it are taken out. */
   price?: Price;
   consequences: Duty[];
+  /** Set for UIM's `duty` on the policy itself, which belongs to every permission. */
+  topLevel?: true;
 }
 
 export interface Permission extends RuleBase {

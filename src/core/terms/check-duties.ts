@@ -1,8 +1,9 @@
 /** Checks that each part of a duty is enforced, or that its author is told who vouches for it. */
 import { comparisonsIn, conjuncts, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
 import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
-import type { Comparison, Constraint, Duty, Findings, Policy } from '../odrl/model.js';
+import type { Comparison, Constraint, Duty, Findings, Permission, Policy } from '../odrl/model.js';
 import { checkComparison, note } from './check-rules.js';
+import { idsOf } from './identity.js';
 import { MET_BY_AUTHORITY, testedIn, type Role } from './live-duty.js';
 
 export function checkDuties(policy: Policy, findings: Findings): void {
@@ -10,6 +11,23 @@ export function checkDuties(policy: Policy, findings: Findings): void {
   for (const duty of new Set(policy.prohibitions.flatMap(({ remedies }) => remedies)))
     checkDuty(duty, 'remedy', findings);
   for (const duty of policy.obligations) checkDuty(duty, 'obligation', findings);
+  for (const permission of policy.permissions) checkPricedTargets(permission.duties, [permission], findings);
+  checkPricedTargets(policy.obligations, policy.permissions, findings);
+}
+
+/** A duty's target is what the duty acts on, but an author may take it for the calls that the price is for. */
+function checkPricedTargets(duties: readonly Duty[], permissions: readonly Permission[], { warnings }: Findings): void {
+  const priced = duties.filter(({ price, targets }) => price && targets.length);
+  if (!priced.length) return;
+  const permitted = [...new Set(permissions.flatMap(({ targets }) => (targets.length ? idsOf(targets) : [''])))];
+  for (const duty of priced) {
+    const named = new Set(idsOf(duty.targets));
+    if (permitted.every((id) => named.has(id))) continue;
+    note(warnings, duty, [
+      "A duty's target does not narrow its price: calls to other targets are charged too.",
+      'To price some intents only, make this the duty of a permission on just those.',
+    ]);
+  }
 }
 
 function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): void {
@@ -21,9 +39,10 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
   let isTracked = false;
   for (const action of duty.actions) {
     const manner = [...conjuncts(action.refinements).filter((one) => !shape.timing.has(one)), ...shape.manner];
+    const details = [...manner, ...duty.targets.flatMap(({ refinements }) => refinements)];
     if (action.id === 'signPayload') checkSigning(duty, shape, manner, isPenalty, findings);
     else if (MET_BY_AUTHORITY.has(action.id) || (action.id === 'compensate' && duty.price && !isPenalty)) {
-      for (const one of manner) {
+      for (const one of role === 'obligation' ? manner : details) {
         note(faults, one, [
           `The authority meets the duty to ${action.id} itself, and cannot keep to this refinement.`,
           'If it says when the duty applies, make it a "constraint" of the duty.',
@@ -31,7 +50,7 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
       }
     } else {
       isTracked = true;
-      for (const one of [...manner, ...duty.targets.flatMap(({ refinements }) => refinements)]) {
+      for (const one of details) {
         note(warnings, one, ['The authority cannot see this. Whoever declares or confirms the duty vouches for it.']);
       }
     }
@@ -78,8 +97,8 @@ function checkAmounts({ actions, constraints }: Duty, { faults }: Findings): voi
   for (const one of comparisonsIn([...constraints, ...payments.flatMap(({ refinements }) => refinements)])) {
     if (one.leftOperand !== 'payAmount' || one.operator !== 'eq') continue;
     note(faults, one, [
-      'This amount cannot be charged: its duty has other actions too, or it stands inside "or" or "xone".',
-      'Give the payment a duty of its own, with one amount. A policy\'s own "action" joins each obligation\'s.',
+      'This amount cannot be charged: it is a reference, it stands inside "or" or "xone", or its duty has other actions.',
+      'Give the payment a duty of its own, with one amount written in it. A policy\'s own "action" joins each obligation\'s.',
     ]);
   }
 }

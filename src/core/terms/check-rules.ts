@@ -36,6 +36,9 @@ export function checkRule(rule: Permission | Prohibition, policy: Policy, findin
       'Put the limit on the permission, or on a prohibition of "execute".',
     ]);
   }
+  for (const refinement of rule.assigners.flatMap(({ refinements }) => refinements)) {
+    note(findings.warnings, refinement, ['The assigner is never compared, so this refinement decides no call.']);
+  }
   note(findings.warnings, rule, whyIdle(rule, policy));
 }
 

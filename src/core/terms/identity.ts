@@ -42,8 +42,6 @@ export function identityOf({ uid, actions, targets, constraints }: Rule): string
 /** What a duty is known by for an agent, given the parties that the agent is. */
 export type DutyKey = (parties: readonly string[]) => string;
 
-export const isTopLevel = ({ pointer }: Duty): boolean => /duty/.test(pointer) && !/permission/.test(pointer);
-
 /** One of several duties that have the same essence. */
 interface Twin {
   rank: number;
@@ -72,7 +70,7 @@ export class DutyKeys {
       const key = shortId(this.policyName, duty.uid, parts);
       return () => key;
     }
-    const holder = isTopLevel(duty) ? undefined : owner;
+    const holder = duty.topLevel ? undefined : owner;
     const scope =
       holder && kept(this.scopes, holder, () => shortId(identityOf(holder), holder.uid ?? idsOf(holder.targets)));
     const named = idsOf([...duty.assignees, ...(holder?.assignees ?? [])]);

@@ -7,7 +7,7 @@ import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
 import { compileRule, type CompiledRule } from '../odrl/evaluate/rule.js';
 import { ALWAYS, type Test } from '../odrl/evaluate/truth.js';
 import type { Constraint, Duty, Refinable, Rule } from '../odrl/model.js';
-import { essenceOf, idsOf, isTopLevel, type DutyKey, type DutyKeys } from './identity.js';
+import { essenceOf, idsOf, type DutyKey, type DutyKeys } from './identity.js';
 import { ownFacts, type LiveScene } from './scene.js';
 
 export type Role = 'duty' | 'obligation' | 'remedy';
@@ -123,7 +123,7 @@ export function compileLiveDuty(duty: Duty, role: Role, owner: Rule | undefined,
   // An obligation, a remedy or a top-level duty binds only the parties that it names. A permission's own duty is a
   // precondition whoever is to perform it, and only the service can say that another party has.
   const namesOwnParties = duty.assignees.length > 0 && duty.assignees !== owner?.assignees;
-  const bindsOthers = role === 'duty' && namesOwnParties && !isTopLevel(duty);
+  const bindsOthers = role === 'duty' && namesOwnParties && !duty.topLevel;
   const byOthers = (action: Refinable): TrackedStep => {
     const step = tracked(action, 'precondition');
     const task = { ...step.task, declarable: false, deadline: undefined };

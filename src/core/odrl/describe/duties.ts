@@ -1,5 +1,4 @@
 /** Duties as sentences: who must do what, by when, and what follows if they do not. */
-import { isTopLevel } from '../../terms/identity.js';
 import { MET_BY_AUTHORITY } from '../../terms/live-duty.js';
 import { conjuncts } from '../evaluate/constraint.js';
 import { shapeOf, type Deadline, type DutyShape } from '../evaluate/duty-shape.js';
@@ -63,7 +62,7 @@ function debtorOf(duty: Duty, owner: Rule | undefined, occasion: Occasion): stri
   if (!owner) return agents('Each', duty);
   const named = parties(duty.assignees, 'duty');
   if (!named || occasion === 'default' || named === parties(owner.assignees, 'duty')) return 'the agent';
-  return occasion === 'call' && !isTopLevel(duty) ? named : agents('an', duty);
+  return occasion === 'call' && !duty.topLevel ? named : agents('an', duty);
 }
 
 function taskOf(duty: Duty, { timing }: DutyShape, occasion: Occasion, names: Names): string {

@@ -24,6 +24,7 @@ function commonOf(sources: Source[], report: Report): Common {
   report.spend({ pointer: '' }, targets.length + assignees.length + assigners.length);
   const beforeDuties = report.parts;
   const duties = sources.flatMap(({ rules, node }) => rules.dutiesOf(node, 'duty'));
+  for (const duty of duties) duty.topLevel = true;
   return {
     actions: distinct(subjects.flatMap((some) => some.actions)),
     targets: distinct(subjects.flatMap((some) => some.targets).concat(targets)),
