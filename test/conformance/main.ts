@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import odrlEvaluation from './odrl-evaluation.js';
 import odrlReading from './odrl-reading.js';
 import uimPolicies from './uim-policies.js';
+import uimService from './uim-service.js';
 import uimSigning from './uim-signing.js';
 
 const [dataDir] = process.argv.slice(2);
@@ -12,7 +13,7 @@ if (!dataDir || !['odrl', 'uim'].every((folder) => existsSync(join(dataDir, fold
   process.exit(2);
 }
 
-for (const suite of [uimSigning, uimPolicies, odrlReading, odrlEvaluation]) {
+for (const suite of [uimSigning, uimPolicies, uimService, odrlReading, odrlEvaluation]) {
   for (const { title, passed, total, notes, failures } of await suite(dataDir)) {
     console.log(`${failures.length || !total ? 'FAIL' : 'ok  '} ${title}: ${passed} of ${total}`);
     for (const note of notes) console.log(`       ${note}`);

@@ -22,6 +22,8 @@ export interface AgentsFile {
   etag: string;
 }
 
+const OFFERS_AT_ONCE = 100;
+
 /** What offers are made from. */
 interface Shop {
   service: ServiceRow;
@@ -56,8 +58,7 @@ export class Discovery {
         if (this.cached?.sources.every((source, place) => source === sources[place])) return this.cached;
         const uids = targets.map(({ uid }) => uid);
         const intents = intentsAt(view.state, uids);
-        // Written once the command is over, since commands hold up a commit.
-        return (this.cached = { sources, file: setImmediate().then(() => this.write(shop, intents, key)) });
+        return (this.cached = { sources, file: this.write(shop, intents, key) });
       })
       .then(({ file }) => file);
   }
@@ -106,12 +107,18 @@ export class Discovery {
     };
   }
 
-  private write(shop: Shop, intents: Intent[], key: SigningKeyRow): AgentsFile {
+  private async write(shop: Shop, intents: Intent[], key: SigningKeyRow): Promise<AgentsFile> {
+    const offers: object[] = [];
+    for (const intent of intents) {
+      // A large catalog gives way to commits and live calls.
+      if (offers.length % OFFERS_AT_ONCE === 0) await setImmediate();
+      offers.push(listed(this.offer(shop, intent)));
+    }
     const { policy, search, execute } = this.urls;
     const pem = publicKeyAt(key.jwk).object.export({ format: 'pem', type: 'spki' });
     const text = JSON.stringify({
       ...this.descriptionOf(shop.service),
-      intents: intents.map((intent) => listed(this.offer(shop, intent))),
+      intents: offers,
       // As UIM's reference programs write a key: base64url of the PEM, padded.
       'uim-public-key': Buffer.from(pem).toString('base64').replaceAll('+', '-').replaceAll('/', '_'),
       'uim-policy-file': policy,
