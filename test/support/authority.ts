@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { freePort, launch } from './program.js';
-import { makeStore } from './store.js';
+import { freePort, launch, run } from './program.js';
+import { makeStore, sql } from './store.js';
 
 export const ADMIN_KEY = 'an-admin-key-that-only-tests-use-0123456789';
 
@@ -51,6 +51,28 @@ export class Authority {
   async stop() {
     await this.halt('SIGKILL');
     await this.store.remove();
+  }
+
+  /** Runs SQL behind the server's back. The embedded store takes one process, so the server stops meanwhile. */
+  async sql(text) {
+    if (this.env.DATABASE_URL) return sql(this.env.DATABASE_URL, text);
+    await this.halt();
+    const { openEmbedded } = await import('../../src/platform/database/embedded/open-embedded.js');
+    const store = await openEmbedded(this.env.PAT_DATA_DIR);
+    const client = await new Promise((lend) => new store.driver.Pool().connect((_, lent) => lend(lent)));
+    try {
+      return (await client.query(text)).rows;
+    } finally {
+      client.release();
+      await store.close();
+      await this.launch();
+    }
+  }
+
+  /** Runs a command against this server, and gives its exit code and what it printed as JSON. */
+  async command(...args) {
+    const { code, stdout, stderr } = await run([...args, '--json'], { PAT_URL: this.url, PAT_API_KEY: ADMIN_KEY });
+    return { code, stderr, ...(stdout && JSON.parse(stdout)) };
   }
 
   async request(method, path, body = undefined, bearer = undefined, headers = {}) {

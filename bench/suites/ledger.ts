@@ -1,0 +1,88 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { decodeJwt } from 'jose';
+import { launch } from '../../test/support/program.js';
+import { Deployment } from '../deployment.js';
+import { figure, memoryOf, show, showRuns, time, type Run } from '../measure.js';
+import { odrlOf } from '../workload.js';
+
+const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
+const RARE = 'example.com:rare:v1';
+
+async function searches(ours: Deployment, size: number): Promise<void> {
+  const get = (path: string): Promise<{ time: string }> => ours.authority.must('GET', path);
+  const somewhere = (round: number): number => Math.floor(((round * 0.618) % 1) * size);
+  await time('a receipt', 50, (round) => get(`/v1/records/${somewhere(round)}/proof`));
+  await time('a consistency proof', 20, (round) => get(`/v1/ledger/consistency?from=${somewhere(round) + 1}`));
+  const times = await Promise.all(
+    Array.from({ length: 20 }, async (_, round) => (await get(`/v1/records/${somewhere(round)}`)).time),
+  );
+  const filters: Record<string, (round: number) => string> = {
+    agent: (round) => `agent_id=agent-${round}&after=${somewhere(round)}`,
+    time: (round) => `from=${times[round]}`,
+    token: (round) => `jti=${decodeJwt(ours.tokens[round]).jti}&order=desc`,
+    'a rare intent': () => `intent_uid=${RARE}`,
+    'a common intent': (round) => `intent_uid=${ours.rules[round].target}&order=desc`,
+    'agent and intent that never meet': (round) =>
+      `agent_id=agent-${round}&intent_uid=${ours.rules[round + 500].target}x`,
+    kind: () => 'kind=revocation',
+    denied: () => 'allowed=false&order=desc',
+    'trust channel': () => 'verified=mtls',
+  };
+  for (const [name, query] of Object.entries(filters))
+    await time(`a page by ${name}`, 20, (round) => get(`/v1/records?${query(round)}`));
+  await time("one agent's statement", 5, (round) => get(`/v1/statements?agent_id=agent-${round + 20}`));
+  await time("one agent's adherence report", 5, (round) => get(`/v1/reports/adherence?agent_id=agent-${round + 30}`));
+}
+
+async function offline({ authority, folder }: Deployment, size: number): Promise<void> {
+  const file = join(folder, 'ledger.jsonl');
+  await time('pat-authority export', 1, async () => assert.equal((await authority.command('export', file)).code, 0));
+  const start = performance.now();
+  const { child, ended } = launch(['verify', file, '--key', await authority.must('GET', '/v1/ledger/key'), '--json']);
+  let peak = 0;
+  const watch = setInterval(
+    () => child.exitCode === null && (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))),
+    200,
+  );
+  const { ok, records } = JSON.parse((await ended).stdout);
+  clearInterval(watch);
+  assert(ok && records.decision > size * 0.9);
+  show(
+    'pat-authority verify, with replay',
+    `${figure((records.decision * 1000) / (performance.now() - start))} decisions/s, in ${figure(peak)} MB`,
+  );
+  rmSync(file);
+}
+
+/** The ledger is filled by real calls, so this takes about a minute for each 1.5 million records. */
+export default async function (): Promise<void> {
+  await Deployment.run({ rules: 1000, agents: 500, tokens: 1000 }, async (ours) => {
+    const { authority } = ours;
+    const calls = ours.calls(1000, false);
+    const runs: Run[] = [];
+    const bytes = async (): Promise<number> =>
+      Number((await authority.sql('SELECT pg_database_size(current_database()) AS bytes'))[0].bytes);
+    const [empty, setUp] = [await bytes(), await ours.size()];
+    for (const wanted of SIZES) {
+      await authority.authorize(ours.tokens[0], RARE);
+      while ((await ours.size()) < wanted) runs.push(await ours.authorize(calls, 128, 5));
+      const size = await ours.size();
+      console.log(` at ${figure(size)} records`);
+      showRuns('authorize, over the last runs that filled it', runs.slice(1).slice(-5));
+      show('disk for each decision, indexes included', `${figure(((await bytes()) - empty) / (size - setUp))} bytes`);
+      show("the server's memory", `${figure(memoryOf(authority.process.child.pid, 'VmRSS'))} MB`);
+      await searches(ours, size);
+      await offline(ours, size);
+      if (wanted > SIZES[0]) continue;
+
+      const replay = (): Promise<unknown> =>
+        authority.must('POST', '/v1/policies/default/replay', { policy: odrlOf(ours.rules, false) });
+      await time('a draft, replayed over all of it', 1, replay);
+      const beside = replay();
+      showRuns('authorize, beside a draft replay', [await ours.authorize(calls, 128, 5)]);
+      await beside;
+    }
+  });
+}
