@@ -6,12 +6,13 @@ const LEDGER = `
   CREATE TABLE ledger_head (
     only_row boolean PRIMARY KEY,
     size bigint NOT NULL,
+    settled bigint NOT NULL,
     version bigint NOT NULL,
     time bigint NOT NULL,
     frontier bytea NOT NULL,
     link text
   ) WITH (fillfactor = 10);
-  INSERT INTO ledger_head VALUES (true, 0, 0, 0, '');
+  INSERT INTO ledger_head VALUES (true, 0, 0, 0, 0, '');
 
   CREATE TABLE records (
     index bigint PRIMARY KEY,
@@ -230,15 +231,49 @@ const USAGE = `
     currency ${ID},
     owed numeric NOT NULL,
     paid numeric NOT NULL,
+    record bigint NOT NULL,
     PRIMARY KEY (agent_id, currency)
   ) WITH (fillfactor = 50);
   CREATE TABLE duties (id ${ID} PRIMARY KEY, agent_id ${ID} NOT NULL, state text NOT NULL, due_at bigint, duty json NOT NULL);
   CREATE INDEX duties_by_agent ON duties (agent_id);
   CREATE INDEX duties_by_deadline ON duties (due_at) WHERE state = 'pending';`;
 
+const UAI = `
+  CREATE TABLE uai_messages (
+    task_id ${ID} PRIMARY KEY,
+    agent_id ${ID} NOT NULL,
+    message_id ${ID} NOT NULL,
+    hash ${ID} NOT NULL,
+    idempotency_key ${ID},
+    body_hash ${ID} NOT NULL,
+    api_key_id ${ID},
+    intent_uid ${ID} NOT NULL,
+    thread json NOT NULL,
+    mode text NOT NULL,
+    state ${ID} NOT NULL,
+    due_at bigint NOT NULL,
+    record bigint,
+    parameters json,
+    outcome json
+  );
+  CREATE UNIQUE INDEX uai_messages_by_id ON uai_messages (agent_id, message_id);
+  CREATE UNIQUE INDEX uai_messages_by_key ON uai_messages (agent_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
+  CREATE INDEX uai_messages_by_state ON uai_messages (state, due_at);`;
+
 export class FirstSchema1798761600000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const part of [LEDGER, APPEND_ONLY, KEYS, CATALOG_AND_POLICIES, INTENT_SEARCH, AGENTS, GRANTS, VIEWS, USAGE])
+    for (const part of [
+      LEDGER,
+      APPEND_ONLY,
+      KEYS,
+      CATALOG_AND_POLICIES,
+      INTENT_SEARCH,
+      AGENTS,
+      GRANTS,
+      VIEWS,
+      USAGE,
+      UAI,
+    ])
       await runner.query(part);
   }
 

@@ -19,6 +19,8 @@ import type { Settings } from './platform/config/settings.js';
 import { PlatformModule } from './platform/platform.module.js';
 import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies/policies.entities.js';
 import { PoliciesModule } from './policies/policies.module.js';
+import { StoredMessage } from './protocols/uai/message.entity.js';
+import { UaiModule } from './protocols/uai/uai.module.js';
 import { UimModule } from './protocols/uim/uim.module.js';
 import { Agreement, Token } from './tokens/tokens.entities.js';
 import { TokensModule } from './tokens/tokens.module.js';
@@ -30,6 +32,7 @@ export const ENTITIES = [
   ...[StoredPolicy, PolicyVersion, PolicyDocument],
   ...[Agent, AgentKey, Enrolment],
   ...[Agreement, Token, Counter, Duty, Balance],
+  StoredMessage,
 ];
 
 @Module({
@@ -45,6 +48,7 @@ export const ENTITIES = [
     BillingModule,
     AuditModule,
     UimModule,
+    UaiModule,
   ],
 })
 export class AppModule {

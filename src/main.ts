@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { auditCommands } from './cli/audit/audit-commands.js';
 import { policyCommand } from './cli/policy/policy-command.js';
+import { uaiCommand } from './cli/uai/uai-command.js';
 import { VERSION } from './platform/package.js';
 import { StartupError } from './platform/startup-error.js';
 
@@ -23,6 +24,7 @@ program
   .action(async (options: { json?: boolean }) => (await import('./cli/demo/demo.js')).demo(options));
 
 program.addCommand(policyCommand());
+program.addCommand(uaiCommand());
 for (const command of auditCommands()) program.addCommand(command);
 
 try {

@@ -100,13 +100,19 @@ interface Repeat {
   digest: string;
 }
 
+const repeatId = (by: string | undefined, agentId: string, key: string): string => fingerprintOf(by, agentId, key);
+
+/** The record of the decision that was made under an idempotency key, if one was. */
+export const recordOfRepeat = (view: View, by: string | undefined, agentId: string, key: string): number | undefined =>
+  view.state.markOf(markIds.repeat(repeatId(by, agentId, key)), view.now)?.record;
+
 // The token and the signature are left out of the digest, since an honest retry may have new ones.
 function repeatOf(agentId: string, request: CallRequest): Repeat | undefined {
   const { by, idempotency_key, dry_run, intent_uid, context = {}, audience, attested, body_digest } = request;
   if (idempotency_key === undefined || dry_run) return undefined;
   const facts = Object.entries(context).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
-    id: fingerprintOf(by, agentId, idempotency_key),
+    id: repeatId(by, agentId, idempotency_key),
     digest: fingerprintOf(intent_uid, facts, audience, attested?.channel, attested?.principal, body_digest),
   };
 }

@@ -7,6 +7,8 @@ import { OneOf } from './schemas.js';
 export interface ErrorShape {
   type: string;
   schema: TSchema;
+  /** For a protocol whose statuses are not those of `REFUSALS`. */
+  statusOf?(refusal: Refusal): number;
   write(refusal: Refusal, request: FastifyRequest): object;
 }
 

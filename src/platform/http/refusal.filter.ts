@@ -17,7 +17,7 @@ export class RefusalFilter implements ExceptionFilter {
 export function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const refusal = asRefusal(error, request);
   const shape = request.routeOptions.config.rules?.errors ?? PROBLEM_DETAILS;
-  const { status } = REFUSALS[refusal.code];
+  const status = shape.statusOf?.(refusal) ?? REFUSALS[refusal.code].status;
   if (refusal.details.retry_after !== undefined) reply.header('retry-after', refusal.details.retry_after);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   reply.removeHeader('content-disposition');

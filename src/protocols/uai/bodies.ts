@@ -1,0 +1,65 @@
+/** The bodies of our replies. */
+import { TRUST_CHANNELS } from '../../core/decision/call.js';
+import { UaiRefusal } from '../../core/uai/errors.js';
+import type { BodyOf } from '../../core/uai/schemas.js';
+import * as tables from '../../core/uai/tables.js';
+import type { StoredMessage } from './message.entity.js';
+import type { Handled } from './messages.service.js';
+
+const { BINDINGS, CHANNELS, PROFILES } = tables;
+
+export const taskUrl = (issuer: string, taskId: string): string => `${issuer}/uai/v1/tasks/${taskId}`;
+
+/** A call that failed has no response, and is refused. */
+export function intentResponse(
+  issuer: string,
+  request_message_id: string,
+  { task_id, record, outcome }: Handled,
+  notices: string[] = [],
+): BodyOf<typeof PROFILES.response> {
+  if (!outcome) return { status: 'accepted', request_message_id, task_ref: taskUrl(issuer, task_id), notices };
+  if ('failure' in outcome) throw new UaiRefusal('call_failed', outcome.failure, { record });
+  const { result } = outcome;
+  return { status: result.status < 400 ? 'completed' : 'rejected', request_message_id, result, notices };
+}
+
+export function taskStatus(issuer: string, { task_id, state, outcome }: StoredMessage): BodyOf<typeof PROFILES.task> {
+  if (!outcome) return { task_id, state: state === 'queued' ? 'queued' : 'running', progress: 0 };
+  if ('failure' in outcome) return { task_id, state: 'failed', notes: [outcome.failure] };
+  const { status } = outcome.result;
+  const result_refs = [`${taskUrl(issuer, task_id)}/result`];
+  if (status < 400) return { task_id, state: 'completed', progress: 100, result_refs };
+  return { task_id, state: 'failed', result_refs, notes: [`The backend rejected the call with status ${status}.`] };
+}
+
+/** `mtls` is offered only where we hold the TLS connection ourselves. */
+export function capabilities(issuer: string, hasTls: boolean): BodyOf<typeof PROFILES.capabilities> {
+  const channels = TRUST_CHANNELS.filter((channel) => hasTls || channel !== 'mtls');
+  const endpoints = [
+    { operation: 'run-intent', method: 'POST', url: `${issuer}/uai/v1/messages` },
+    { operation: 'follow-task', method: 'GET', url: taskUrl(issuer, '{id}') },
+    { operation: 'validate', method: 'POST', url: `${issuer}/uai/v1/validate` },
+    { operation: 'read-tables', method: 'GET', url: `${issuer}/uai/v1/tables` },
+    { operation: 'search-intents', method: 'GET', url: `${issuer}/uim/intents/search` },
+    { operation: 'issue-token', method: 'POST', url: `${issuer}/pat/issue` },
+  ];
+  return {
+    operations: endpoints.map(({ operation }) => operation),
+    profiles: Object.values(PROFILES),
+    endpoints,
+    security_schemes: channels.map((channel) => ({ channel, ...CHANNELS[channel] })),
+    transport_bindings: Object.values(BINDINGS).map(({ id }) => id),
+    trust_channels: channels,
+    conformance_levels: [],
+  };
+}
+
+export const SERVED_TABLES = {
+  version: tables.TABLES_VERSION,
+  field_order: { envelope: tables.ENVELOPE_ORDER, ...tables.NESTED_ORDER },
+  bindings: BINDINGS,
+  integrity: tables.INTEGRITY,
+  channels: CHANNELS,
+  errors: tables.ERRORS,
+  limits: tables.LIMITS,
+};

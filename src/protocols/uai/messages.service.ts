@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { Answer } from '../../core/authority/calls.js';
+import { obstacleTo, refuseOn, type Obstacle } from '../../core/authority/standing.js';
+import { Refusal } from '../../core/refusal.js';
+import { SECOND } from '../../core/time.js';
+import { UaiRefusal } from '../../core/uai/errors.js';
+import type { Received } from '../../core/uai/request.js';
+import { Decisions } from '../../decisions/decisions.service.js';
+import { Executor } from '../../execution/executor.service.js';
+import type { Caller } from '../../keys/api-keys.service.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { unavailable } from '../../platform/database/outage.js';
+import { Pats, tokenFor } from '../../tokens/pats.service.js';
+import { refusalOf } from './denial.js';
+import { MessageStore, type NewMessage } from './message-store.js';
+import type { Outcome, StoredMessage } from './message.entity.js';
+import { Tasks } from './tasks.service.js';
+
+/** How long a copy waits for the message that it repeats, and how often it looks. */
+const PATIENCE = 10 * SECOND;
+const PAUSE = { first: 10, longest: 500 };
+
+export interface Handled extends Pick<StoredMessage, 'task_id' | 'record'> {
+  /** Null when the task is to be followed. */
+  outcome: Outcome | null;
+  /** Absent for a repeat, which is not decided again. */
+  answer?: Answer;
+}
+
+/** Runs each intent request once. A refused message spends nothing, and so does not use up its id. */
+@Injectable()
+export class Messages {
+  constructor(
+    private readonly store: MessageStore,
+    private readonly tasks: Tasks,
+    private readonly executor: Executor,
+    private readonly decisions: Decisions,
+    private readonly pats: Pats,
+    private readonly ledger: Ledger,
+  ) {}
+
+  async handle(pat: string, received: Received, enforcer?: Caller): Promise<Handled> {
+    const { thread, call, untimely, hash, body_hash, idempotency_key = null } = received;
+    const { agent_id, obstacle } = await this.holderOf(pat);
+    if (call.message?.integrity !== 'verified') {
+      throw refusalOf(await this.decisions.authorize(pat, call, enforcer), { computed_checksum: call.body_digest });
+    }
+
+    const message: NewMessage = {
+      ...{ task_id: randomUUID(), agent_id, message_id: thread.message_id, hash, idempotency_key, body_hash },
+      ...{ api_key_id: call.by ?? null, intent_uid: call.intent_uid, thread, mode: received.mode },
+    };
+    const deadline = Date.now() + PATIENCE;
+    for (let pause = PAUSE.first; ; pause = Math.min(2 * pause, PAUSE.longest)) {
+      if (!untimely.length && (await this.store.reserve(message))) {
+        return this.tasks.holding(message.task_id, () => this.runFirst(pat, message, received, enforcer));
+      }
+      refuseOn(obstacle);
+      const rival = await this.store.rivalOf(message);
+      if (!rival && untimely.length) throw UaiRefusal.over(untimely);
+      const late = Date.now() >= deadline;
+      const repeat = rival && repeatOf(rival, message, late);
+      if (repeat) return repeat;
+      if (late) throw unavailable('A message with this id is still being decided. Send it again shortly.');
+      await setTimeout(pause);
+    }
+  }
+
+  /** Another agent's task is as good as missing. */
+  async taskOf(pat: string, taskId: string): Promise<StoredMessage> {
+    const holder = await this.pats.asHolder(pat, (_view, { agent_id }) => agent_id);
+    const row = await this.store.find(holder, taskId);
+    if (row) return row;
+    throw new UaiRefusal('task_not_found', 'You have no task with this id. An outcome is kept for 24 hours.');
+  }
+
+  /** A revoked token is not refused yet, so that its new message is denied on the record. */
+  private async holderOf(pat: string): Promise<{ agent_id: string; obstacle?: Obstacle }> {
+    const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
+    return this.ledger.read((view) => {
+      const token = tokenFor(view, presented);
+      if ('code' in token) throw new Refusal(token.code, token.message);
+      return { agent_id: token.agent_id, obstacle: obstacleTo(view, token) };
+    });
+  }
+
+  private async runFirst(pat: string, message: NewMessage, { call }: Received, enforcer?: Caller): Promise<Handled> {
+    const { task_id, agent_id, intent_uid, thread, mode } = message;
+    const { answer, parameters } = await this.executor
+      .admit(pat, { ...call, idempotency_key: task_id }, enforcer)
+      .catch(async (error: unknown) => {
+        // After an outage the call may have been charged, so its row is left for recovery.
+        if (error instanceof Refusal && error.code !== 'unavailable') await this.store.release(task_id, 'deciding');
+        throw error;
+      });
+    if (!isAllowed(answer)) {
+      await this.store.release(task_id, 'deciding');
+      throw refusalOf(answer);
+    }
+
+    const { record } = answer;
+    const task = { task_id, agent_id, intent_uid, thread, record, parameters };
+    if (!(await (mode === 'async' ? this.store.enqueue(task) : this.store.start(task)))) {
+      await this.tasks.credit(record);
+      throw unavailable('The decision took too long, so the call was credited and not run. Send it again.');
+    }
+    if (mode === 'sync') return { task_id, record, answer, outcome: await this.tasks.run(task) };
+    this.tasks.wake();
+    return { task_id, record, answer, outcome: null };
+  }
+}
+
+const isAllowed = (answer: Answer): answer is Answer & { record: number } => answer.allowed && answer.record !== null;
+
+/** What the first message was answered. Undefined while that is worth waiting for. */
+function repeatOf(first: StoredMessage, message: NewMessage, late: boolean): Handled | undefined {
+  const { task_id, record, mode, outcome } = first;
+  // It may yet be refused, which would free its id.
+  if (record === null) return undefined;
+  const sameId = first.message_id === message.message_id;
+  if (sameId ? first.hash !== message.hash : first.body_hash !== message.body_hash) {
+    const pointer = sameId ? '/message_id' : '/delivery/idempotency_key';
+    const text = `\`${pointer.slice(1)}\` was used for a different message, in record ${record}. Choose a new one.`;
+    throw new UaiRefusal('replay_conflict', text, { errors: [{ pointer, message: text }] });
+  }
+  if (mode === 'sync' && !outcome && !late) return undefined;
+  return { task_id, record, outcome: mode === 'sync' ? outcome : null };
+}

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { DecisionsModule } from '../../decisions/decisions.module.js';
+import { ExecutionModule } from '../../execution/execution.module.js';
+import { KeysModule } from '../../keys/keys.module.js';
+import { LedgerModule } from '../../ledger/ledger.module.js';
+import { TokensModule } from '../../tokens/tokens.module.js';
+import { MessageStore } from './message-store.js';
+import { Messages } from './messages.service.js';
+import { Tasks } from './tasks.service.js';
+import { UaiController } from './uai.controller.js';
+
+@Module({
+  imports: [LedgerModule, KeysModule, TokensModule, DecisionsModule, ExecutionModule],
+  controllers: [UaiController],
+  providers: [MessageStore, Tasks, Messages],
+})
+export class UaiModule {}
