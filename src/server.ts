@@ -23,6 +23,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   const database = await openDatabase(settings, ENTITIES);
   const module = AppModule.using(settings, database.dataSource);
   const options = { logger: false, bodyParser: false, abortOnError: false } as const;
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares plain options as a class.
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
   const close = async (): Promise<void> => {
     await app.close();

@@ -88,6 +88,12 @@ function intentFrom(uid: string, body: IntentBody): Intent {
     ...rest,
     input_parameters,
     output_parameters,
-    ...(endpoint && { endpoint: { method: 'POST', content_type: 'application/json', ...endpoint } }),
+    ...(endpoint && {
+      endpoint: {
+        method: endpoint.method ?? 'POST',
+        content_type: endpoint.content_type ?? 'application/json',
+        url: endpoint.url,
+      },
+    }),
   };
 }
