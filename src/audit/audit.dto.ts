@@ -24,7 +24,7 @@ export const Consistency = Type.Object({
 });
 export type Consistency = Static<typeof Consistency>;
 
-export const SnapshotView = Type.Object({ size: count, now: count, tables: AnyObject });
+export const SnapshotView = Type.Object({ size: count, settled: count, now: count, tables: AnyObject });
 
 export class PruneBody {
   @Size({ description: "The archive's size: decisions before this index lose their bodies." }) before!: number;

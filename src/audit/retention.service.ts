@@ -13,12 +13,12 @@ import { Proofs } from './proofs.service.js';
 
 const BATCH = 2000;
 
-// An allowed call keeps its body for as long as its outcome can be reported.
+// An allowed call keeps its body for as long as its outcome can be reported, or its totals are not in their tables.
 const PRUNE = `
   WITH pruned AS (
     UPDATE records SET leaf = sha256(decode('00', 'hex') || convert_to(body, 'UTF8')), body = NULL
     WHERE index >= $1 AND index < $2 AND kind = 'decision' AND body IS NOT NULL AND index <> ALL ($3)
-      AND (code IS NOT NULL OR time < $4)
+      AND (code IS NOT NULL OR time < $4) AND index < (SELECT settled FROM ledger_head)
     RETURNING 1)
   SELECT count(*) FROM pruned`;
 

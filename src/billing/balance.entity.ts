@@ -1,6 +1,6 @@
 import { Column, Entity } from 'typeorm';
 import type { BalanceRow } from '../core/state/rows.js';
-import { KeyColumn } from '../platform/database/columns.js';
+import { KeyColumn, NumberColumn } from '../platform/database/columns.js';
 
 @Entity('balances')
 export class Balance implements BalanceRow {
@@ -8,4 +8,5 @@ export class Balance implements BalanceRow {
   @KeyColumn() currency!: string;
   @Column('numeric') owed!: string;
   @Column('numeric') paid!: string;
+  @NumberColumn() record!: number;
 }

@@ -23,18 +23,18 @@ const IF_HEAD_MOVED = 'EXISTS (SELECT FROM head)';
 const APPEND = `
   clock AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew),
   head AS (
-    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8
+    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, settled = $9
     WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) FROM clock) < ${MAX_CLOCK_SKEW}
     RETURNING 1),
   new_records AS (
     INSERT INTO records (index, time, kind, agent_id, jti, intent_uid, code, money, trust, body)
     SELECT $2 + place - 1, $7, kind, agent_id, jti, intent_uid, code, money, trust, body
-    FROM unnest(${[10, 11, 12, 13, 14, 15, 16, 17].map(lines).join(', ')})
+    FROM unnest(${[11, 12, 13, 14, 15, 16, 17, 18].map(lines).join(', ')})
       WITH ORDINALITY AS r (kind, agent_id, jti, intent_uid, code, money, trust, body, place)
     WHERE ${IF_HEAD_MOVED}),
   new_nodes AS (
     INSERT INTO tree_nodes (level, position, hash)
-    SELECT level, position, decode(hash, 'base64') FROM json_to_recordset($9) AS n (level smallint, position bigint, hash text)
+    SELECT level, position, decode(hash, 'base64') FROM json_to_recordset($10) AS n (level smallint, position bigint, hash text)
     WHERE ${IF_HEAD_MOVED})`;
 
 interface TableWrite {
@@ -59,6 +59,7 @@ export class CommitStatements {
       head.version,
       head.time,
       head.link,
+      head.settled,
       JSON.stringify(nodes.map(({ level, position, hash }) => ({ level, position, hash: hash.toString('base64') }))),
       ...searchColumns(records),
       bodies.join('\n'),

@@ -7,6 +7,7 @@ import type { TreeNode } from './ledger.entities.js';
 
 export interface Head {
   tree: Frontier;
+  settled: number;
   version: number;
   time: number;
   /** The next record's `prev`. */
@@ -61,14 +62,21 @@ export class Group implements Transaction {
     }
   }
 
-  seal(): SealedGroup {
+  /** `behindFrom` is the first record whose totals this commit leaves out of their tables. */
+  seal(behindFrom: number | undefined): SealedGroup {
     const { base, records, bodies } = this;
     const tree = base.tree.clone();
     const nodes: TreeNode[] = [];
     const keep = (level: number, position: number, hash: Buffer): void => void nodes.push({ level, position, hash });
     for (const leaf of this.leaves) tree.append(leaf, keep);
     const version = base.version + (records.some(({ kind }) => MOVES_VERSION[kind]) ? 1 : 0);
-    return { base, head: { tree, version, time: this.now, link: this.link }, records, bodies, nodes };
+    return {
+      base,
+      head: { tree, settled: behindFrom ?? tree.size, version, time: this.now, link: this.link },
+      records,
+      bodies,
+      nodes,
+    };
   }
 
   private get link(): string | undefined {

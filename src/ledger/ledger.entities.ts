@@ -8,7 +8,9 @@ import { PLAIN_BEARER } from './trust-tags.js';
 export class LedgerHead {
   @PrimaryColumn('boolean') only_row!: boolean;
   @NumberColumn() size!: number;
-  /** Moves with each record that can change a settled table. */
+  /** The tables of counters and balances hold the totals of all records before this index. */
+  @NumberColumn() settled!: number;
+  /** See `MOVES_VERSION`. */
   @NumberColumn() version!: number;
   /** The latest record's time. */
   @NumberColumn() time!: number;

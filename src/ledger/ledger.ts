@@ -16,6 +16,8 @@ interface Waiting extends Job {
 
 const MOST_IN_GROUP = 1000;
 const MOST_WAITING = 10_000;
+/** How soon after the last call the tables of totals catch up, in milliseconds. */
+const IDLE = 100;
 
 /** The only way to read or change the state. What arrives during one commit goes into the next. */
 @Injectable()
@@ -25,6 +27,7 @@ export class Ledger implements OnApplicationShutdown {
   private readonly writer: Writer;
   private readonly queue: Waiting[] = [];
   private draining: Promise<void> | undefined;
+  private readonly idle = setTimeout(() => void (this.draining ??= this.drain()), IDLE).unref();
 
   constructor(dataSource: DataSource) {
     this.writer = new Writer(dataSource);
@@ -52,13 +55,17 @@ export class Ledger implements OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     await this.draining;
+    await (this.draining ??= this.drain());
+    clearTimeout(this.idle);
   }
 
   private async drain(): Promise<void> {
     // Requests that the event loop has already received join the first group.
     await setImmediate();
+    if (!this.queue.length && this.writer.isBehind) await this.commit([]);
     while (this.queue.length) await this.commit(this.queue.splice(0, MOST_IN_GROUP));
     this.draining = undefined;
+    if (this.writer.isBehind) this.idle.refresh();
   }
 
   private async commit(jobs: Waiting[]): Promise<void> {

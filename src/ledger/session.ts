@@ -1,12 +1,14 @@
 import type { PoolClient, QueryResult } from 'pg';
 import type { DataSource } from 'typeorm';
 import { Frontier } from '../core/merkle/tree.js';
+import { hasTotals, type WithTotals } from '../core/state/apply-usage.js';
+import type { Recorded } from '../core/state/records.js';
 import type { State } from '../core/state/state.js';
 import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
 import type { Head } from './group.js';
 import type { LedgerHead } from './ledger.entities.js';
 
-const READ_HEAD = 'SELECT size, version, time, frontier, link FROM ledger_head';
+const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledger_head';
 
 // The database ends the transaction of a replica that freezes while it holds the head.
 const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
@@ -56,6 +58,13 @@ export class Session {
     }
   }
 
+  async recordsWithTotals(start: number, end: number): Promise<WithTotals[]> {
+    if (start === end) return [];
+    const query = 'SELECT body FROM records WHERE index >= $1 AND index < $2 ORDER BY index';
+    const { rows } = await this.client.query<{ body: string }>(query, [start, end]);
+    return rows.map(({ body }) => JSON.parse(body) as Recorded).filter(hasTotals);
+  }
+
   private async rowsOf({ name, shelfColumn }: AnyTable, shelves: string[]): Promise<object[]> {
     const query = shelfColumn
       ? { text: `SELECT * FROM ${name} WHERE ${shelfColumn} = ANY ($1)`, values: [shelves] }
@@ -74,6 +83,7 @@ function headIn({ rows: [row] }: QueryResult<LedgerHead>): Head {
   if (!row) throw new Error('The table ledger_head is empty.');
   return {
     tree: Frontier.from(row.size, row.frontier),
+    settled: row.settled,
     version: row.version,
     time: row.time,
     link: row.link ?? undefined,

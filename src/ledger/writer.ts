@@ -1,9 +1,11 @@
 import type { DataSource } from 'typeorm';
+import { applyTotals } from '../core/state/apply-usage.js';
 import { State } from '../core/state/state.js';
 import { NotLoaded } from '../core/state/table.js';
 import type { Transaction } from '../core/state/transaction.js';
 import { SECOND } from '../core/time.js';
 import { unavailable } from '../platform/database/outage.js';
+import { Backlog } from './backlog.js';
 import { CommitStatements, MAX_CLOCK_SKEW, type CommitResult } from './commit-statement.js';
 import { Group, type Head } from './group.js';
 import { Session } from './session.js';
@@ -22,6 +24,7 @@ const MOST_ROWS_HELD = 250_000;
 /** Runs one group of commands and commits it. Their outcomes hold only if `write` resolves. */
 export class Writer {
   private readonly state = new State(false);
+  private readonly backlog = new Backlog(this.state);
   /** The head that the state in memory belongs to. */
   private head: Head | undefined;
   private contendedUntil = 0;
@@ -31,16 +34,21 @@ export class Writer {
     this.statements = new CommitStatements(dataSource);
   }
 
+  /** Whether the tables of totals are behind the records. A group of no commands brings them up to date. */
+  get isBehind(): boolean {
+    return this.backlog.behindFrom !== undefined;
+  }
+
   async write(jobs: readonly Job[]): Promise<void> {
     try {
       await Session.borrow(this.dataSource, (session) => this.writeOn(session, jobs));
     } catch (error) {
-      this.adopt(undefined);
+      this.forget(true);
+      this.head = undefined;
       throw error;
     }
-    for (const table of [...this.state.usageTables, ...this.state.settledTables]) {
-      if (table.held > MOST_ROWS_HELD) table.forget();
-    }
+    if (this.isBehind) return;
+    for (const table of this.state.tables) if (table.held > MOST_ROWS_HELD) table.forget();
   }
 
   private async writeOn(session: Session, jobs: readonly Job[]): Promise<void> {
@@ -48,51 +56,64 @@ export class Writer {
       if (await this.attempt(session, jobs, this.head, false)) return;
     }
     await session.withHeadLocked(async (head) => {
-      if (this.head && !isSame(head, this.head)) this.contendedUntil = Date.now() + CONTENTION;
-      this.adopt(head);
+      if (!this.head || !isSame(head, this.head)) await this.takeOver(session, head);
       if (!(await this.attempt(session, jobs, head, true))) throw new Error('The head moved while it was locked.');
     });
   }
 
   /** False if the head was not `base`, and then nothing is written and no outcome holds. */
   private async attempt(session: Session, jobs: readonly Job[], base: Head, locked: boolean): Promise<boolean> {
-    const group = new Group(this.state, base, Date.now());
+    const { state, backlog } = this;
+    const group = new Group(state, base, Date.now());
     for (let waiting = jobs; waiting.length;) {
       const misses: NotLoaded[] = [];
       waiting = waiting.filter((job) => !runIn(group, job, misses));
-      if (misses.length) await session.load(this.state, misses);
+      if (misses.length) await session.load(state, misses);
     }
     // Answers that write nothing still wait for proof that what they read is current.
-    if (!group.records.length) return locked || isSame(await session.readHead(), base);
+    if (jobs.length && !group.records.length) return locked || isSame(await session.readHead(), base);
 
-    const sealed = group.seal();
-    const { rows } = await session.client.query<CommitResult>(
-      this.statements.for(sealed, this.state.changes, Date.now()),
-    );
+    // Nothing is left behind for another replica to read, or when rows are about to be dropped from memory.
+    const settles = locked || !jobs.length || state.tables.some(({ held }) => held > MOST_ROWS_HELD);
+    const changes = backlog
+      .hold(state.changes.splice(0), base.tree.size, group.now)
+      .concat(backlog.release(settles ? Infinity : group.now));
+    const sealed = group.seal(backlog.behindFrom);
+    const { rows } = await session.client.query<CommitResult>(this.statements.for(sealed, changes, Date.now()));
     const [{ committed, skew }] = rows as [CommitResult];
     if (Math.abs(skew) >= MAX_CLOCK_SKEW) {
       throw unavailable(
         `This server's clock is ${Math.round(skew / SECOND)} s from the database's, so it does not write.`,
       );
     }
-    if (!committed) {
-      this.state.undoTo(0);
-      return false;
-    }
-    this.state.changes = [];
-    this.head = sealed.head;
-    return true;
+    if (committed) this.head = sealed.head;
+    else for (const change of changes.reverse()) change.table.restore(change);
+    return committed;
   }
 
-  /** Moves to a head that this process did not write, or to none, and forgets whatever may have changed. */
-  private adopt(head: Head | undefined): void {
+  /** Moves to a head that this process did not write. */
+  private async takeOver(session: Session, head: Head): Promise<void> {
     const { state, head: before } = this;
+    if (before) this.contendedUntil = Date.now() + CONTENTION;
+    this.forget(!before || head.version !== before.version || head.tree.size <= before.tree.size);
     this.head = head;
-    state.changes = [];
-    if (head && before && isSame(head, before)) return;
-    for (const table of state.usageTables) table.forget();
-    const onlyTraffic = head && before && head.version === before.version && head.tree.size > before.tree.size;
-    if (!onlyTraffic) for (const table of state.settledTables) table.forget();
+
+    const records = await session.recordsWithTotals(head.settled, head.tree.size);
+    const agents = [...new Set(records.map(({ agent_id }) => agent_id))];
+    await session.load(
+      state,
+      state.totalsTables.flatMap((table) => agents.map((agent) => new NotLoaded(table, agent))),
+    );
+    for (const record of records) applyTotals(state, record);
+    this.backlog.hold(state.changes.splice(0), head.settled, 0);
+  }
+
+  /** Forgets what traffic can have changed, or everything. */
+  private forget(everything: boolean): void {
+    const { state } = this;
+    state.changes.length = 0;
+    this.backlog.release(Infinity);
+    for (const table of everything ? state.tables : state.usageTables) table.forget();
   }
 }
 

@@ -46,6 +46,30 @@ test('after kill -9 under load, every allowed call that a client saw has its rec
   }
 });
 
+test('under load and after kill -9, the tables and the records that they lack add up to the ledger', async () => {
+  await start();
+  const agent = await Agent.under(
+    authority,
+    permitting({ constraint: [atMost(1e6)], duty: [priced('0.1'), priced('0.2')] }),
+  );
+  let calls = 0;
+  const load = async () => {
+    while (++calls < 50_000) {
+      const { record } = await agent.call(SEARCH);
+      if (record % 5 === 0) await authority.must('POST', '/v1/outcomes', { record, outcome: 'failed' });
+    }
+  };
+  const loading = Promise.allSettled(Array.from({ length: 8 }, load));
+  expect(await authority.command('check')).toMatchObject({ code: 0, differences: [] });
+  await authority.halt('SIGKILL');
+  await loading;
+  await authority.launch();
+  await agent.call(SEARCH);
+  expect(await authority.command('check')).toMatchObject({ code: 0, differences: [] });
+  await authority.restart();
+  expect(await authority.sql('SELECT size = settled AS settled FROM ledger_head')).toEqual([{ settled: true }]);
+});
+
 test('a used signature stays used after a restart', async () => {
   await start();
   const agent = await Agent.under(authority, permitting());

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { differencesFrom, type Difference, type Snapshot } from '../../core/audit/compare-state.js';
+import type { Recorded } from '../../core/state/records.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
 import { conclude, counted } from './outcome.js';
@@ -26,8 +27,10 @@ export function check(options: CheckOptions): Promise<void> {
     try {
       const file = join(folder, 'ledger.jsonl');
       await download(api, file, snapshot.size);
-      const { verifier } = await verifyFile(file, { key, archives: options.archive });
-      const differences = differencesFrom(verifier.replay.state, snapshot);
+      const unsettled: Recorded[] = [];
+      const onRecord = (record: Recorded): unknown => record.index >= snapshot.settled && unsettled.push(record);
+      const { verifier } = await verifyFile(file, { key, archives: options.archive, onRecord });
+      const differences = differencesFrom(verifier.replay.state, snapshot, unsettled);
       const lines = differences.length
         ? [
             `DIFFERENT. The ledger does not account for ${counted(differences.length, 'row')}:`,

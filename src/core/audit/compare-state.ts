@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { TOKEN_RETENTION } from '../authority/grant-token.js';
 import { add } from '../money.js';
-import type { State } from '../state/state.js';
+import { applyTotals, hasTotals } from '../state/apply-usage.js';
+import type { Recorded } from '../state/records.js';
+import { State } from '../state/state.js';
 import type { AnyTable } from '../state/table.js';
 
 type Row = Record<string, unknown>;
@@ -9,6 +11,8 @@ type Row = Record<string, unknown>;
 /** The database's tables at one moment. They should be what the first `size` records build. */
 export interface Snapshot {
   size: number;
+  /** Counters and balances may lack the totals of the records from this index on. */
+  settled: number;
   now: number;
   tables: Record<string, Row[] | undefined>;
 }
@@ -28,8 +32,11 @@ function isSpent(table: string, row: Row, now: number): boolean {
   return row.until !== null && (Number(row.until) <= now || (table === 'marks' && row.value !== null));
 }
 
-export function differencesFrom(state: State, { tables, now }: Snapshot): Difference[] {
-  return [...state.settledTables, ...state.usageTables].flatMap((table) => {
+/** `unsettled` are the records from the snapshot's `settled` on. */
+export function differencesFrom(state: State, snapshot: Snapshot, unsettled: readonly Recorded[]): Difference[] {
+  const { now } = snapshot;
+  const tables = { ...snapshot.tables, ...caughtUp(snapshot, unsettled) };
+  return state.tables.flatMap((table) => {
     const byKey = (rows: Iterable<object>): Map<string, Row> =>
       new Map(
         [...(rows as Iterable<Row>)]
@@ -41,6 +48,14 @@ export function differencesFrom(state: State, { tables, now }: Snapshot): Differ
       .map((key) => ({ table: table.name, key, database: plain(stored.get(key)), ledger: plain(rebuilt.get(key)) }))
       .filter(({ database, ledger }) => !isDeepStrictEqual(database, ledger));
   });
+}
+
+/** The totals as a server that took over now would have them. */
+function caughtUp({ tables }: Snapshot, unsettled: readonly Recorded[]): Snapshot['tables'] {
+  const state = new State(true);
+  for (const table of state.totalsTables) table.fill([], tables[table.name] ?? []);
+  for (const record of unsettled.filter(hasTotals)) applyTotals(state, record);
+  return Object.fromEntries(state.totalsTables.map((table) => [table.name, [...table.rows()] as Row[]]));
 }
 
 const keyOf = ({ shelfColumn, keyColumn }: AnyTable, row: Row): string =>

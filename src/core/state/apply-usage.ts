@@ -1,10 +1,11 @@
 /** Records that move an agent's counters, balances and duties. */
-import type { Counter, TrackedDuty } from '../decision/call.js';
+import type { TrackedDuty } from '../decision/call.js';
 import { fingerprintOf } from '../digest.js';
 import { add, subtract } from '../money.js';
 import { FRESHNESS } from '../signing/nonce.js';
 import { CLOCK_LEEWAY, DAY } from '../time.js';
 import { markIds } from './keys.js';
+import { movementsOf } from './movements.js';
 import type { DecisionEntry, OutcomeEntry, PaymentEntry, Recorded } from './records.js';
 import type { BalanceRow } from './rows.js';
 import type { State } from './state.js';
@@ -12,13 +13,14 @@ import type { State } from './state.js';
 /** How long after a call its outcome can be reported. */
 export const OUTCOME_WINDOW = DAY;
 
+export type WithTotals = Recorded<DecisionEntry | OutcomeEntry | PaymentEntry>;
+
+export const hasTotals = (record: Recorded): record is WithTotals =>
+  ['decision', 'outcome', 'payment'].includes(record.kind);
+
 export function applyDecision(state: State, record: Recorded<DecisionEntry>, now: number): void {
   const { index, agent_id, signature, repeat } = record;
-  applyCounters(state, agent_id, record.counters);
-  for (const { amount, currency } of record.charges ?? []) {
-    const { owed, paid } = balanceOf(state, agent_id, currency);
-    state.balances.put({ agent_id, currency, owed: add(owed, amount), paid });
-  }
+  applyTotals(state, record);
   applyDuties(state, agent_id, record.changed_duties);
   if (signature?.result === 'valid') {
     const until = now + FRESHNESS + CLOCK_LEEWAY;
@@ -36,20 +38,14 @@ export function applyDecision(state: State, record: Recorded<DecisionEntry>, now
 }
 
 export function applyOutcome(state: State, record: Recorded<OutcomeEntry>, now: number): void {
-  const { agent_id } = record;
-  applyCounters(state, agent_id, record.counters);
-  for (const { amount, currency } of record.credits ?? []) {
-    const balance = balanceOf(state, agent_id, currency);
-    state.balances.put({ ...balance, owed: subtract(balance.owed, amount) });
-  }
+  applyTotals(state, record);
   const value = { digest: fingerprintOf(record.outcome, record.metered_ms) };
   state.marks.put({ id: markIds.outcome(record.decision), until: now + OUTCOME_WINDOW, record: record.index, value });
 }
 
 export function applyPayment(state: State, record: Recorded<PaymentEntry>): void {
   const { agent_id, amount, currency } = record;
-  const { owed, paid } = balanceOf(state, agent_id, currency);
-  state.balances.put({ agent_id, currency, owed: subtract(owed, amount), paid: add(paid, amount) });
+  applyTotals(state, record);
   const value = { digest: fingerprintOf(amount, currency) };
   state.marks.put({ id: markIds.payment(agent_id, record.reference), until: null, record: record.index, value });
 }
@@ -59,11 +55,28 @@ export function applyDuties(state: State, agent_id: string, duties: readonly Tra
   for (const duty of duties) state.duties.put({ agent_id, id: duty.id, state: duty.state, due_at: duty.due_at, duty });
 }
 
-function applyCounters(state: State, agent_id: string, counters: readonly Counter[] | undefined): void {
-  if (!counters) return;
-  for (const { id, value, until } of counters) state.counters.put({ agent_id, id, value, until });
+/**
+ * Moves counters and balances. Records can be applied again from any earlier point to the same end: a counter is given
+ * whole, and a balance knows its latest record.
+ */
+export function applyTotals(state: State, record: WithTotals): void {
+  const { index, agent_id } = record;
+  if (record.kind !== 'payment') {
+    for (const { id, value, until } of record.counters ?? []) state.counters.put({ agent_id, id, value, until });
+  }
+  const unapplied = movementsOf(record)?.filter(({ currency }) => balanceOf(state, agent_id, currency).record < index);
+  for (const { kind, amount, currency } of unapplied ?? []) {
+    const { owed, paid } = balanceOf(state, agent_id, currency);
+    state.balances.put({
+      agent_id,
+      currency,
+      owed: kind === 'credit' || kind === 'payment' ? subtract(owed, amount) : add(owed, amount),
+      paid: kind === 'payment' ? add(paid, amount) : paid,
+      record: index,
+    });
+  }
 }
 
 export function balanceOf(state: State, agent_id: string, currency: string): BalanceRow {
-  return state.balances.of(agent_id).get(currency) ?? { agent_id, currency, owed: '0', paid: '0' };
+  return state.balances.of(agent_id).get(currency) ?? { agent_id, currency, owed: '0', paid: '0', record: 0 };
 }

@@ -220,7 +220,7 @@ export type Recorded<Kind extends Entry = Entry> = Stamp & Kind;
 
 export const linkTo = (leaf: Digest): string => btoa(leaf.slice(0, 6));
 
-/** For each kind, whether it can change an existing row of a settled table, and so moves the head's version. */
+/** For each kind, whether it can change an existing row outside the usage tables, and so moves the head's version. */
 export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   deployment: true,
   service: true,

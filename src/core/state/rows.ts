@@ -158,6 +158,8 @@ export interface CounterRow extends Counter {
 
 export interface BalanceRow extends Balance {
   agent_id: string;
+  /** The latest record that moved it. */
+  record: number;
 }
 
 export interface DutyRow extends Pick<TrackedDuty, 'id' | 'state' | 'due_at'> {

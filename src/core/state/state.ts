@@ -11,7 +11,7 @@ const NO_DUTIES: ReadonlyMap<string, TrackedDuty> = new Map();
  */
 export class State implements Journal {
   /** The changes not yet written, oldest first. */
-  changes: Change[] = [];
+  readonly changes: Change[] = [];
 
   readonly services = new ShelvedTable<Rows.ServiceRow>(this, 'services', 'origin', undefined);
   readonly signingKeys = new ShelvedTable<Rows.SigningKeyRow>(this, 'signing_keys', 'kid', undefined);
@@ -30,11 +30,15 @@ export class State implements Journal {
   readonly duties = new ShelvedTable<Rows.DutyRow>(this, 'duties', 'id', 'agent_id');
   readonly marks = new RowTable<Rows.MarkRow>(this, 'marks', 'id');
 
-  /** The tables whose rows ordinary traffic changes. */
-  readonly usageTables: readonly AnyTable[] = [this.agreements, this.counters, this.balances, this.duties, this.marks];
+  /** The tables that `applyTotals` can bring up to date from any earlier point. */
+  readonly totalsTables: readonly AnyTable[] = [this.counters, this.balances];
 
-  /** The tables whose existing rows change only together with the head's version. */
-  readonly settledTables: readonly AnyTable[] = [
+  /** The tables whose rows ordinary traffic changes. */
+  readonly usageTables: readonly AnyTable[] = [...this.totalsTables, this.agreements, this.duties, this.marks];
+
+  /** An existing row of any other table changes only together with the head's version. */
+  readonly tables: readonly AnyTable[] = [
+    ...this.usageTables,
     this.services,
     this.signingKeys,
     this.apiKeys,

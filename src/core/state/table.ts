@@ -24,7 +24,7 @@ export interface Change {
 export interface Journal {
   /** True when every row is in memory, as in a replay, so that what is not there does not exist. */
   readonly complete: boolean;
-  changes: Change[];
+  readonly changes: Change[];
 }
 
 export interface AnyTable extends Source {
