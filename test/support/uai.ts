@@ -30,7 +30,7 @@ export function intentRequest(agentId, intent, changes = {}) {
     extensions: [],
   };
   for (const [name, change] of Object.entries(changes))
-    message[name] = change.constructor === Object ? { ...message[name], ...change } : change;
+    message[name] = typeof change === 'object' && !Array.isArray(change) ? { ...message[name], ...change } : change;
   return seal(message);
 }
 

@@ -33,7 +33,7 @@ export function compose<Name extends Profile>(
 ): Envelope {
   const { conversation_id = message_id, trace_id = message_id, correlation_id, traceparent } = thread ?? {};
   return sealed({
-    uai_version: UAI_VERSION as typeof UAI_VERSION,
+    uai_version: UAI_VERSION,
     profile,
     message_id,
     source: { type: 'service', id: issuer, uri: issuer },

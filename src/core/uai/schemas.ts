@@ -3,7 +3,7 @@ import { Type, type Static, type TObject, type TProperties, type TSchema } from 
 import { TRUST_CHANNELS } from '../decision/call.js';
 import { ERRORS, LIMITS, PROFILES, UAI_VERSION, type Profile } from './tables.js';
 
-const { Optional } = Type;
+const Optional = <Field extends TSchema>(field: Field) => Type.Optional(field, true);
 
 export const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 export const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;

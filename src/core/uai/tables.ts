@@ -88,6 +88,7 @@ export type ErrorCode = keyof typeof ERRORS;
 export const LIMITS = {
   message_bytes: 256 * 1024,
   id_length: 256,
+  signature_length: 4096,
   issued_before: 5 * MINUTE,
   issued_ahead: MINUTE,
   outcome_kept: DAY,

@@ -30,6 +30,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
   private readonly background = new Set<Promise<void>>();
   private filling: Promise<void> | undefined;
   private woken = false;
+  private stopping = false;
   private heartbeat: NodeJS.Timeout | undefined;
 
   constructor(
@@ -54,7 +55,9 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
     });
   }
 
+  /** Waits for the tasks that are running, and leaves the queue to the next replica. */
   async beforeApplicationShutdown(): Promise<void> {
+    this.stopping = true;
     while (this.filling || this.background.size) await Promise.all([this.filling, ...this.background]);
   }
 
@@ -105,7 +108,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
   }
 
   private async fillSlots(): Promise<void> {
-    while (this.woken && !this.chores.stopping && this.background.size < SLOTS) {
+    while (this.woken && !this.stopping && this.background.size < SLOTS) {
       this.woken = false;
       for (const task of await this.store.claim(SLOTS - this.background.size)) {
         const done: Promise<void> = this.holding(task.task_id, () => this.run(task))

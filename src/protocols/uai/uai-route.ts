@@ -10,6 +10,9 @@ import { OneOf } from '../../platform/http/schemas.js';
 /** The conversation that a request belongs to, once its message is read. */
 export const threads = new WeakMap<FastifyRequest, Thread>();
 
+/** The executor points into a call, whose parameters are in an envelope's body. */
+const inEnvelope = (pointer: string): string => pointer.replace(/^\/parameters(?=\/|$)/, '/body$&');
+
 const UAI_ERRORS: ErrorShape = {
   type: 'application/problem+json',
   schema: Type.Object({
@@ -41,7 +44,7 @@ const UAI_ERRORS: ErrorShape = {
       code,
       retryable,
       retry_after_seconds: retry_after,
-      errors: errors.map(({ pointer, ...fault }) => ({ path: pointer, code, ...fault })),
+      errors: errors.map(({ pointer, ...fault }) => ({ path: inEnvelope(pointer), code, ...fault })),
       trace_id: thread?.trace_id ?? request.id,
       correlation_id: thread ? correlationOf(thread) : request.id,
       evidence_ref: typeof record === 'number' ? `/v1/records/${record}` : undefined,

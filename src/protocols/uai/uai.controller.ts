@@ -47,7 +47,7 @@ export class UaiController {
     refuseUnstorable({ body: { parameters: call.parameters } });
 
     const enforcer = await this.enforcerOf(request);
-    call.signature = headerOf(request, 'uim-signature');
+    call.signature = signatureOf(request);
     call.arrival = { ...arrivalOf(request), privateApi: enforcer !== undefined };
     call.by = enforcer?.id;
     const handled = await this.messages.handle(bearerOf(request), received, enforcer);
@@ -121,6 +121,13 @@ export class UaiController {
 }
 
 const headerOf = ({ headers }: FastifyRequest, name: string): string | undefined => headers[name]?.toString();
+
+// A good signature goes into the ledger, whose records stay small.
+function signatureOf(request: FastifyRequest): string | undefined {
+  const signature = headerOf(request, 'uim-signature');
+  if (!signature || signature.length <= LIMITS.signature_length) return signature;
+  throw new Refusal('invalid_request', `UIM-Signature is longer than ${LIMITS.signature_length} characters.`);
+}
 
 const textOf = ({ body }: FastifyRequest): string => (body as string | undefined) ?? '';
 
