@@ -153,6 +153,7 @@ const AGENTS = `
     attributes json NOT NULL,
     billing json,
     credit_limit json,
+    self_enrolled boolean NOT NULL,
     created_at bigint NOT NULL,
     revoked_record bigint NOT NULL
   );

@@ -1,4 +1,4 @@
-import { Entity } from 'typeorm';
+import { Column, Entity } from 'typeorm';
 import type { AgentKeyRow, AgentRow } from '../core/state/rows.js';
 import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from '../platform/database/columns.js';
 
@@ -12,6 +12,7 @@ export class Agent implements AgentRow {
   @JsonColumn() attributes!: AgentRow['attributes'];
   @JsonColumn({ nullable: true }) billing!: AgentRow['billing'];
   @JsonColumn({ nullable: true }) credit_limit!: AgentRow['credit_limit'];
+  @Column('boolean') self_enrolled!: boolean;
   @NumberColumn() created_at!: number;
   @NumberColumn() revoked_record!: number;
 }

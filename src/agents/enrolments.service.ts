@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, MoreThan, type FindOperator, type Repository } from 'typeorm';
-import { NEW_AGENT, saveAgent } from '../core/authority/agents.js';
+import { choicesOf, NEW_AGENT, saveAgent } from '../core/authority/agents.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { PublicKey } from '../core/signing/public-key.js';
@@ -65,7 +65,10 @@ export class Enrolments {
           `The id "${agent_id}" is taken by another key. Reject this request, or replace that key.`,
         );
       }
-      return agentView(tx.state, known ?? saveAgent(tx, agent_id, publicKeyAt(jwk), { ...NEW_AGENT, ...terms }, by));
+      return agentView(
+        tx.state,
+        saveAgent(tx, agent_id, publicKeyAt(jwk), { ...choicesOf(known ?? NEW_AGENT), ...terms }, by),
+      );
     });
     await this.settle(thumbprint);
     return agent;

@@ -4,30 +4,29 @@ import { DIGEST_PATTERN } from '../core/digest.js';
 import { DAY } from '../core/time.js';
 import { AnyObject, Money, Nullable, OneOf, Time } from '../platform/http/schemas.js';
 
-const { Optional } = Type;
 const closed = { additionalProperties: false };
 
 export const AuthorizeBody = Type.Object(
   {
-    token: Optional(Type.String({ description: "The agent's PAT." })),
+    token: Type.Optional(Type.String({ description: "The agent's PAT." })),
     intent_uid: Type.String({ pattern: '^[!-~]{1,256}$' }),
-    context: Optional(
+    context: Type.Optional(
       Type.Unsafe<Record<string, unknown>>({
         ...AnyObject,
         description: 'Facts by left operand; 2 KB at most. Auditors can read them.',
       }),
     ),
-    audience: Optional(Type.String({ maxLength: 512, description: 'The resource that the enforcer guards.' })),
-    trust: Optional(
+    audience: Type.Optional(Type.String({ maxLength: 512, description: 'The resource that the enforcer guards.' })),
+    trust: Type.Optional(
       Type.Object(
-        { channel: OneOf(TRUST_CHANNELS), principal: Optional(Type.String({ maxLength: 512 })) },
+        { channel: OneOf(TRUST_CHANNELS), principal: Type.Optional(Type.String({ maxLength: 512 })) },
         { ...closed, description: 'What the enforcer itself verified.' },
       ),
     ),
-    signature: Optional(Type.String({ maxLength: 4096, description: "The agent's `UIM-Signature` header." })),
-    body_digest: Optional(Type.String({ pattern: DIGEST_PATTERN })),
-    idempotency_key: Optional(Type.String({ minLength: 1, maxLength: 256 })),
-    dry_run: Optional(Type.Boolean()),
+    signature: Type.Optional(Type.String({ maxLength: 4096, description: "The agent's `UIM-Signature` header." })),
+    body_digest: Type.Optional(Type.String({ pattern: DIGEST_PATTERN })),
+    idempotency_key: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
+    dry_run: Type.Optional(Type.Boolean()),
   },
   closed,
 );
@@ -48,11 +47,11 @@ export const DutyView = Type.Object({
   policy: Type.String(),
   pointer: Type.String(),
   declarable: Type.Boolean({ description: "Whether the agent's own word settles it." }),
-  price: Optional(Money),
+  price: Type.Optional(Money),
   opened_at: Time,
-  due_at: Optional(Time),
-  fulfilled_at: Optional(Time),
-  evidence: Optional(OneOf(['checked', 'confirmed', 'declared'])),
+  due_at: Type.Optional(Time),
+  fulfilled_at: Type.Optional(Time),
+  evidence: Type.Optional(OneOf(['checked', 'confirmed', 'declared'])),
 });
 
 export const AnswerView = Type.Object({
@@ -62,19 +61,19 @@ export const AnswerView = Type.Object({
   record: Nullable(Type.Integer()),
   agent_id: Nullable(Type.String()),
   reasons: Type.Array(
-    Type.Object({ message: Type.String(), rule: Optional(Type.String()), pointer: Optional(Type.String()) }),
+    Type.Object({ message: Type.String(), rule: Type.Optional(Type.String()), pointer: Type.Optional(Type.String()) }),
   ),
   limits: Type.Array(LimitView),
   charges: Type.Array(Money),
   duties: Type.Array(DutyView),
-  replayed: Optional(Type.Boolean()),
+  replayed: Type.Optional(Type.Boolean()),
 });
 
 export const OutcomeBody = Type.Object(
   {
     record: Type.Integer({ minimum: 0, description: "The decision's `record`." }),
     outcome: OneOf(['succeeded', 'failed']),
-    metered_ms: Optional(Type.Integer({ minimum: 0, maximum: DAY })),
+    metered_ms: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY })),
   },
   closed,
 );
@@ -83,6 +82,6 @@ export type OutcomeBody = Static<typeof OutcomeBody>;
 export const OutcomeView = Type.Object({
   record: Type.Integer(),
   credits: Type.Array(Money),
-  replayed: Optional(Type.Boolean()),
+  replayed: Type.Optional(Type.Boolean()),
 });
 export type OutcomeView = Static<typeof OutcomeView>;

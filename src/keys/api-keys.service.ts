@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { digestOf } from '../core/digest.js';
 import { Refusal } from '../core/refusal.js';
+import { CONFIGURED_KEY } from '../core/state/records.js';
 import type { ApiKeyRow, Role } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
 import type { Transaction } from '../core/state/transaction.js';
@@ -11,9 +12,6 @@ import { Settings } from '../platform/config/settings.js';
 
 /** The API key behind a request. */
 export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;
-
-/** `PAT_ADMIN_KEY` is never stored: it holds while it is set. This stands for its id in records. */
-const CONFIGURED = 'PAT_ADMIN_KEY';
 
 const newKey = (): string => `pak_${randomBytes(32).toString('base64url')}`;
 
@@ -29,7 +27,8 @@ export class ApiKeys implements OnModuleInit {
     private readonly settings: Settings,
   ) {
     const { adminKey } = settings;
-    if (adminKey) this.configured = { id: CONFIGURED, name: CONFIGURED, role: 'admin', digest: digestOf(adminKey) };
+    if (adminKey)
+      this.configured = { id: CONFIGURED_KEY, name: CONFIGURED_KEY, role: 'admin', digest: digestOf(adminKey) };
   }
 
   async onModuleInit(): Promise<void> {

@@ -64,7 +64,7 @@ function seal(name: string, secret: Buffer, masterKey: Buffer): Secret {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, masterKey, nonce).setAAD(Buffer.from(name));
   const ciphertext = Buffer.concat([cipher.update(secret), cipher.final()]);
-  return { name, sealed: Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]) };
+  return Object.assign(new Secret(), { name, sealed: Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]) });
 }
 
 function unseal({ name, sealed }: Secret, masterKey: Buffer): Buffer {

@@ -1,9 +1,10 @@
-import { leafDigest, type Digest, type Frontier } from '../core/merkle/tree.js';
+import { leafDigest, type Digest, type Frontier, type Subtree } from '../core/merkle/tree.js';
 import { applyRecord } from '../core/state/apply.js';
 import { linkTo, MOVES_VERSION, type Entry, type Recorded } from '../core/state/records.js';
 import type { State } from '../core/state/state.js';
 import type { Transaction } from '../core/state/transaction.js';
-import type { TreeNode } from './ledger.entities.js';
+
+type TreeNode = Subtree & { hash: Buffer };
 
 export interface Head {
   tree: Frontier;

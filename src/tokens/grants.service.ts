@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { DataSource } from 'typeorm';
+import { DataSource, MoreThan } from 'typeorm';
+import { TOKEN_RETENTION } from '../core/authority/grant-token.js';
 import { subjectOf } from '../core/authority/revoke.js';
 import { revocationOf, type Grant } from '../core/authority/standing.js';
 import { versionId } from '../core/state/keys.js';
@@ -23,6 +24,8 @@ export class Grants {
     const page = await pageBy(this.dataSource.getRepository(Token), 'record', query, {
       agent_id: query.agent_id,
       policy: query.policy,
+      // Not those that a sweep may be removing, a chain's first row among them.
+      chain_ends_at: MoreThan(Date.now() - TOKEN_RETENTION),
     });
     return this.ledger.readEach(page, ({ state, now }, token) => {
       const { jti, scope, audience, chain, issued_at, expires_at } = token;

@@ -311,7 +311,8 @@ describe('as days pass', () => {
     expect(before).toMatchObject({ marks: 3, counters: 2, tokens: 1, enrolments: 1 });
 
     await daysOn(32);
-    for (let tries = 0; tries < 50 && (await authority.all('/v1/tokens')).length; tries++) await setTimeout(100);
+    expect(await authority.all('/v1/tokens')).toEqual([]);
+    for (let tries = 0; tries < 5 && (await count()).tokens; tries++) await setTimeout(500);
     expect(await count()).toEqual({ marks: 1, counters: 1, tokens: 0, enrolments: 0, records: before.records });
     expect((await authority.authorize(await agent.token(), SEARCH)).code).toBe('UIM-AUZ-005');
     expect((await authority.command('check')).code).toBe(0);

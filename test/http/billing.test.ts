@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
+import { decodeJwt } from 'jose';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, DETAILS, permitting, policyOf, priced, refusal, SEARCH, where } from '../support/policies.js';
@@ -137,6 +138,16 @@ describe('duties', () => {
       evidence: 'declared',
     });
     expect([(await agent.call(SEARCH)).allowed, (await other.call(SEARCH)).allowed]).toEqual([true, false]);
+  });
+
+  test("a prohibited attempt makes its remedy owed, although it is outside the token's scope", async () => {
+    const prohibition = [{ action: 'execute', target: DETAILS, remedy: [{ action: 'inform' }] }];
+    const agent = await Agent.under(authority, permitting({ target: SEARCH }, { prohibition }));
+    expect(decodeJwt(agent.pat).scope).toEqual([`${SEARCH}:execute`]);
+    const { duties } = await agent.call(DETAILS);
+    expect([duties[0].kind, (await agent.call(SEARCH)).allowed]).toEqual(['remedy', false]);
+    await declare(agent, duties[0].id);
+    expect((await agent.call(SEARCH)).allowed).toBe(true);
   });
 
   test("consent needs the service's confirmation", async () => {

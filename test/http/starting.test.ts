@@ -74,6 +74,21 @@ describe('a store', () => {
     expect(refusal(await new Agent(authority, { id: agent.id }).apply())).toEqual([401, 'UIM-AUT-004']);
   });
 
+  test('lets no agent take an id that a policy favours, now or later, without approval', async () => {
+    authority = await Authority.start({ PAT_ENROLMENT: 'open' });
+    await authority.addIntent(SEARCH);
+    const favouring = (assignee) => authority.publish('default', permitting({ assignee }));
+    await favouring('urn:example:staff');
+    expect(refusal(await new Agent(authority, { id: 'urn:example:staff' }).apply())).toEqual([403, 'UIM-POL-010']);
+    const early = new Agent(authority, { id: 'urn:example:partners' });
+    await early.token();
+    await favouring(early.id);
+    const pending = await early.apply();
+    expect(refusal(pending)).toEqual([403, 'UIM-POL-010']);
+    await authority.must('POST', `/v1/enrolments/${pending.body.error.details.key_thumbprint}/approval`);
+    expect((await authority.authorize(await early.token(), SEARCH)).allowed).toBe(true);
+  });
+
   test('limits the rate of public routes, and of no others', async () => {
     authority = await Authority.start({ PAT_PUBLIC_RATE: '2' });
     const statuses = async (send) =>

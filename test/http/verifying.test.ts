@@ -248,6 +248,8 @@ describe('a record that does not follow, in a log that is correctly hashed and s
       /signature/,
     ],
     ['a credit that was withheld', ({ credits }) => credits, () => ({ credits: undefined }), /content/],
+    ['a token whose scope was emptied', ({ kind }) => kind === 'token', () => ({ scope: [] }), /scope/],
+    ['a payment by an unknown key', ({ kind }) => kind === 'payment', () => ({ by: 'nobody' }), /API key/],
     ['a token under no agreement', ({ kind }) => kind === 'token', () => ({ agreement: 0 }), /agreement/],
     ['a time that goes back', ({ kind }) => kind === 'payment', () => ({ time: '2001-01-01T00:00:00.000Z' }), /time/],
   ])('%s', async (_, which, change, message) => {
@@ -258,6 +260,15 @@ describe('a record that does not follow, in a log that is correctly hashed and s
       finding: 'decided_wrongly',
       record,
       message: expect.stringMatching(message),
+    });
+  });
+
+  test('an agreement brought back after its revocation', async () => {
+    const agreement = records().find(({ kind }) => kind === 'agreement');
+    const forged = forge([...records(), { ...agreement, time: records().at(-1).time }]);
+    expect(await verify(forged)).toMatchObject({
+      finding: 'decided_wrongly',
+      message: expect.stringContaining('repeats'),
     });
   });
 

@@ -1,8 +1,10 @@
 /** Whether the records that set terms and give standing were justified when they were written. */
 import { keyObstacle } from '../authority/agents.js';
+import { allTargets } from '../authority/catalog.js';
 import { CHAIN_LIFETIME } from '../authority/grant-token.js';
 import { openAgreements, agreementForRenewal } from '../authority/reissue.js';
-import { FULL_SCOPE } from '../authority/scope.js';
+import { FULL_SCOPE, scopeFor } from '../authority/scope.js';
+import { signatureDigest } from '../authority/sign-up.js';
 import { obstacleTo, openVersions, refuseOn, standingOf, suspensionOf } from '../authority/standing.js';
 import { digestOf } from '../digest.js';
 import { checkClaims } from '../signing/claims.js';
@@ -12,7 +14,7 @@ import { markIds, versionId } from '../state/keys.js';
 import { orAbsent, type AgentEntry, type AgreementEntry, type PolicyEntry, type TokenEntry } from '../state/records.js';
 import type { View } from '../state/transaction.js';
 import { dutiesOnAgreement } from '../terms/duties.js';
-import { endOf } from '../terms/grant.js';
+import { endOf, grantFor } from '../terms/grant.js';
 import { demand, demandSame } from './fault.js';
 
 export function checkPolicy({ state }: View, { policy, version, digest, text }: PolicyEntry): void {
@@ -29,7 +31,8 @@ export function checkAgent({ state }: View, record: AgentEntry): void {
   demand(!obstacle, obstacle ?? '');
 }
 
-export function checkAgreement(view: View, record: AgreementEntry): void {
+/** Gives the digest of what was signed, which no later agreement may have. */
+export function checkAgreement(view: View, record: AgreementEntry): string {
   const { state, now } = view;
   const agent = state.agents.get(record.agent_id);
   demand(agent?.key_thumbprint === record.key_thumbprint, "It is not by the agent's registered key.");
@@ -40,7 +43,7 @@ export function checkAgreement(view: View, record: AgreementEntry): void {
   demand(version?.digest === record.digest, 'It is not to a version that this agent could sign.');
 
   const key = publicKeyAt(registered.jwk);
-  const { payload } = reopenSignature(record.signature, key);
+  const { input, payload } = reopenSignature(record.signature, key);
   demand(
     state.library.signableOf(version.digest).equals(payload),
     'The document that the agent signed is not that policy.',
@@ -50,6 +53,7 @@ export function checkAgreement(view: View, record: AgreementEntry): void {
     state.service.issuers.find((url) => [payload.aud].flat().some((aud) => aud === url || aud === `${url}/`)) ?? '';
   const { purpose } = checkClaims(payload, { agentId: agent.id, issuer, now, freshNonce: 'nonce' in payload });
   demandSame('purpose', record.purpose, purpose);
+  return signatureDigest(key, input);
 }
 
 export function checkToken(view: View, record: TokenEntry): void {
@@ -77,7 +81,15 @@ export function checkToken(view: View, record: TokenEntry): void {
   if (record.renews !== undefined) checkRenewal(view, record, record.renews);
   else if (record.signature)
     demand(!state.markOf(markIds.signedPolicy(record.signature.digest), now), 'Its signature had bought a token.');
-  else demand(record.by, 'It rests on no signature, renewal or API key.');
+  else {
+    demand(record.by, 'It rests on no signature, renewal or API key.');
+    demandSame('purpose', record.purpose, agreement.purpose);
+  }
+
+  // The policy decides each call whatever the scope holds, but a scope that is too narrow would excuse wrong denials.
+  if (!record.narrowed && record.scope[0] !== FULL_SCOPE) {
+    demandSame('scope', record.scope, grantFor(terms, agent, allTargets(state)).intents.map(scopeFor));
+  }
 
   const standing = { ...standingOf(view, agreement), purpose: record.purpose };
   demandSame('list of changed duties', record.changed_duties, orAbsent(dutiesOnAgreement(terms, standing)));

@@ -1,5 +1,5 @@
 import { subjectOf } from '../authority/revoke.js';
-import { RECORD_FORMAT, RECORD_KINDS, type Recorded } from '../state/records.js';
+import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded } from '../state/records.js';
 import { NotLoaded } from '../state/table.js';
 import { checkAgent, checkAgreement, checkPolicy, checkToken } from './check-standing.js';
 import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
@@ -9,7 +9,9 @@ import { Rebuilder } from './rebuilder.js';
 /** Checks that each record follows from those before it, and then applies it. */
 export class Replay extends Rebuilder {
   private readonly awaitingOutcome = new Map<number, Recorded>();
-  private readonly revokedKeys = new Set<string>();
+  private readonly agreedSignatures = new Set<string>();
+  /** Whether each API key is revoked, by its id. */
+  private readonly apiKeys = new Map([[CONFIGURED_KEY, false]]);
 
   /** `hasOutcome` tells which decisions a later record reports on, so that only those are remembered. */
   constructor(
@@ -25,10 +27,7 @@ export class Replay extends Rebuilder {
     try {
       this.turnTo(record);
       demand(this.now >= before, 'Its time is before that of the record before it.');
-      demand(
-        record.by === undefined || !this.revokedKeys.has(record.by) || record.kind !== 'decision',
-        'Its API key was revoked.',
-      );
+      this.checkCaller(record);
       this.check(record);
       this.apply(record);
     } catch (error) {
@@ -37,8 +36,16 @@ export class Replay extends Rebuilder {
       throw new AuditFault('decided_wrongly', record.index, (error as Error).message);
     }
     if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
-    else if (record.kind === 'api_key' && record.revoked) this.revokedKeys.add(record.id);
+    else if (record.kind === 'api_key') this.apiKeys.set(record.id, record.revoked ?? false);
     if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
+  }
+
+  private checkCaller({ by, kind }: Recorded): void {
+    if (by === undefined) return;
+    const revoked = this.apiKeys.get(by);
+    demand(revoked !== undefined, 'Its API key was never made.');
+    // Only a decision confirms its key in its own commit. Any other request may have been let in just before a revocation.
+    demand(!revoked || kind !== 'decision', 'Its API key was revoked.');
   }
 
   private check(record: Recorded): void {
@@ -50,8 +57,12 @@ export class Replay extends Rebuilder {
         return checkOutcome(this, record, this.awaitingOutcome.get(record.decision));
       case 'token':
         return checkToken(this, record);
-      case 'agreement':
-        return checkAgreement(this, record);
+      case 'agreement': {
+        const signature = checkAgreement(this, record);
+        demand(!this.agreedSignatures.has(signature), 'It repeats the signature of an earlier agreement.');
+        this.agreedSignatures.add(signature);
+        return;
+      }
       case 'duty':
         return checkDuty(this, record);
       case 'payment':

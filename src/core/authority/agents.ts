@@ -44,7 +44,7 @@ export function keyObstacle(state: State, agentId: string, key: PublicKey): stri
 export function saveAgent(tx: Transaction, id: string, key: PublicKey, choices: AgentChoices, by?: string): AgentRow {
   const before = tx.state.agents.get(id);
   if (before?.key_thumbprint === key.thumbprint) {
-    if (isDeepStrictEqual(choicesOf(before), choices)) return before;
+    if (!before.self_enrolled && isDeepStrictEqual(choicesOf(before), choices)) return before;
   } else {
     const obstacle = keyObstacle(tx.state, id, key);
     if (obstacle) throw Refusal.at('/public_key', obstacle, 'conflict');

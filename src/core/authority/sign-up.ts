@@ -71,9 +71,10 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
     throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(digest, now), now);
   }
 
+  // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
+  if ((known?.self_enrolled ?? true) && state.library.termsOf(version).namedParties.has(agentId)) return undefined;
   if (!known) {
-    // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
-    if (!application.openEnrolment || state.library.termsOf(version).namedParties.has(agentId)) return undefined;
+    if (!application.openEnrolment) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
   const trust = trustInSignedPolicy(state.agents.require(agentId), digestOf(signed.input), application.arrival);
@@ -97,7 +98,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
 }
 
-const signatureDigest = (key: PublicKey, input: Buffer): string =>
+export const signatureDigest = (key: PublicKey, input: Buffer): string =>
   digestOf(Buffer.concat([Buffer.from(`${key.thumbprint}.`), input]));
 
 const notOpen = (): Refusal =>

@@ -1,6 +1,6 @@
 import { targetOf } from '../authority/catalog.js';
 import { inScope, scopeFor } from '../authority/scope.js';
-import { obstacleTo, type Grant, type Obstacle } from '../authority/standing.js';
+import { obstacleTo, standingOf, type Grant, type Obstacle } from '../authority/standing.js';
 import { REFUSALS } from '../refusal.js';
 import { orAbsent, type Question, type Verdict } from '../state/records.js';
 import type { View } from '../state/transaction.js';
@@ -34,25 +34,26 @@ export function decide(view: View, grant: Grant, question: Question, draft?: Ter
   if (!intent) return denied({ code: 'intent_not_found', message: `There is no intent "${intent_uid}".` });
 
   const { service } = state;
-  if ('scope' in grant) {
-    const misdirected = audienceObstacle(grant.audience, question.audience, intent, service);
-    if (misdirected) return denied(misdirected);
-    if (!inScope(grant.scope, intent_uid)) {
-      return denied({ code: 'out_of_scope', message: `The token's scope does not hold "${scopeFor(intent_uid)}".` });
-    }
-  }
+  const misdirected = 'scope' in grant && audienceObstacle(grant.audience, question.audience, intent, service);
+  if (misdirected) return denied(misdirected);
 
+  const { agent, account, agreedAt, purpose } = standingOf(view, grant);
   const ruling = judge(draft ?? state.library.termsOf(state.versions.require(grant.version_id)), {
     now,
-    agent: state.agents.require(grant.agent_id),
-    account: state.accountOf(grant.agent_id),
-    agreedAt: grant.first_agreed_at,
-    purpose: grant.purpose ?? undefined,
+    agent,
+    account,
+    agreedAt,
+    purpose,
     target: targetOf(intent, service.issuers),
     context: question.context,
     channels: channelsOf(question.trust),
     signature: question.signature?.result ?? 'absent',
   });
+  // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
+  const owesRemedy = ruling.denial && ruling.changedDuties.some(({ kind }) => kind === 'remedy');
+  if ('scope' in grant && !inScope(grant.scope, intent_uid) && !owesRemedy) {
+    return denied({ code: 'out_of_scope', message: `The token's scope does not hold "${scopeFor(intent_uid)}".` });
+  }
   return {
     verdict: {
       allowed: ruling.denial === undefined,

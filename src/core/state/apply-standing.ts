@@ -21,6 +21,7 @@ export function applyAgent(state: State, record: Recorded<AgentEntry>, now: numb
     attributes,
     billing,
     credit_limit,
+    self_enrolled: record.by === undefined,
     created_at: before?.created_at ?? now,
     revoked_record: keyReplaced ? record.index : (before?.revoked_record ?? 0),
   });

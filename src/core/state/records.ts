@@ -8,6 +8,9 @@ import type { AgentSettings, Intent, Role, ServiceDescription, SigningKeyRow } f
 
 export const RECORD_FORMAT = 1;
 
+/** The key in `PAT_ADMIN_KEY` is never stored: it holds while it is set. This stands for its id. */
+export const CONFIGURED_KEY = 'PAT_ADMIN_KEY';
+
 interface Act<Kind extends string> {
   kind: Kind;
   /** The id of the API key that asked for this; absent when an agent or the server itself did. */

@@ -93,6 +93,8 @@ export interface AgentSettings extends Party {
 }
 
 export interface AgentRow extends AgentSettings, Revocable {
+  /** It came in by open enrolment, and no administrator has saved or approved it since. */
+  self_enrolled: boolean;
   created_at: number;
 }
 

@@ -65,10 +65,7 @@ export function grantFor(terms: Terms, agent: Party, targets: readonly Target[])
  * such a prohibition has a remedy the intent is in scope too, since only a call that is judged can make a remedy owed.
  */
 function workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Grant {
-  const summaries = new Map<
-    LiveShelf,
-    { covers: boolean; always: boolean; remedied: boolean; rate: Rate | undefined }
-  >();
+  const summaries = new Map<LiveShelf, { covers: boolean; always: boolean; rate: Rate | undefined }>();
   const summaryOf = (shelf: LiveShelf) =>
     kept(summaries, shelf, () => {
       const matches = matchesOn([shelf], parties).filter(({ compiled }) => isFor(compiled, parties));
@@ -76,7 +73,7 @@ function workOut(terms: Terms, parties: readonly string[], targets: readonly Tar
       return {
         covers: matches.length > 0,
         always: unconditional.length > 0,
-        remedied: unconditional.some(({ compiled }) => compiled.duties.length > 0),
+
         rate: matches.flatMap(ratesOf).reduce(tighter, undefined),
       };
     });
@@ -86,8 +83,9 @@ function workOut(terms: Terms, parties: readonly string[], targets: readonly Tar
     const shelves = terms.shelvesFor(target);
     const [permitted, prohibited] = [shelves.permissions.map(summaryOf), shelves.prohibitions.map(summaryOf)];
     const isOpen = permitted.some(({ covers }) => covers) && !prohibited.some(({ always }) => always);
-    if (isOpen || prohibited.some(({ remedied }) => remedied)) grant.intents.push(target.uid);
-    if (isOpen) grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
+    if (!isOpen) continue;
+    grant.intents.push(target.uid);
+    grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
   }
   return grant;
 }

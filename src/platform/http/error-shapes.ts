@@ -12,14 +12,18 @@ export interface ErrorShape {
   write(refusal: Refusal, request: FastifyRequest): object;
 }
 
+export const PROBLEM_MEMBERS = {
+  type: Type.String(),
+  title: Type.String(),
+  status: Type.Integer(),
+  detail: Type.String(),
+};
+
 /** RFC 9457. */
 export const PROBLEM_DETAILS: ErrorShape = {
   type: 'application/problem+json',
   schema: Type.Object({
-    type: Type.String(),
-    title: Type.String(),
-    status: Type.Integer(),
-    detail: Type.String(),
+    ...PROBLEM_MEMBERS,
     code: OneOf(Object.keys(REFUSALS)),
     errors: Type.Array(
       Type.Object({

@@ -32,10 +32,10 @@ function member(field: Field, schema: object, expected: string, test: (value: un
   const rule = list ? `must be a list of at most ${list} items, each ${expected}` : `must be ${expected}`;
   const documented = list && !field.shape ? { type: 'array', items: schema } : { ...schema, isArray: !!list };
   return applyDecorators(
-    ((target, name) => {
+    (target: object, name: string | symbol) => {
       const fields = declared.get(target.constructor) ?? new Map<string, Field>();
       declared.set(target.constructor, fields.set(String(name), field));
-    }) as PropertyDecorator,
+    },
     ApiProperty({ ...documented, required: !optional, nullable, description, example } as ApiPropertyOptions),
     ValidateIf((_, value) => !(optional && value === undefined) && !(nullable && value === null)),
     ValidateBy(

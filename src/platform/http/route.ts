@@ -68,7 +68,9 @@ declare module 'fastify' {
 export function Route(options: RouteOptions): MethodDecorator {
   const { summary, description, body, status = 200, returns, produces = [], creates, hidden, ...rules } = options;
   const { access, errors = PROBLEM_DETAILS } = rules;
-  const content = Object.fromEntries(produces.map((type) => [type, { schema: { type: 'string' } as SchemaObject }]));
+  const content: Record<string, { schema: SchemaObject }> = Object.fromEntries(
+    produces.map((type) => [type, { schema: { type: 'string' } }]),
+  );
   if (returns) content['application/json'] = { schema: asOpenApi(returns) };
   const callers = typeof access === 'string' ? [access] : [...new Set(['admin', ...access])];
   return applyDecorators(
