@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { correlationOf, type Thread } from '../../core/uai/compose.js';
 import { errorCodeOf } from '../../core/uai/errors.js';
 import { BINDINGS, ERRORS } from '../../core/uai/tables.js';
-import type { ErrorShape } from '../../platform/http/error-shapes.js';
+import { PROBLEM_MEMBERS, type ErrorShape } from '../../platform/http/error-shapes.js';
 import { Route, type RouteOptions } from '../../platform/http/route.js';
 import { OneOf } from '../../platform/http/schemas.js';
 
@@ -16,10 +16,7 @@ const inEnvelope = (pointer: string): string => pointer.replace(/^\/parameters(?
 const UAI_ERRORS: ErrorShape = {
   type: 'application/problem+json',
   schema: Type.Object({
-    type: Type.String(),
-    title: Type.String(),
-    status: Type.Integer(),
-    detail: Type.String(),
+    ...PROBLEM_MEMBERS,
     instance: Type.String(),
     code: OneOf(Object.keys(ERRORS)),
     retryable: Type.Boolean({ description: 'Whether the same message may succeed later.' }),
