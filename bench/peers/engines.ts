@@ -2,11 +2,15 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { BANNED, FROM, UNTIL, type Ask, type Rule } from '../workload.js';
 import { opaDataOf } from './opa.js';
 
 /** Turns a request into the engine's own form ahead of time, and gives the call that decides it. */
 export type Engine = (ask: Ask) => () => boolean;
+
+// Node 20 crashes when it deoptimises an inlined call into Cedar's Wasm.
+setFlagsFromString('--no-turbo-inline-js-wasm-calls');
 
 const require = createRequire(import.meta.url);
 const [from, until, now] = [Date.parse(FROM), Date.parse(UNTIL), Date.now()];

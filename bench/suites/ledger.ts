@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { decodeJwt } from 'jose';
 import { launch } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
-import { figure, memoryOf, show, showRuns, time, type Run } from '../measure.js';
+import { fill } from '../fill.js';
+import { alternate, figure, memoryOf, show, showRuns, time } from '../measure.js';
 import { odrlOf } from '../workload.js';
 
 const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
@@ -24,8 +25,7 @@ async function searches(ours: Deployment, size: number): Promise<void> {
     token: (round) => `jti=${decodeJwt(ours.tokens[round]).jti}&order=desc`,
     'a rare intent': () => `intent_uid=${RARE}`,
     'a common intent': (round) => `intent_uid=${ours.rules[round].target}&order=desc`,
-    'agent and intent that never meet': (round) =>
-      `agent_id=agent-${round}&intent_uid=${ours.rules[round + 500].target}x`,
+    'agent and intent that never meet': (round) => `agent_id=agent-${round + 1}&intent_uid=${ours.rules[0].target}`,
     kind: () => 'kind=revocation',
     denied: () => 'allowed=false&order=desc',
     'trust channel': () => 'verified=mtls',
@@ -56,25 +56,29 @@ async function offline({ authority, folder }: Deployment, size: number): Promise
   rmSync(file);
 }
 
-/** The ledger is filled by real calls, so this takes about a minute for each 1.5 million records. */
 export default async function (): Promise<void> {
   await Deployment.run({ rules: 1000, agents: 500, tokens: 1000 }, async (ours) => {
     const { authority } = ours;
     const calls = ours.calls(1000, false);
-    const runs: Run[] = [];
+
     const bytes = async (): Promise<number> =>
       Number((await authority.sql('SELECT pg_database_size(current_database()) AS bytes'))[0].bytes);
     const [empty, setUp] = [await bytes(), await ours.size()];
+    const rate = (): Promise<unknown> =>
+      alternate({ 'authorize, 128 connections': () => ours.authorize(calls, 128, 2) });
+    console.log(' with an empty ledger');
+    await rate();
     for (const wanted of SIZES) {
       await authority.authorize(ours.tokens[0], RARE);
-      while ((await ours.size()) < wanted) runs.push(await ours.authorize(calls, 128, 5));
+      await fill(ours, calls, wanted - (await ours.size()));
       const size = await ours.size();
       console.log(` at ${figure(size)} records`);
-      showRuns('authorize, over the last runs that filled it', runs.slice(1).slice(-5));
+
       show('disk for each decision, indexes included', `${figure(((await bytes()) - empty) / (size - setUp))} bytes`);
       show("the server's memory", `${figure(memoryOf(authority.process.child.pid, 'VmRSS'))} MB`);
       await searches(ours, size);
       await offline(ours, size);
+      await rate();
       if (wanted > SIZES[0]) continue;
 
       const replay = (): Promise<unknown> =>

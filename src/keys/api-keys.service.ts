@@ -46,20 +46,20 @@ export class ApiKeys implements OnModuleInit {
   async identify(key: string): Promise<Caller> {
     const digest = digestOf(key);
     const caller = await this.ledger.read(({ state }) => this.confirm(state, digest));
-    this.seen.set(digest, caller);
+    this.seen.set(key, caller);
     return caller;
   }
 
   /** A key that was good when last seen. The command that acts for it must still `confirm` it. */
   recognise(key: string): Caller | undefined {
-    return this.seen.get(digestOf(key));
+    return this.seen.get(key);
   }
 
   confirm(state: State, digest: string): Caller {
     if (digest === this.configured?.digest) return this.configured;
     const key = state.apiKeys.of().get(digest);
     if (key && !key.revoked_record) return key;
-    this.seen.delete(digest);
+    if (key) for (const [text, caller] of this.seen) if (caller.digest === digest) this.seen.delete(text);
     throw new Refusal('unauthenticated', key ? 'This API key was revoked.' : 'This is not an API key of this server.');
   }
 

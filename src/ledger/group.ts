@@ -41,7 +41,8 @@ export class Group implements Transaction {
   }
 
   append<Kind extends Entry>(entry: Kind): Recorded<Kind> {
-    const record = { index: this.base.tree.size + this.records.length, time: this.time, prev: this.link, ...entry };
+    const stamp = { index: this.base.tree.size + this.records.length, time: this.time, prev: this.link };
+    const record = withoutAbsent(stamp, entry);
     applyRecord(this.state, record, this.now);
     const body = JSON.stringify(record);
     this.bodies.push(body);
@@ -84,4 +85,11 @@ export class Group implements Transaction {
     const last = this.leaves.at(-1);
     return last ? linkTo(last.digest) : this.base.link;
   }
+}
+
+/** `JSON.stringify` is slow to pass over members that are undefined, and most of a decision's are. */
+function withoutAbsent<Start extends object, Rest extends object>(start: Start, rest: Rest): Start & Rest {
+  const whole = start as Start & Rest;
+  for (const name in rest) if (rest[name] !== undefined) whole[name] = rest[name] as (Start & Rest)[typeof name];
+  return whole;
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Refusal } from '../core/refusal.js';
@@ -61,7 +60,7 @@ export class Ledger implements OnApplicationShutdown {
 
   private async drain(): Promise<void> {
     // Requests that the event loop has already received join the first group.
-    await setImmediate();
+    await new Promise(setImmediate);
     if (!this.queue.length && this.writer.isBehind) await this.commit([]);
     while (this.queue.length) await this.commit(this.queue.splice(0, MOST_IN_GROUP));
     this.draining = undefined;
@@ -77,7 +76,8 @@ export class Ledger implements OnApplicationShutdown {
     }
     this.commits++;
     // The next group is sent first, so that the database works on it while these are answered.
-    process.nextTick(answer, jobs);
+    if (this.queue.length) setImmediate(answer, jobs);
+    else answer(jobs);
   }
 
   private async recover(jobs: Waiting[], error: unknown): Promise<void> {

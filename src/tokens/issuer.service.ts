@@ -10,7 +10,7 @@ import type { Arrival } from '../core/authority/trust.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import { Nonces } from '../core/signing/nonce.js';
-import { findSignedPolicy } from '../core/signing/signed-policy.js';
+import { openSignature, type Offer } from '../core/signing/signed-policy.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
 import type { View } from '../core/state/transaction.js';
 import { Secrets } from '../keys/secrets.service.js';
@@ -43,14 +43,15 @@ export class Issuer implements OnModuleInit {
     const { agent_id: agentId } = request;
     const key = publicKeyAt(request.agent_public_key, '/agent_public_key');
     const intents = askedIntents(request.scope);
-    // Signatures are checked between two commands, so that a stranger's request never holds up a commit.
-    const offers = await this.ledger.read((view) => offersTo(view, agentId, request.policy, this.nonces));
-    const signed = findSignedPolicy(request.signed_policy.trim(), key, offers);
+    const { policy: digest } = request;
+    const offers = (): Promise<Offer[]> => this.ledger.read((view) => offersTo(view, agentId, digest, this.nonces));
+    const signed = await openSignature(request.signed_policy.trim(), key, offers);
     const application = {
       ...this.order(),
       agentId,
       key,
       signed,
+      digest,
       intents,
       arrival,
       openEnrolment: this.settings.openEnrolment,

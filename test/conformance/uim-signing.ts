@@ -5,20 +5,23 @@ import { decodeJwt } from 'jose';
 import { REFUSALS } from '../../src/core/refusal.js';
 import { readPublicKey } from '../../src/core/signing/public-key.js';
 import { Signable } from '../../src/core/signing/signable.js';
-import { findSignedPolicy } from '../../src/core/signing/signed-policy.js';
+import { openSignature } from '../../src/core/signing/signed-policy.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { SEARCH } from '../support/policies.js';
 import { sectionOf } from './section.js';
 import { uimData } from './uim-data.js';
 
-function signsEqualDocument(request, served) {
-  const find = (text) =>
-    findSignedPolicy(request.signed_policy, readPublicKey(request.agent_public_key), [
-      { signable: new Signable(text), nonces: () => [] },
-    ]);
-  assert.deepEqual(find(served).payload, JSON.parse(served));
-  assert.throws(() => find(served.replace('execute', 'distribute')));
+async function signsEqualDocument(request, served) {
+  const signs = async (text) => {
+    const signable = new Signable(text);
+    const offers = async () => [{ signable, nonces: [] }];
+    return signable.equals(
+      (await openSignature(request.signed_policy, readPublicKey(request.agent_public_key), offers)).payload,
+    );
+  };
+  assert.equal(await signs(served), true);
+  assert.equal(await signs(served.replace('execute', 'distribute')).catch(() => false), false);
 }
 
 export default async function (dataDir) {

@@ -41,6 +41,9 @@ export interface Answer {
   replayed?: true;
 }
 
+/** Every member must be named, if only as undefined. */
+type Complete<Shape> = Shape & Record<keyof Shape, unknown>;
+
 /** With `tallyDenials`, a denial that changes nothing gets no record of its own. */
 export function answerCall(tx: Transaction, token: TokenRow, request: CallRequest, tallyDenials = false): Answer {
   const { agent_id, jti } = token;
@@ -54,15 +57,28 @@ export function answerCall(tx: Transaction, token: TokenRow, request: CallReques
   const answer = answerOf(decision, agent_id);
   if (request.dry_run || (tallyDenials && !verdict.allowed && !verdict.changed_duties)) return answer;
 
-  const entry: DecisionEntry = {
+  // Spelt out, as spreading two objects into a third costs more than deciding the call.
+  const entry: Complete<DecisionEntry> = {
     kind: 'decision',
     semantics: SEMANTICS,
     by: request.by,
     agent_id,
     jti,
     trace: request.trace,
-    ...question,
-    ...verdict,
+    intent_uid: question.intent_uid,
+    context: question.context,
+    audience: question.audience,
+    trust: question.trust,
+    signature: question.signature,
+    body_digest: question.body_digest,
+    allowed: verdict.allowed,
+    code: verdict.code,
+    rule: verdict.rule,
+    reasons: verdict.reasons,
+    counters: verdict.counters,
+    charges: verdict.charges,
+    changed_duties: verdict.changed_duties,
+    meters: verdict.meters,
     repeat: repeat && { ...repeat, until: timestamp(tx.now + REPEAT_WINDOW), answer: { ...answer } },
   };
   answer.record = tx.append(entry).index;

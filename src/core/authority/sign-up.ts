@@ -4,10 +4,9 @@ import { Refusal } from '../refusal.js';
 import { checkClaims } from '../signing/claims.js';
 import { FRESHNESS, type Nonces } from '../signing/nonce.js';
 import type { PublicKey } from '../signing/public-key.js';
-import type { Offer, SignedPolicy } from '../signing/signed-policy.js';
+import type { Offer, SignedDocument } from '../signing/signed-policy.js';
 import { markIds, versionId } from '../state/keys.js';
 
-import type { PolicyVersionRow } from '../state/rows.js';
 import type { Transaction, View } from '../state/transaction.js';
 import { MINUTE, SECOND, timestamp } from '../time.js';
 import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
@@ -15,14 +14,12 @@ import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './g
 import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
 import { trustInSignedPolicy, type Arrival } from './trust.js';
 
-export interface VersionOffer extends Offer {
-  version: PolicyVersionRow;
-}
-
 export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
   agentId: string;
   key: PublicKey;
-  signed: SignedPolicy<VersionOffer>;
+  signed: SignedDocument;
+  /** The version that the request says was signed, if it says. */
+  digest: string | undefined;
   openEnrolment: boolean;
   arrival?: Arrival;
 }
@@ -30,20 +27,19 @@ export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' |
 const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
 
 /**
- * What an agent may have signed: the versions open to it, then those they replaced, whose signer must be told to sign
+ * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to sign
  * again rather than that its signature is bad. `digest` narrows them to one.
  */
-export function offersTo(view: View, agentId: string, digest: string | undefined, nonces: Nonces): VersionOffer[] {
+export function offersTo(view: View, agentId: string, digest: string | undefined, nonces: Nonces): Offer[] {
   const { state, now } = view;
   const open = openVersions(view, policyNamesOf(view, agentId));
   const replaced = open.flatMap(({ name, version }) => state.versions.get(versionId(name, version - 1)) ?? []);
   const versions = [...new Set([...open, ...replaced])].filter((version) => !digest || version.digest === digest);
   if (!versions.length) throw notOpen();
   return versions.map((version) => ({
-    version,
     signable: state.library.signableOf(version.digest),
     // Two minutes more than are fresh, so that a late signer is told it is late.
-    nonces: () => nonces.recent(version.digest, now, FRESHNESS / MINUTE + 2),
+    nonces: nonces.recent(version.digest, now, FRESHNESS / MINUTE + 2),
   }));
 }
 
@@ -51,7 +47,6 @@ export function offersTo(view: View, agentId: string, digest: string | undefined
 export function signUp(tx: Transaction, application: Application, nonces: Nonces): PatClaims | undefined {
   const { state, now } = tx;
   const { agentId, key, signed, issuer } = application;
-  const { digest } = signed.offer.version;
 
   const known = state.agents.get(agentId);
   const obstacle =
@@ -61,8 +56,13 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   if (obstacle) throw new Refusal('signature_invalid', obstacle);
   if (known) refuseOn(suspensionOf(known));
 
-  const version = openVersions(tx, policyNamesOf(tx, agentId)).find((open) => open.digest === digest);
+  const version = openVersions(tx, policyNamesOf(tx, agentId)).find(
+    (open) =>
+      (application.digest ?? open.digest) === open.digest &&
+      state.library.signableOf(open.digest).equals(signed.payload),
+  );
   if (!version) throw notOpen();
+  const { digest } = version;
 
   const freshNonce = nonces.isFresh(signed.payload.nonce, digest, now);
   const { purpose, freshUntil } = checkClaims(signed.payload, { agentId, issuer, now, freshNonce });
@@ -104,7 +104,7 @@ export const signatureDigest = (key: PublicKey, input: Buffer): string =>
 const notOpen = (): Refusal =>
   new Refusal(
     'policy_mismatch',
-    'This is not the current version of a policy that this agent may sign. Fetch the policy again and sign it.',
+    'The signed document is not the current version of a policy that this agent may sign. Fetch it again and sign it unchanged.',
   );
 
 function alreadyUsed(nonceIsThisMinutes: boolean, now: number): Refusal {

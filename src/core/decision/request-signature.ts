@@ -9,6 +9,8 @@ import type { View } from '../state/transaction.js';
 import { CLOCK_LEEWAY, SECOND } from '../time.js';
 import { isOwnAddress } from './audience.js';
 
+/** One that verifies goes into the ledger. */
+const SIGNATURE_LENGTH = 4096;
 const CLAIMS = ['aud', 'iat', 'jti', 'digest', 'iss', 'sub', 'exp', 'nbf'];
 
 /** Checks a request signature: a JWS by the agent's key over `{aud, iat, jti, digest}`, which is accepted once. */
@@ -19,6 +21,8 @@ export function checkRequestSignature(
   question: Pick<Question, 'intent_uid' | 'body_digest'>,
 ): SignatureCheck {
   const { state, now } = view;
+  if (jws.length > SIGNATURE_LENGTH)
+    return { result: 'invalid', cause: `It is longer than ${SIGNATURE_LENGTH} characters.` };
   const key = state.agentKeys.require(state.agents.require(agentId).key_thumbprint);
   let claims: Record<string, unknown>;
   try {

@@ -1,5 +1,5 @@
 import { Refusal } from '../refusal.js';
-import { hasSigned, type PublicKey } from './public-key.js';
+import { hasSigned, hasSignedAside, type PublicKey } from './public-key.js';
 
 export interface SignedContent {
   /** The bytes that the signature covers. One signature has several spellings; these have one. */
@@ -11,10 +11,26 @@ const COMPACT_JWS = /^[\w-]+\.[\w-]*\.[\w-]*$/;
 
 export const isCompactJws = (text: string): boolean => COMPACT_JWS.test(text);
 
-/**
- * Checks an agent's compact JWS. Unlike `jose`, this is synchronous, so it can run inside a ledger command and a replay.
- */
+export const NOT_SIGNED = "The signature does not verify with the agent's key.";
+
+/** Checks an agent's compact JWS. Unlike `jose`, this is synchronous, so it can run inside a ledger command and a replay. */
 export function openJws(jws: string, key: PublicKey): SignedContent {
+  const parts = partsOf(jws, key);
+  return contentOf(parts, hasSigned(key, parts.input, parts.signature));
+}
+
+export async function openJwsAside(jws: string, key: PublicKey): Promise<SignedContent> {
+  const parts = partsOf(jws, key);
+  return contentOf(parts, await hasSignedAside(key, parts.input, parts.signature));
+}
+
+interface Parts {
+  input: Buffer;
+  payload: string;
+  signature: Buffer;
+}
+
+function partsOf(jws: string, key: PublicKey): Parts {
   if (!isCompactJws(jws)) throw invalid('The signature is not a compact JWS.');
   const [header = '', payload = '', signature = ''] = jws.split('.');
   const { alg, crit } = decode(header, 'header');
@@ -24,9 +40,11 @@ export function openJws(jws: string, key: PublicKey): SignedContent {
   }
   if (crit !== undefined) throw invalid('The JWS header has `crit`, and no extension is supported.');
   const input = Buffer.from(jws.slice(0, jws.lastIndexOf('.')), 'latin1');
-  if (!hasSigned(key, input, Buffer.from(signature, 'base64url'))) {
-    throw invalid("The signature does not verify with the agent's key.");
-  }
+  return { input, payload, signature: Buffer.from(signature, 'base64url') };
+}
+
+function contentOf({ input, payload }: Parts, verified: boolean): SignedContent {
+  if (!verified) throw invalid(NOT_SIGNED);
   return { input, payload: decode(payload, 'payload') };
 }
 

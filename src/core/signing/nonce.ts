@@ -1,4 +1,4 @@
-import { createHmac, randomFillSync, timingSafeEqual } from 'node:crypto';
+import { createHmac, createSecretKey, randomFillSync, timingSafeEqual, type KeyObject } from 'node:crypto';
 import { CLOCK_LEEWAY, MINUTE } from '../time.js';
 
 /** How long a nonce, or a signed `exp`, keeps a token request fresh. */
@@ -10,10 +10,14 @@ const NONCE_BYTES = STAMP_BYTES + 16;
 
 /** Nonces need no storage: each is a time and a salt, with an HMAC over them, the issuer and the policy's digest. */
 export class Nonces {
+  private readonly secret: KeyObject;
+
   constructor(
-    private readonly secret: Uint8Array,
+    secret: Uint8Array,
     private readonly issuer: string,
-  ) {}
+  ) {
+    this.secret = createSecretKey(secret);
+  }
 
   unique(digest: string, now: number): string {
     return this.seal(digest, randomFillSync(stampAt(now), TIME_BYTES));

@@ -1,4 +1,5 @@
-import { createPublicKey, hash, verify, type JsonWebKey, type KeyObject } from 'node:crypto';
+import { createPublicKey, hash, verify, type JsonWebKey, type KeyObject, type VerifyKeyObjectInput } from 'node:crypto';
+import { promisify } from 'node:util';
 
 export type Algorithm = 'RS256' | 'ES256' | 'EdDSA';
 
@@ -75,8 +76,23 @@ function algorithmOf(key: KeyObject): Algorithm {
   return 'RS256';
 }
 
-/** An ECDSA signature may be `r || s`, as in JWS, or DER, as OpenSSL and Python write it. */
 export function hasSigned(key: PublicKey, data: Uint8Array, signature: Uint8Array): boolean {
+  return verify(...verification(key, data, signature));
+}
+
+const verifyAside = promisify(verify);
+
+/** The same on another thread, for where the caller can wait. */
+export function hasSignedAside(key: PublicKey, data: Uint8Array, signature: Uint8Array): Promise<boolean> {
+  return verifyAside(...verification(key, data, signature));
+}
+
+/** An ECDSA signature may be `r || s`, as in JWS, or DER, as OpenSSL and Python write it. */
+function verification(
+  key: PublicKey,
+  data: Uint8Array,
+  signature: Uint8Array,
+): [string | null, Uint8Array, VerifyKeyObjectInput, Uint8Array] {
   const dsaEncoding = signature.length === 64 ? 'ieee-p1363' : 'der';
-  return verify(key.algorithm === 'EdDSA' ? null : 'sha256', data, { key: key.object, dsaEncoding }, signature);
+  return [key.algorithm === 'EdDSA' ? null : 'sha256', data, { key: key.object, dsaEncoding }, signature];
 }

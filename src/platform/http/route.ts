@@ -91,7 +91,9 @@ export function Route(options: RouteOptions): MethodDecorator {
     }),
     ...(access === 'public' ? [] : [ApiBearerAuth(access === 'agent' ? 'pat' : 'api-key')]),
     ...(body ? [ApiBody({ schema: asOpenApi(body) })] : []),
-    ...(body && !rules.textBody ? [RouteSchema({ body })] : []),
+    ...(body && !rules.textBody
+      ? [RouteSchema({ body, response: rules.confirmsKey && returns && { 200: returns } })]
+      : []),
   );
 }
 

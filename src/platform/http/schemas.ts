@@ -1,5 +1,5 @@
 /** Parts of the schemas that describe answers and per-call requests. */
-import { Type, type TNull, type TSchema, type TUnion, type TUnsafe } from '@sinclair/typebox';
+import { Type, type Static, type TSchema, type TUnsafe } from '@sinclair/typebox';
 
 export const Time = Type.String({ format: 'date-time' });
 
@@ -9,8 +9,9 @@ export const Money = Type.Object({ amount: Decimal, currency: Type.String({ exam
 
 export const AnyObject = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
 
-export const Nullable = <Schema extends TSchema>(schema: Schema): TUnion<[Schema, TNull]> =>
-  Type.Union([schema, Type.Null()]);
+/** As a list of types, which a compiled serialiser tells apart without validating. */
+export const Nullable = <Schema extends TSchema>(schema: Schema): TUnsafe<Static<Schema> | null> =>
+  Type.Unsafe({ ...schema, type: [schema.type, 'null'] });
 
 export const OneOf = <const Name extends string>(names: readonly Name[]): TUnsafe<Name> =>
   Type.Unsafe<Name>({ type: 'string', enum: names });

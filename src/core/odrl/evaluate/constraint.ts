@@ -1,8 +1,10 @@
 /** Constraints, compiled to closures. */
+import { LRUCache } from 'lru-cache';
 import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
 import { readValue, readValueAs } from '../values.js';
 import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
 import { Span, type Scene, type Subject } from './facts.js';
+import { kept } from './maps.js';
 import { compileOperator } from './operators.js';
 import { allOf, anyOf, oneOf, type Test } from './truth.js';
 
@@ -69,24 +71,51 @@ function compileComparison<S extends Scene>(constraint: Comparison, site: Site<S
 
   const event = eventOf(constraint);
   const comparison = event === undefined ? constraint : { ...constraint, leftOperand: 'dateTime', reference: event };
-  const { leftOperand, reference, unit } = comparison;
   const own = site.own?.(comparison);
+  if (own || comparison.follows)
+    return { constraint, members: [], ...compileTest(comparison, operator, site.subject, own) };
+
+  // Rules repeat their conditions. One closure for all of them stays in the processor's cache, however many rules there are.
+  const { leftOperand, reference, unit, timeZone, values } = comparison;
+  const key = JSON.stringify([site.subject, leftOperand, operator, reference, unit, timeZone, values]);
+  return {
+    constraint,
+    members: [],
+    ...kept<string, CompiledTest<Scene>>(sharedTests, key, () => compileTest(comparison, operator, site.subject)),
+  };
+}
+
+const sharedTests = new LRUCache<string, CompiledTest<Scene>>({
+  max: 10_000,
+  maxSize: 2e6,
+  sizeCalculation: (_, key) => key.length,
+});
+
+type CompiledTest<S> = Required<Pick<Check<S>, 'read' | 'test'>>;
+
+function compileTest<S extends Scene>(
+  comparison: Comparison,
+  operator: Operator,
+  subject: Subject,
+  own?: OwnFact<S>,
+): CompiledTest<S> {
+  const { leftOperand, reference, unit } = comparison;
   const read =
     clockFact(comparison) ??
     delaySince(comparison.follows) ??
     own?.read ??
-    ((scene: S): unknown => scene.fact(site.subject, leftOperand));
+    ((scene: S): unknown => scene.fact(subject, leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
-    return { constraint, members: [], read, test: (scene) => holds(read(scene), scene) };
+    return { read, test: (scene) => holds(read(scene), scene) };
   }
   const test: Test<S> = (scene) => {
     const values = [scene.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
     if (!values.every((value) => value !== undefined)) return undefined;
     return compileOperator({ leftOperand, operator, unit, values })(read(scene), scene);
   };
-  return { constraint, members: [], read, test };
+  return { read, test };
 }
 
 /** Text has no order, so where one is needed it is tried as a number and as a duration. */
@@ -98,9 +127,10 @@ function referredValue(raw: unknown, operand: string, operator: Operator): Value
 
 /** The clock comes before every supplied fact, whatever its subject. */
 function clockFact({ leftOperand, timeZone }: Comparison): ((scene: Scene) => unknown) | undefined {
+  if (leftOperand === 'dateTime') return ({ now }) => (Number.isNaN(now) ? undefined : Span.at(now));
   const reading = (read: (now: number) => unknown) => (scene: Scene) =>
     Number.isNaN(scene.now) ? undefined : read(scene.now);
-  if (leftOperand === 'dateTime') return reading((now) => Span.at(now));
+
   if (leftOperand === 'dayOfWeek') return reading(dayOfWeekIn(timeZone));
   if (leftOperand !== 'timeOfDay') return undefined;
   const timeOfDay = timeOfDayIn(timeZone);

@@ -44,9 +44,27 @@ export class Accounts {
   }
 }
 
-export type Facts = ReadonlyMap<string, unknown>;
+export interface Facts {
+  get(operand: string): unknown;
+}
 
-const NO_FACTS: Facts = new Map();
+/** A call has a few facts, and for so few a search is quicker than building a map. */
+class FewFacts implements Facts {
+  static readonly MOST = 8;
+  private readonly pairs: unknown[] = [];
+
+  get(operand: string): unknown {
+    const { pairs } = this;
+    for (let at = pairs.length - 2; at >= 0; at -= 2) if (pairs[at] === operand) return pairs[at + 1];
+    return undefined;
+  }
+
+  set(operand: string, fact: unknown): void {
+    this.pairs.push(operand, fact);
+  }
+}
+
+const NO_FACTS: Facts = new FewFacts();
 
 const REMEMBERED = { spellings: 1000, length: 200 };
 
@@ -68,8 +86,9 @@ export const operandOf = remembered(canonicalOperand);
 /** Supplied facts by operand. Two spellings of one key are two accounts of the fact, so their order decides nothing. */
 export function readFacts(supplied: Readonly<Record<string, unknown>> | undefined): Facts {
   if (!supplied) return NO_FACTS;
-  const facts = new Map<string, unknown>();
-  for (const key of Object.keys(supplied)) {
+  const keys = Object.keys(supplied);
+  const facts = keys.length > FewFacts.MOST ? new Map<string, unknown>() : new FewFacts();
+  for (const key of keys) {
     const operand = operandOf(key);
     facts.set(operand, Accounts.of(facts.get(operand), supplied[key] ?? undefined));
   }
@@ -79,10 +98,12 @@ export function readFacts(supplied: Readonly<Record<string, unknown>> | undefine
 /** The starting points and all that the links lead to from them. A cycle does no harm. */
 export function reachable(
   starts: readonly string[],
-  ...links: ReadonlyMap<string, readonly string[]>[]
+  links: ReadonlyMap<string, readonly string[]>,
+  moreLinks?: ReadonlyMap<string, readonly string[]>,
 ): readonly string[] {
-  if (links.every(({ size }) => size === 0)) return starts;
+  if (!links.size && !moreLinks?.size) return starts;
   const found = new Set(starts);
-  for (const name of found) for (const map of links) for (const next of map.get(name) ?? []) found.add(next);
+  for (const name of found)
+    for (const map of [links, moreLinks]) for (const next of map?.get(name) ?? []) found.add(next);
   return [...found];
 }

@@ -19,19 +19,25 @@ export function compileOperator(terms: Terms): FactTest {
     const value = typeof item === 'object' ? unwrap(item, terms) : item;
     return isText && typeof value === 'number' ? String(value) : value;
   };
-  let test: FactTest;
   if (operator === 'hasPart' || operator === 'isAllOf') {
     const contains = containsAll(values, operator === 'hasPart');
-    test = (fact, scene) => (fact === undefined ? undefined : contains([fact].flat().map(bare), scene));
-  } else {
-    // Where a fact's several values differ it is unknown: a permission needs all of them, and a prohibition only one.
-    const holds = forOneValue(operator, values);
-    test = (fact, scene) =>
-      Array.isArray(fact) ? agreed(fact, (item) => holds(bare(item), scene)) : holds(bare(fact), scene);
+    return forEachAccount((fact, scene) => (fact === undefined ? undefined : contains([fact].flat().map(bare), scene)));
   }
-  const forEachAccount: FactTest = (fact, scene) =>
-    fact instanceof Accounts ? agreed(fact.each, (one) => forEachAccount(one, scene)) : test(fact, scene);
-  return forEachAccount;
+  const holds = forOneValue(operator, values);
+  // Where a fact's several values or accounts differ it is unknown: a permission needs all of them, and a prohibition only one.
+  const forSeveral = forEachAccount((fact, scene) =>
+    Array.isArray(fact) ? agreed(fact, (item) => holds(bare(item), scene)) : holds(bare(fact), scene),
+  );
+  return (fact, scene) =>
+    typeof fact === 'string' || fact instanceof Span || (typeof fact === 'number' && !isText)
+      ? holds(fact, scene)
+      : forSeveral(fact, scene);
+}
+
+function forEachAccount(test: FactTest): FactTest {
+  const each: FactTest = (fact, scene) =>
+    fact instanceof Accounts ? agreed(fact.each, (one) => each(one, scene)) : test(fact, scene);
+  return each;
 }
 
 /** Opens `{value, unit}`, `{"@value"}` and `{"@id"}`. A bare value is in the policy's unit; no other is converted. */

@@ -25,7 +25,15 @@ export interface Shelf<S, R> {
   all: Match<S, R>[];
   /** Those that any requester must be tested against. */
   open: Match<S, R>[];
-  byAssignee: Map<string, Match<S, R>[]>;
+  byAssignee?: Map<string, Match<S, R>[]>;
+  /** A list of just this shelf, which is what most requests find. */
+  alone: readonly Shelf<S, R>[];
+}
+
+function emptyShelf<S, R>(): Shelf<S, R> {
+  const shelf: Shelf<S, R> = { all: [], open: [], byAssignee: undefined, alone: NONE };
+  shelf.alone = [shelf];
+  return shelf;
 }
 
 /** A rule is filed under each pair of target and assignee only while one of the two lists is this short. */
@@ -52,11 +60,10 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
       shelves = this.shelve(action);
       if (isKnownAction(action) || this.byAction.size < UNKNOWN_ACTIONS_KEPT) this.byAction.set(action, shelves);
     }
-    const untargeted = shelves.get(null);
-    const found = untargeted ? [untargeted] : [];
+    let found = shelves.get(null)?.alone ?? NONE;
     for (const name of names) {
       const shelf = shelves.get(name);
-      if (shelf) found.push(shelf);
+      if (shelf) found = found.length ? [...found, shelf] : shelf.alone;
     }
     return found;
   }
@@ -73,11 +80,13 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
       const listings = compiled.targets.length ? byId(compiled.targets) : [[null, NONE] as const];
       const anywhere = allOf([compiled.party, anyListed(actions), compiled.holds].filter((test) => test !== ALWAYS));
       for (const [name, targets] of listings) {
-        const shelf = kept(shelves, name, () => ({ all: [], open: [], byAssignee: new Map() }));
+        const shelf = kept(shelves, name, emptyShelf<S, R>);
         const match = { compiled, order, actions, targets, anywhere, test: onTargets(anywhere, targets) };
         shelf.all.push(match);
         if (isOpen) shelf.open.push(match);
-        else for (const id of assignees.keys()) kept(shelf.byAssignee, id, () => []).push(match);
+        else
+          for (const id of assignees.keys())
+            kept((shelf.byAssignee ??= new Map<string, Match<S, R>[]>()), id, () => []).push(match);
       }
     }
     return shelves;
@@ -95,7 +104,7 @@ export function matchesOn<S, R extends CompiledRule<S>>(
   let found: readonly Match<S, R>[] = NONE;
   for (const { open, byAssignee } of shelves) {
     found = merge(found, open);
-    if (byAssignee.size) for (const party of parties) found = merge(found, byAssignee.get(party) ?? NONE);
+    if (byAssignee) for (const party of parties) found = merge(found, byAssignee.get(party) ?? NONE);
   }
   return found;
 }

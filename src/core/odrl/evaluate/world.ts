@@ -7,6 +7,8 @@ import type { Act, World } from './schemas.js';
 
 type Links = ReadonlyMap<string, readonly string[]>;
 
+const memberOf = ({ member }: { member: string }): string => member;
+
 const NO_LINKS: Links = new Map();
 
 function linksOf<Link extends { of: string }>(links: Link[] | undefined, from: (link: Link) => string): Links {
@@ -41,7 +43,7 @@ export class WorldScene implements Scene {
     private readonly policy: Policy,
     private readonly world: World,
     readonly act: Act,
-    private readonly memberships = linksOf(world.memberships, ({ member }) => member),
+    private readonly memberships = linksOf(world.memberships, memberOf),
   ) {
     this.now = instantOf(act.at);
     this.parties = act.party === undefined ? [] : this.wholesOf(act.party);

@@ -1,0 +1,26 @@
+import 'reflect-metadata';
+import { decodeJwt } from 'jose';
+import { ENTITIES } from '../dist/src/app.module.js';
+import { answerCall } from '../dist/src/core/authority/calls.js';
+import { Ledger } from '../dist/src/ledger/ledger.js';
+import { Settings } from '../dist/src/platform/config/settings.js';
+import { openDatabase } from '../dist/src/platform/database/database.js';
+import type { Deployment } from './deployment.js';
+import { contextOf } from './workload.js';
+
+/** Adds real decisions through the server's own writer, as a second replica would, but without HTTP. */
+export async function fill(ours: Deployment, calls: ReturnType<Deployment['calls']>, count: number): Promise<void> {
+  const { id: by } = (await ours.authority.request('GET', '/v1/api-keys/current', undefined, ours.key)).body;
+  const database = await openDatabase(new Settings(ours.authority.env), ENTITIES);
+  const ledger = new Ledger(database.dataSource);
+  const commands = calls.map(({ token, ask }) => {
+    const [{ jti }, request] = [decodeJwt(token), { by, intent_uid: ask.target, context: contextOf(ask) }];
+    return (tx) => answerCall(tx, tx.state.tokens.require(jti), request);
+  });
+  for (let made = 0; made < count; made += commands.length)
+    await Promise.all(commands.map((command) => ledger.run(command)));
+  await ledger.onApplicationShutdown();
+  // What autovacuum would have done in the days that such a ledger takes to grow.
+  await database.dataSource.query('VACUUM ANALYZE');
+  await database.close();
+}
