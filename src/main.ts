@@ -1,10 +1,14 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { auditCommands } from './cli/audit/audit-commands.js';
 import { policyCommand } from './cli/policy/policy-command.js';
 import { uaiCommand } from './cli/uai/uai-command.js';
 import { VERSION } from './platform/package.js';
 import { StartupError } from './platform/startup-error.js';
+
+// V8 takes objects that wait for a commit, or for their batch, to be long-lived, and then fills its old space with them.
+setFlagsFromString('--no-allocation-site-pretenuring');
 
 // Each command loads its code when it runs, so that none waits for the server's.
 const program = new Command('pat-authority')

@@ -9,6 +9,7 @@ import { alternate, figure, memoryOf, show, showRuns, time } from '../measure.js
 import { odrlOf } from '../workload.js';
 
 const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
+const RULES = Number(process.env.BENCH_RULES ?? 10);
 const RARE = 'example.com:rare:v1';
 
 async function searches(ours: Deployment, size: number): Promise<void> {
@@ -24,7 +25,7 @@ async function searches(ours: Deployment, size: number): Promise<void> {
     time: (round) => `from=${times[round]}`,
     token: (round) => `jti=${decodeJwt(ours.tokens[round]).jti}&order=desc`,
     'a rare intent': () => `intent_uid=${RARE}`,
-    'a common intent': (round) => `intent_uid=${ours.rules[round].target}&order=desc`,
+    'a common intent': (round) => `intent_uid=${ours.rules[round % RULES].target}&order=desc`,
     'agent and intent that never meet': (round) => `agent_id=agent-${round + 1}&intent_uid=${ours.rules[0].target}`,
     kind: () => 'kind=revocation',
     denied: () => 'allowed=false&order=desc',
@@ -57,7 +58,7 @@ async function offline({ authority, folder }: Deployment, size: number): Promise
 }
 
 export default async function (): Promise<void> {
-  await Deployment.run({ rules: 1000, agents: 500, tokens: 1000 }, async (ours) => {
+  await Deployment.run({ rules: RULES, agents: 500, tokens: 1000 }, async (ours) => {
     const { authority } = ours;
     const calls = ours.calls(1000, false);
 

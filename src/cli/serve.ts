@@ -1,14 +1,11 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { readLocal, writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
 import { startServer } from '../server.js';
 
 export async function serve({ json }: { json?: boolean }): Promise<void> {
-  // V8 takes objects that wait for a commit to be long-lived, and then fills its old space with them.
-  setFlagsFromString('--no-allocation-site-pretenuring');
   const settings = new Settings(process.env);
   const stopping = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const server = await startServer(settings);

@@ -2,7 +2,13 @@ import Big from 'big.js';
 
 /** Amounts are decimal strings everywhere. `toFixed()` with no argument neither rounds nor writes an exponent. */
 
-export const add = (a: string, b: string): string => new Big(a).plus(b).toFixed();
+let lastAdded = { text: '0', amount: new Big(0) };
+
+/** What is added is mostly the same price as last time, so its parsed form is kept. */
+export function add(a: string, b: string): string {
+  if (b !== lastAdded.text) lastAdded = { text: b, amount: new Big(b) };
+  return lastAdded.amount.plus(a).toFixed();
+}
 
 export const subtract = (a: string, b: string): string => new Big(a).minus(b).toFixed();
 

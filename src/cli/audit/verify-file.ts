@@ -1,18 +1,23 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { Worker } from 'node:worker_threads';
 import { SingleBar } from 'cli-progress';
 import { AuditFault } from '../../core/audit/fault.js';
 import { OutcomeIndex } from '../../core/audit/outcome-index.js';
-import { Verifier, type Verification } from '../../core/audit/verifier.js';
+import { Replay } from '../../core/audit/replay.js';
 import { verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
 import { ProofError } from '../../core/merkle/fields.js';
 import { parseVerifierKey, type NoteVerifier } from '../../core/merkle/note.js';
+import type { Recorded } from '../../core/state/records.js';
 import { StartupError } from '../../platform/startup-error.js';
-import { checkpointAtEnd, RecordReader, textsOf } from './export-file.js';
+import { batchesOf, checkpointAtEnd, piecesOf } from './export-file.js';
+import type { IntegrityJob, IntegrityResult } from './integrity-thread.js';
 
-const BATCH = 500;
-
-export interface FileChecks extends Pick<Verification, 'earlier' | 'onRecord'> {
+export interface FileChecks {
+  earlier?: Checkpoint;
+  /** Hears of each record as it passes the replay, which is before the log is known to be intact. */
+  onRecord?: (record: Recorded) => void;
   key: NoteVerifier;
   archives?: string[];
 }
@@ -31,7 +36,7 @@ export async function readVerifierKey(given: string): Promise<NoteVerifier> {
 export async function verifyFile(
   file: string,
   checks: FileChecks,
-): Promise<{ checkpoint: Checkpoint; verifier: Verifier }> {
+): Promise<{ checkpoint: Checkpoint; replay: Replay }> {
   const { key, archives = [], earlier, onRecord } = checks;
   const note = await checkpointAtEnd(file);
   if (note === undefined)
@@ -49,21 +54,31 @@ export async function verifyFile(
     notTTYSchedule: 10_000,
   });
   progress.start(checkpoint.size, 0);
-  try {
+  const replayAll = async (): Promise<Replay> => {
     const outcomes = new OutcomeIndex(checkpoint.size);
-    for await (const text of textsOf(file)) outcomes.scan(text);
-
-    const verifier = new Verifier({ checkpoint, earlier, onRecord, hasOutcome: outcomes.has });
-    const [reader, archiveReaders] = [new RecordReader(file), archives.map((archive) => new RecordReader(archive))];
-    for (let lines = await reader.take(BATCH); lines.length; lines = await reader.take(BATCH)) {
-      await verifier.read(lines, await Promise.all(archiveReaders.map((archive) => archive.take(BATCH))));
-      progress.increment(lines.length);
+    for await (const piece of piecesOf(file)) if (piece.includes('outcome"')) outcomes.scan(piece.toString());
+    const replay = new Replay(checkpoint.origin, outcomes.has);
+    for await (const { bodies } of batchesOf(file, archives)) {
+      await replay.forEach(bodies, (body) => {
+        const record = replay.step(body);
+        onRecord?.(record);
+      });
+      progress.increment(bodies.length);
     }
-    verifier.finish();
-    return { checkpoint, verifier };
-  } finally {
-    progress.stop();
-  }
+    return replay;
+  };
+  const replayed = replayAll();
+  // Only a log that proves intact can be said to have decided wrongly.
+  const [intact] = await Promise.allSettled([checkIntegrity({ file, archives, checkpoint, earlier }), replayed]);
+  progress.stop();
+  if (intact.status === 'rejected') throw intact.reason;
+  return { checkpoint, replay: await replayed };
+}
+
+async function checkIntegrity(job: IntegrityJob): Promise<void> {
+  const thread = new Worker(new URL('integrity-thread.js', import.meta.url), { workerData: job });
+  const [fault] = (await once(thread, 'message')) as [IntegrityResult];
+  if (fault) throw new AuditFault(fault.kind, fault.record, fault.message);
 }
 
 /** A proof that fails means that something was altered, or that the key is another log's. */

@@ -29,9 +29,9 @@ export async function verifyExport(
   archives: string[] = [],
   earlier?: Checkpoint,
 ): Promise<Outcome> {
-  const { checkpoint, verifier } = await verifyFile(file, { key, earlier, archives });
+  const { checkpoint, replay } = await verifyFile(file, { key, earlier, archives });
   const { origin, size } = checkpoint;
-  const [agreements = 0, decisions = 0] = [verifier.counts.get('agreement'), verifier.counts.get('decision')];
+  const { agreement: agreements = 0, decision: decisions = 0 } = replay.counts;
   const lines = [
     `OK. ${counted(size, 'record')} of ${origin} are as they were signed${earlier ? `, and continue the earlier ${earlier.size}` : ''}.`,
     `${counted(agreements, 'agreement')} verified with the agents' keys. ${counted(decisions, 'decision')} replayed, with the same verdicts and charges.`,
@@ -43,7 +43,7 @@ export async function verifyExport(
     size,
     root: checkpoint.root.toString('base64'),
     since: earlier?.size,
-    records: Object.fromEntries(verifier.counts),
+    records: replay.counts,
   };
 }
 

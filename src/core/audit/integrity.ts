@@ -1,8 +1,11 @@
-import type { Checkpoint } from '../merkle/checkpoint.js';
+import type { TreeHead } from '../merkle/proofs.js';
 import { Frontier, leafDigest, type Digest } from '../merkle/tree.js';
-import { linkTo, type Recorded } from '../state/records.js';
+import { linkTo } from '../state/records.js';
 import { stubIn } from './export-format.js';
 import { AuditFault } from './fault.js';
+
+/** How every record starts. */
+const STAMP = /^\{"index":(\d+),"time":"[^"]*"(?:,"prev":"([^"]*)")?/;
 
 const altered = (record: number | null, message: string): AuditFault => new AuditFault('altered', record, message);
 
@@ -15,16 +18,16 @@ export class Integrity {
   private forked = false;
 
   constructor(
-    private readonly checkpoint: Checkpoint,
-    private readonly earlier: Checkpoint | undefined,
+    private readonly checkpoint: TreeHead,
+    private readonly earlier: TreeHead | undefined,
   ) {
     if (earlier && earlier.size > checkpoint.size) {
       throw altered(null, `The log has ${checkpoint.size} records, but had ${earlier.size} at the earlier checkpoint.`);
     }
   }
 
-  /** Gives the record, or undefined for a pruned one whose body is in none of `archived`, the archives' lines at this place. */
-  accept(line: string, archived?: readonly (string | undefined)[]): Recorded | undefined {
+  /** `body` is the line itself or, for a pruned record, what an archive holds of it. */
+  accept(line: string, body: string | undefined): void {
     const index = this.tree.size;
     if (index >= this.checkpoint.size) {
       throw (
@@ -32,21 +35,16 @@ export class Integrity {
       );
     }
     const stub = stubIn(line);
-    const text = stub ? archived?.find((candidate) => candidate !== undefined && !stubIn(candidate)) : line;
-    const digest = leafDigest(text ?? stub ?? line);
+    const digest = leafDigest(body ?? stub ?? line);
     if (stub && stub.digest !== digest)
       throw altered(index, 'Its body in the archive does not have the hash that the export gives.');
 
-    const record = text === undefined ? undefined : this.parse(text, index);
-    const found: unknown = (record ?? stub)?.index;
-    if (found !== index) {
-      throw (
-        this.edited() ??
-        altered(index, `It was dropped, moved or renumbered: in its place is the index ${JSON.stringify(found)}.`)
-      );
+    const [, found = stub?.index, prev] = STAMP.exec(body ?? '') ?? [];
+    if (found === undefined) throw this.edited() ?? altered(index, 'Its line is not a record.');
+    if (Number(found) !== index) {
+      throw this.edited() ?? altered(index, `It was dropped, moved or renumbered: in its place is record ${found}.`);
     }
-    this.follow(!record || record.prev === this.link, digest);
-    return record;
+    this.follow(body === undefined || prev === this.link, digest);
   }
 
   finish(): void {
@@ -70,16 +68,6 @@ export class Integrity {
         `The log was rewritten and signed again: its first ${this.earlier?.size ?? 0} records are not those of the earlier checkpoint.`,
       );
     }
-  }
-
-  private parse(text: string, index: number): Recorded {
-    try {
-      const record: unknown = JSON.parse(text);
-      if (typeof record === 'object' && record !== null) return record as Recorded;
-    } catch {
-      // Reported below, like any other line that is no record.
-    }
-    throw this.edited() ?? altered(index, 'Its line is not a JSON object.');
   }
 
   private follow(linked: boolean, digest: Digest): void {

@@ -8,6 +8,9 @@ import { Rebuilder } from './rebuilder.js';
 
 /** Checks that each record follows from those before it, and then applies it. */
 export class Replay extends Rebuilder {
+  /** How many records of each kind have passed. */
+  readonly counts: Partial<Record<Recorded['kind'], number>> = {};
+  private position = 0;
   private readonly awaitingOutcome = new Map<number, Recorded>();
   private readonly agreedSignatures = new Set<string>();
   /** Whether each API key is revoked, by its id. */
@@ -21,10 +24,20 @@ export class Replay extends Rebuilder {
     super();
   }
 
-  /** Throws an `AuditFault` if the record is not justified. */
-  step(record: Recorded): void {
+  /** Takes the next record's body, and gives the record. Throws an `AuditFault` if it is not justified. */
+  step(body: string | undefined): Recorded {
+    if (body === undefined) {
+      throw new AuditFault(
+        'incomplete',
+        this.position,
+        'It was pruned. The log is intact, but replaying it needs the archive: add --archive FILE.',
+      );
+    }
     const before = this.now;
+    let record: Recorded;
     try {
+      record = JSON.parse(body) as Recorded;
+      demandSame('index', record.index, this.position);
       this.turnTo(record);
       demand(this.now >= before, 'Its time is before that of the record before it.');
       this.checkCaller(record);
@@ -33,11 +46,14 @@ export class Replay extends Rebuilder {
     } catch (error) {
       if (error instanceof NotLoaded || error instanceof AuditFault) throw error;
       // A record of the wrong shape fails in whatever code reads it, and that is a finding too.
-      throw new AuditFault('decided_wrongly', record.index, (error as Error).message);
+      throw new AuditFault('decided_wrongly', this.position, (error as Error).message);
     }
     if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
     else if (record.kind === 'api_key') this.apiKeys.set(record.id, record.revoked ?? false);
     if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
+    this.counts[record.kind] = (this.counts[record.kind] ?? 0) + 1;
+    this.position++;
+    return record;
   }
 
   private checkCaller({ by, kind }: Recorded): void {

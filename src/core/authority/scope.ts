@@ -10,7 +10,11 @@ export const scopeFor = (intentUid: string): string => intentUid + OPERATION;
 export const intentIn = (scope: string): string => scope.slice(0, -OPERATION.length);
 
 export function inScope(scope: readonly string[], intentUid: string): boolean {
-  return scope[0] === FULL_SCOPE || scope.includes(scopeFor(intentUid));
+  const length = intentUid.length + OPERATION.length;
+  return (
+    scope[0] === FULL_SCOPE ||
+    scope.some((entry) => entry.length === length && entry.slice(0, intentUid.length) === intentUid)
+  );
 }
 
 /** The intents that a request for a token names; undefined if it asks for all. */

@@ -64,9 +64,11 @@ export function applyTotals(state: State, record: WithTotals): void {
   if (record.kind !== 'payment') {
     for (const { id, value, until } of record.counters ?? []) state.counters.put({ agent_id, id, value, until });
   }
-  const unapplied = movementsOf(record)?.filter(({ currency }) => balanceOf(state, agent_id, currency).record < index);
-  for (const { kind, amount, currency } of unapplied ?? []) {
-    const { owed, paid } = balanceOf(state, agent_id, currency);
+  const moved: string[] = [];
+  for (const { kind, amount, currency } of movementsOf(record) ?? []) {
+    const { owed, paid, record: latest } = balanceOf(state, agent_id, currency);
+    if (latest >= index && !moved.includes(currency)) continue;
+    moved.push(currency);
     state.balances.put({
       agent_id,
       currency,
