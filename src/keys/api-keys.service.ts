@@ -1,4 +1,3 @@
-import { randomBytes, randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { digestOf } from '../core/digest.js';
 import { Refusal } from '../core/refusal.js';
@@ -9,11 +8,12 @@ import type { Transaction } from '../core/state/transaction.js';
 import { Ledger } from '../ledger/ledger.js';
 import { writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
+import { randomId } from '../platform/random-id.js';
 
 /** The API key behind a request. */
 export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;
 
-const newKey = (): string => `pak_${randomBytes(32).toString('base64url')}`;
+const newKey = (): string => `pak_${randomId(32)}`;
 
 @Injectable()
 export class ApiKeys implements OnModuleInit {
@@ -82,7 +82,7 @@ export class ApiKeys implements OnModuleInit {
 }
 
 function add(tx: Transaction, key: string, name: string, role: Role, by?: string): ApiKeyRow {
-  const { id, digest } = tx.append({ kind: 'api_key', by, id: randomUUID(), name, role, digest: digestOf(key) });
+  const { id, digest } = tx.append({ kind: 'api_key', by, id: randomId(9), name, role, digest: digestOf(key) });
   return { id, digest, name, role, created_at: tx.now, revoked_record: 0 };
 }
 

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Enrolments } from '../agents/enrolments.service.js';
 import { requireAgent } from '../core/authority/agents.js';
@@ -17,6 +17,7 @@ import { Secrets } from '../keys/secrets.service.js';
 import { currentKey } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
+import { randomId } from '../platform/random-id.js';
 import { Pats } from './pats.service.js';
 import type { AdminTokenBody, IssuedToken, TokenRequest } from './tokens.dto.js';
 
@@ -79,6 +80,6 @@ export class Issuer implements OnModuleInit {
   }
 
   private order(ttl = this.settings.tokenTtl): Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'> {
-    return { issuer: this.settings.issuer, jti: randomUUID(), ttl };
+    return { issuer: this.settings.issuer, jti: randomId(15), ttl };
   }
 }

@@ -39,7 +39,7 @@ function saved(content) {
 }
 
 async function verify(content, ...options) {
-  const { code, stdout } = await run(['verify', saved(content), '--key', key, '--json', ...options]);
+  const { code, stdout } = await run(['verify', saved(content), '--key', key, '--json', '--threads', '2', ...options]);
   return { code, ...JSON.parse(stdout) };
 }
 
@@ -111,6 +111,10 @@ describe('an export', () => {
       records: { agreement: 2, decision: 8, outcome: 2, payment: 1, token: 4 },
     });
     expect(result.records.duty).toBeGreaterThanOrEqual(1);
+  });
+
+  test.each(['1', '5'])('gives the same result on %s threads', async (threads) => {
+    expect(await verify(lines, '--threads', threads)).toEqual(await verify(lines));
   });
 
   test('is exactly what the documented format gives', () => {

@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { CheckOptions } from './check.js';
 import type { PruneOptions } from './prune.js';
 import type { VerifyOptions } from './verify.js';
@@ -7,6 +7,11 @@ const archives = (): Option =>
   new Option('--archive <file>', 'an archive that `prune` wrote; repeat for each')
     .argParser((file, files: string[]) => [...files, file])
     .default([], 'none');
+
+function threadCount(text: string): number {
+  if (!/^[1-9]\d?$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 99.');
+  return Number(text);
+}
 
 const command = (name: string, description: string, ...examples: string[]): Command =>
   new Command(name)
@@ -32,6 +37,7 @@ export function auditCommands(): Command[] {
       .requiredOption('--key <key>', 'the verifier key, or a file that holds it')
       .option('--since <file>', 'a checkpoint or export kept from earlier, which this log must continue')
       .addOption(archives())
+      .option('--threads <count>', 'how many share the replay; by default one for each processor, up to 4', threadCount)
       .addOption(new Option('--receipt <file>', "check one record's receipt instead").conflicts('since'))
       .action(async (file: string, options: VerifyOptions) => (await import('./verify.js')).verify(file, options)),
 

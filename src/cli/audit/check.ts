@@ -29,8 +29,8 @@ export function check(options: CheckOptions): Promise<void> {
       await download(api, file, snapshot.size);
       const unsettled: Recorded[] = [];
       const onRecord = (record: Recorded): unknown => record.index >= snapshot.settled && unsettled.push(record);
-      const { replay } = await verifyFile(file, { key, archives: options.archive, onRecord });
-      const differences = differencesFrom(replay.state, snapshot, unsettled);
+      const { state } = await verifyFile(file, { key, threads: 1, archives: options.archive, onRecord });
+      const differences = differencesFrom(state, snapshot, unsettled);
       const lines = differences.length
         ? [
             `DIFFERENT. The ledger does not account for ${counted(differences.length, 'row')}:`,

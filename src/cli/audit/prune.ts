@@ -31,6 +31,7 @@ export function prune(file: string, options: PruneOptions): Promise<void> {
     const needed = new Needed();
     const { checkpoint } = await verifyFile(file, {
       key,
+      threads: 1,
       archives: options.archive,
       onRecord: (record) => needed.note(record),
     }).catch(async (error: unknown) => {

@@ -1,25 +1,32 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { SingleBar } from 'cli-progress';
 import { AuditFault } from '../../core/audit/fault.js';
-import { OutcomeIndex } from '../../core/audit/outcome-index.js';
-import { Replay } from '../../core/audit/replay.js';
+import type { Replay } from '../../core/audit/replay.js';
 import { verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
 import { ProofError } from '../../core/merkle/fields.js';
 import { parseVerifierKey, type NoteVerifier } from '../../core/merkle/note.js';
-import type { Recorded } from '../../core/state/records.js';
 import { StartupError } from '../../platform/startup-error.js';
-import { batchesOf, checkpointAtEnd, piecesOf } from './export-file.js';
-import type { IntegrityJob, IntegrityResult } from './integrity-thread.js';
+import { checkpointAtEnd } from './export-file.js';
+import { replayShare, type Listeners } from './passes.js';
+import type { ThreadJob, ThreadResult } from './verify-thread.js';
 
-export interface FileChecks {
-  earlier?: Checkpoint;
-  /** Hears of each record as it passes the replay, which is before the log is known to be intact. */
-  onRecord?: (record: Recorded) => void;
+const WORTH_SPLITTING = 100_000;
+const MOST_SHARES = 4;
+
+export interface FileChecks extends Pick<Listeners, 'onRecord'> {
   key: NoteVerifier;
   archives?: string[];
+  earlier?: Checkpoint;
+  /** How many share the replay. Only with one does `onRecord` hear of every record, and is the `state` whole. */
+  threads?: number;
+}
+
+export interface Verified extends Pick<Replay, 'counts' | 'state'> {
+  checkpoint: Checkpoint;
 }
 
 export async function readVerifierKey(given: string): Promise<NoteVerifier> {
@@ -33,10 +40,7 @@ export async function readVerifierKey(given: string): Promise<NoteVerifier> {
 }
 
 /** Verifies and replays an export, or throws an `AuditFault`. */
-export async function verifyFile(
-  file: string,
-  checks: FileChecks,
-): Promise<{ checkpoint: Checkpoint; replay: Replay }> {
+export async function verifyFile(file: string, checks: FileChecks): Promise<Verified> {
   const { key, archives = [], earlier, onRecord } = checks;
   const note = await checkpointAtEnd(file);
   if (note === undefined)
@@ -54,31 +58,37 @@ export async function verifyFile(
     notTTYSchedule: 10_000,
   });
   progress.start(checkpoint.size, 0);
-  const replayAll = async (): Promise<Replay> => {
-    const outcomes = new OutcomeIndex(checkpoint.size);
-    for await (const piece of piecesOf(file)) if (piece.includes('outcome"')) outcomes.scan(piece.toString());
-    const replay = new Replay(checkpoint.origin, outcomes.has);
-    for await (const { bodies } of batchesOf(file, archives)) {
-      await replay.forEach(bodies, (body) => {
-        const record = replay.step(body);
-        onRecord?.(record);
-      });
-      progress.increment(bodies.length);
-    }
-    return replay;
-  };
-  const replayed = replayAll();
-  // Only a log that proves intact can be said to have decided wrongly.
-  const [intact] = await Promise.allSettled([checkIntegrity({ file, archives, checkpoint, earlier }), replayed]);
+  const source = { file, archives, checkpoint, earlier };
+  const shares =
+    checks.threads ?? (checkpoint.size < WORTH_SPLITTING ? 1 : Math.min(availableParallelism(), MOST_SHARES));
+  const intact = onThread({ source });
+  const own = replayShare(
+    source,
+    { number: 0, of: shares },
+    { onRecord, onProgress: (count) => progress.increment(count) },
+  );
+  const others = Array.from({ length: shares - 1 }, (_, place) =>
+    onThread({ source, share: { number: place + 1, of: shares } }),
+  );
+  const [, ...replays] = await Promise.allSettled([intact, own, ...others]);
   progress.stop();
-  if (intact.status === 'rejected') throw intact.reason;
-  return { checkpoint, replay: await replayed };
+
+  // Only a log that proves intact can be said to have decided wrongly.
+  await intact;
+  const faults = replays.flatMap((replay) => (replay.status === 'rejected' ? [replay.reason as AuditFault] : []));
+  const [first] = faults.sort((a, b) => (a.record ?? -1) - (b.record ?? -1));
+  if (first) throw first;
+  const { state, counts } = await own;
+  for (const [kind, count] of (await Promise.all(others)).flatMap((more) => Object.entries(more)))
+    counts[kind] = (counts[kind] ?? 0) + count;
+  return { checkpoint, counts, state };
 }
 
-async function checkIntegrity(job: IntegrityJob): Promise<void> {
-  const thread = new Worker(new URL('integrity-thread.js', import.meta.url), { workerData: job });
-  const [fault] = (await once(thread, 'message')) as [IntegrityResult];
-  if (fault) throw new AuditFault(fault.kind, fault.record, fault.message);
+async function onThread(job: ThreadJob): Promise<Replay['counts']> {
+  const thread = new Worker(new URL('verify-thread.js', import.meta.url), { workerData: job });
+  const [result] = (await once(thread, 'message')) as [ThreadResult];
+  if ('fault' in result) throw new AuditFault(result.fault.kind, result.fault.record, result.fault.message);
+  return result.counts;
 }
 
 /** A proof that fails means that something was altered, or that the key is another log's. */

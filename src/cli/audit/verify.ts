@@ -4,13 +4,14 @@ import type { NoteVerifier } from '../../core/merkle/note.js';
 import { verifyReceipt } from '../../core/merkle/receipt.js';
 import { checkpointAtEnd } from './export-file.js';
 import { conclude, counted, type Outcome } from './outcome.js';
-import { proved, readVerifierKey, verifyFile } from './verify-file.js';
+import { proved, readVerifierKey, verifyFile, type FileChecks } from './verify-file.js';
 
 export interface VerifyOptions {
   key: string;
   since?: string;
   archive: string[];
   receipt?: string;
+  threads?: number;
   json?: boolean;
 }
 
@@ -19,19 +20,15 @@ export function verify(file: string, options: VerifyOptions): Promise<void> {
     const key = await readVerifierKey(options.key);
     if (options.receipt !== undefined) return verifyOne(file, options.receipt, key);
     const earlier = options.since === undefined ? undefined : await readEarlier(options.since, key);
-    return verifyExport(file, key, options.archive, earlier);
+    return verifyExport(file, { key, archives: options.archive, earlier, threads: options.threads });
   });
 }
 
-export async function verifyExport(
-  file: string,
-  key: NoteVerifier,
-  archives: string[] = [],
-  earlier?: Checkpoint,
-): Promise<Outcome> {
-  const { checkpoint, replay } = await verifyFile(file, { key, earlier, archives });
+export async function verifyExport(file: string, checks: FileChecks): Promise<Outcome> {
+  const { earlier } = checks;
+  const { checkpoint, counts } = await verifyFile(file, checks);
   const { origin, size } = checkpoint;
-  const { agreement: agreements = 0, decision: decisions = 0 } = replay.counts;
+  const { agreement: agreements = 0, decision: decisions = 0 } = counts;
   const lines = [
     `OK. ${counted(size, 'record')} of ${origin} are as they were signed${earlier ? `, and continue the earlier ${earlier.size}` : ''}.`,
     `${counted(agreements, 'agreement')} verified with the agents' keys. ${counted(decisions, 'decision')} replayed, with the same verdicts and charges.`,
@@ -43,7 +40,7 @@ export async function verifyExport(
     size,
     root: checkpoint.root.toString('base64'),
     since: earlier?.size,
-    records: replay.counts,
+    records: counts,
   };
 }
 

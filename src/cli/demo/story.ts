@@ -71,7 +71,7 @@ async function* audit(owner: Api, file: string): AsyncGenerator<Step> {
   const key = await readVerifierKey(await owner.text('/v1/ledger/key'));
   const verify = async (): Promise<string[]> => {
     try {
-      return (await verifyExport(file, key)).lines;
+      return (await verifyExport(file, { key })).lines;
     } catch (error) {
       if (error instanceof AuditFault) return [faultLine(error)];
       throw error;

@@ -5,12 +5,14 @@ import { checkAgent, checkAgreement, checkPolicy, checkToken } from './check-sta
 import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
 import { AuditFault, demand, demandSame } from './fault.js';
 import { Rebuilder } from './rebuilder.js';
+import { shareOfRecord, shareOfText, type Share } from './shares.js';
 
 /** Checks that each record follows from those before it, and then applies it. */
 export class Replay extends Rebuilder {
   /** How many records of each kind have passed. */
-  readonly counts: Partial<Record<Recorded['kind'], number>> = {};
+  readonly counts: Record<string, number> = {};
   private position = 0;
+  private latestTime = '';
   private readonly awaitingOutcome = new Map<number, Recorded>();
   private readonly agreedSignatures = new Set<string>();
   /** Whether each API key is revoked, by its id. */
@@ -20,12 +22,13 @@ export class Replay extends Rebuilder {
   constructor(
     private readonly origin: string,
     private readonly hasOutcome: (index: number) => boolean,
+    private readonly share: Share,
   ) {
     super();
   }
 
-  /** Takes the next record's body, and gives the record. Throws an `AuditFault` if it is not justified. */
-  step(body: string | undefined): Recorded {
+  /** Takes the next record's body, and gives the record unless it is another share's. Throws an `AuditFault` if it is not justified. */
+  step(body: string | undefined): Recorded | undefined {
     if (body === undefined) {
       throw new AuditFault(
         'incomplete',
@@ -33,13 +36,23 @@ export class Replay extends Rebuilder {
         'It was pruned. The log is intact, but replaying it needs the archive: add --archive FILE.',
       );
     }
-    const before = this.now;
+    const { share } = this;
+    const owner = shareOfText(body, share.of);
+    // Times have one fixed form, so their texts sort as they do.
+    const [earlierTime, time] = [this.latestTime, timeIn(body)];
+    if (owner !== undefined && owner !== share.number) {
+      this.advance(time);
+      return undefined;
+    }
+
     let record: Recorded;
     try {
       record = JSON.parse(body) as Recorded;
-      demandSame('index', record.index, this.position);
+      const isAsItLooks =
+        record.index === this.position && record.time === time && shareOfRecord(record, share.of) === owner;
+      demand(isAsItLooks, 'It is not written as a record is.');
       this.turnTo(record);
-      demand(this.now >= before, 'Its time is before that of the record before it.');
+      demand(time >= earlierTime && this.now > 0, 'Its time is before that of the record before it.');
       this.checkCaller(record);
       this.check(record);
       this.apply(record);
@@ -51,9 +64,14 @@ export class Replay extends Rebuilder {
     if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
     else if (record.kind === 'api_key') this.apiKeys.set(record.id, record.revoked ?? false);
     if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
-    this.counts[record.kind] = (this.counts[record.kind] ?? 0) + 1;
-    this.position++;
+    if ((owner ?? 0) === share.number) this.counts[record.kind] = (this.counts[record.kind] ?? 0) + 1;
+    this.advance(time);
     return record;
+  }
+
+  private advance(time: string): void {
+    this.latestTime = time;
+    this.position++;
   }
 
   private checkCaller({ by, kind }: Recorded): void {
@@ -99,6 +117,11 @@ export class Replay extends Rebuilder {
         if (!RECORD_KINDS.includes(record.kind)) throw tooNew(record, `kind ${JSON.stringify(record.kind)}`);
     }
   }
+}
+
+function timeIn(body: string): string {
+  const start = body.indexOf('"time":"') + '"time":"'.length;
+  return body.slice(start, start + '2027-01-01T00:00:00.000Z'.length);
 }
 
 const tooNew = ({ index }: Recorded, what: string): AuditFault =>
