@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { SignJWT } from 'jose';
 import type { Answer, CallRequest } from '../core/authority/calls.js';
@@ -8,16 +9,20 @@ import { backendRequestFor, type BackendRequest } from '../core/parameters/backe
 import { checkParameters, type Arguments } from '../core/parameters/check.js';
 import { Refusal } from '../core/refusal.js';
 import type { Intent, SigningKeyRow } from '../core/state/rows.js';
+import { SECOND } from '../core/time.js';
 import { Decisions } from '../decisions/decisions.service.js';
 import type { Caller } from '../keys/api-keys.service.js';
 import { currentKey, SigningKeys } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
 import { Settings } from '../platform/config/settings.js';
-import { unavailable } from '../platform/database/outage.js';
+import { isOutage, unavailable } from '../platform/database/outage.js';
 import { log } from '../platform/log.js';
 import { Pats, tokenFor } from '../tokens/pats.service.js';
 import { Backends, type BackendReply } from './backends.service.js';
+
+/** How long an outcome is tried again while the database is away. */
+const REPORT_PATIENCE = 20 * SECOND;
 
 export interface Admission {
   answer: Answer;
@@ -130,12 +135,17 @@ export class Executor implements OnApplicationShutdown {
 
   /** Tells whether the outcome was recorded. The agent is owed its answer either way. */
   private async report(record: number, outcome: 'succeeded' | 'failed', metered_ms?: number): Promise<boolean> {
-    try {
-      await this.decisions.reportOutcome({ record, outcome, metered_ms });
-      return true;
-    } catch (error) {
-      log.error({ err: error, record, outcome, metered_ms }, "A call's outcome could not be recorded.");
-      return false;
+    for (const deadline = Date.now() + REPORT_PATIENCE; ; await setTimeout(SECOND / 2)) {
+      try {
+        await this.decisions.reportOutcome({ record, outcome, metered_ms });
+        return true;
+      } catch (error) {
+        // The same report counts once, so it is safe to send again after a commit whose end is unknown.
+        const mayPass = isOutage(error) || (error instanceof Refusal && error.code === 'unavailable');
+        if (mayPass && Date.now() < deadline) continue;
+        log.error({ err: error, record, outcome, metered_ms }, "A call's outcome could not be recorded.");
+        return false;
+      }
     }
   }
 }

@@ -23,7 +23,7 @@ const IF_HEAD_MOVED = 'EXISTS (SELECT FROM head)';
 const APPEND = `
   clock AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew),
   head AS (
-    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, settled = $9
+    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, settled = greatest(settled, $9)
     WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) FROM clock) < ${MAX_CLOCK_SKEW}
     RETURNING 1),
   new_records AS (

@@ -1,10 +1,11 @@
-import type { PoolClient, QueryResult } from 'pg';
+import type { Client, QueryResult } from 'pg';
 import type { DataSource } from 'typeorm';
 import { Frontier } from '../core/merkle/tree.js';
 import { hasTotals, type WithTotals } from '../core/state/apply-usage.js';
 import type { Recorded } from '../core/state/records.js';
 import type { State } from '../core/state/state.js';
 import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
+import { SECOND } from '../core/time.js';
 import type { Head } from './group.js';
 import type { LedgerHead } from './ledger.entities.js';
 
@@ -13,15 +14,22 @@ const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledg
 // The database ends the transaction of a replica that freezes while it holds the head.
 const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
 
+/** A database that vanishes sends nothing, so a group that takes this long ends its own connection. */
+const PATIENCE = 15 * SECOND;
+
 /** The writer's reads, on the one connection that it has borrowed for a group. */
 export class Session {
-  private constructor(readonly client: PoolClient) {}
+  private constructor(readonly client: Client) {}
 
   static async borrow<Result>(dataSource: DataSource, work: (session: Session) => Promise<Result>): Promise<Result> {
     const runner = dataSource.createQueryRunner();
+    let deadline: NodeJS.Timeout | undefined;
     try {
-      return await work(new Session((await runner.connect()) as PoolClient));
+      const client = (await runner.connect()) as Client;
+      deadline = setTimeout(() => void client.end(), PATIENCE);
+      return await work(new Session(client));
     } finally {
+      clearTimeout(deadline);
       await runner.release();
     }
   }
@@ -60,7 +68,7 @@ export class Session {
 
   async recordsWithTotals(start: number, end: number): Promise<WithTotals[]> {
     if (start === end) return [];
-    const query = 'SELECT body FROM records WHERE index >= $1 AND index < $2 ORDER BY index';
+    const query = 'SELECT body FROM records WHERE index >= $1 AND index < $2 AND body IS NOT NULL ORDER BY index';
     const { rows } = await this.client.query<{ body: string }>(query, [start, end]);
     return rows.map(({ body }) => JSON.parse(body) as Recorded).filter(hasTotals);
   }

@@ -252,6 +252,7 @@ describe('a record that does not follow, in a log that is correctly hashed and s
       /signature/,
     ],
     ['a credit that was withheld', ({ credits }) => credits, () => ({ credits: undefined }), /content/],
+    ['a time in another zone', ({ kind }) => kind === 'payment', () => ({ time: '2999-01-01T00:00:00+0900' }), /UTC/],
     ['a token whose scope was emptied', ({ kind }) => kind === 'token', () => ({ scope: [] }), /scope/],
     ['a payment by an unknown key', ({ kind }) => kind === 'payment', () => ({ by: 'nobody' }), /API key/],
     ['a token under no agreement', ({ kind }) => kind === 'token', () => ({ agreement: 0 }), /agreement/],

@@ -5,6 +5,7 @@ import { State } from '../state/state.js';
 import { NotLoaded } from '../state/table.js';
 import type { View } from '../state/transaction.js';
 import { DAY } from '../time.js';
+import { demand } from './fault.js';
 
 const SWEEP_EVERY = 100_000;
 
@@ -17,7 +18,10 @@ export class Rebuilder implements View {
 
   /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
   turnTo({ time }: Recorded): void {
-    if (time !== this.time) this.now = Date.parse((this.time = time));
+    if (time === this.time) return;
+    this.now = Date.parse(time);
+    demand(new Date(this.now).toJSON() === time, 'Its time is not in UTC with milliseconds.');
+    this.time = time;
   }
 
   apply(record: Recorded): void {

@@ -52,7 +52,7 @@ export class Replay extends Rebuilder {
         record.index === this.position && record.time === time && shareOfRecord(record, share.of) === owner;
       demand(isAsItLooks, 'It is not written as a record is.');
       this.turnTo(record);
-      demand(time >= earlierTime && this.now > 0, 'Its time is before that of the record before it.');
+      demand(time >= earlierTime, 'Its time is before that of the record before it.');
       this.checkCaller(record);
       this.check(record);
       this.apply(record);
