@@ -135,17 +135,20 @@ export class Executor implements OnApplicationShutdown {
 
   /** Tells whether the outcome was recorded. The agent is owed its answer either way. */
   private async report(record: number, outcome: 'succeeded' | 'failed', metered_ms?: number): Promise<boolean> {
-    for (const deadline = Date.now() + REPORT_PATIENCE; ; await setTimeout(SECOND / 2)) {
+    const deadline = Date.now() + REPORT_PATIENCE;
+    for (;;) {
       try {
         await this.decisions.reportOutcome({ record, outcome, metered_ms });
         return true;
       } catch (error) {
         // The same report counts once, so it is safe to send again after a commit whose end is unknown.
         const mayPass = isOutage(error) || (error instanceof Refusal && error.code === 'unavailable');
-        if (mayPass && Date.now() < deadline) continue;
-        log.error({ err: error, record, outcome, metered_ms }, "A call's outcome could not be recorded.");
-        return false;
+        if (!mayPass || Date.now() >= deadline) {
+          log.error({ err: error, record, outcome, metered_ms }, "A call's outcome could not be recorded.");
+          return false;
+        }
       }
+      await setTimeout(SECOND / 2);
     }
   }
 }
