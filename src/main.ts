@@ -9,6 +9,8 @@ import { StartupError } from './platform/startup-error.js';
 
 // V8 takes objects that wait for a commit, or for their batch, to be long-lived, and then fills its old space with them.
 setFlagsFromString('--no-allocation-site-pretenuring');
+// On a machine with much memory, V8 would let the heap reach four times what is in use before it collects.
+setFlagsFromString('--heap-growing-percent=50');
 
 // Each command loads its code when it runs, so that none waits for the server's.
 const program = new Command('pat-authority')

@@ -6,6 +6,7 @@ import { ApiKeys } from './keys/api-keys.service.js';
 import type { Settings } from './platform/config/settings.js';
 import { openDatabase } from './platform/database/database.js';
 import { createAdapter } from './platform/http/adapter.js';
+import { wireDirectRoutes } from './platform/http/direct-routes.js';
 import { OpenApi } from './platform/http/openapi.js';
 import { RefusalFilter } from './platform/http/refusal.filter.js';
 import { messageOf, StartupError } from './platform/startup-error.js';
@@ -31,6 +32,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   };
   try {
     app.useGlobalFilters(new RefusalFilter()).get(OpenApi).describe(app);
+    wireDirectRoutes(app);
     await app.init();
     await app.listen(settings.port, settings.host).catch((error: unknown) => {
       throw cannotListen(settings, error);

@@ -1,4 +1,4 @@
-import { Body, Controller, Post, Req } from '@nestjs/common';
+import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Answer } from '../core/authority/calls.js';
@@ -16,12 +16,13 @@ export class DecisionsController {
   @Route({
     access: ENFORCERS,
     confirmsKey: true,
+    direct: true,
     summary: 'Decide, count, charge and record a call',
     description: 'Answers 200 for every decision, a denial too.',
     body: AuthorizeBody,
     returns: AnswerView,
   })
-  authorize(@Req() { body, caller }: FastifyRequest<{ Body: AuthorizeBody }>): Promise<Answer> {
+  authorize({ body, caller }: FastifyRequest<{ Body: AuthorizeBody }>): Promise<Answer> {
     const { token = '', intent_uid, context, audience, trust, signature, body_digest, idempotency_key, dry_run } = body;
     const request = {
       by: caller.id,

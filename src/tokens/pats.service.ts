@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { CompactSign, compactVerify, errors, type CompactJWSHeaderParameters } from 'jose';
+import { compactVerify, errors, type CompactJWSHeaderParameters } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { KeyObject } from 'node:crypto';
 import type { PatClaims } from '../core/authority/grant-token.js';
 import { expired, obstacleTo, refuseOn, type Obstacle } from '../core/authority/standing.js';
 import { Refusal } from '../core/refusal.js';
+import { signJws } from '../core/signing/jws.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { SigningKeyRow, TokenRow } from '../core/state/rows.js';
 import type { Transaction, View } from '../core/state/transaction.js';
@@ -42,9 +43,8 @@ export class Pats {
   ) {}
 
   async sign(claims: PatClaims, key: SigningKeyRow): Promise<IssuedToken> {
-    const token = await new CompactSign(Buffer.from(JSON.stringify(claims)))
-      .setProtectedHeader({ alg: key.algorithm, typ: 'JWT', kid: key.kid })
-      .sign(await this.signingKeys.privateHalf(key));
+    const header = { alg: key.algorithm, typ: 'JWT', kid: key.kid };
+    const token = signJws(header, claims, await this.signingKeys.privateHalf(key));
     return { 'uim-pat': token, expires_at: timestamp(claims.exp * SECOND) };
   }
 

@@ -1,5 +1,6 @@
+import { sign, type KeyObject } from 'node:crypto';
 import { Refusal } from '../refusal.js';
-import { hasSigned, hasSignedAside, type PublicKey } from './public-key.js';
+import { hashFor, hasSigned, hasSignedAside, type Algorithm, type PublicKey } from './public-key.js';
 
 export interface SignedContent {
   /** The bytes that the signature covers. One signature has several spellings; these have one. */
@@ -23,6 +24,15 @@ export async function openJwsAside(jws: string, key: PublicKey): Promise<SignedC
   const parts = partsOf(jws, key);
   return contentOf(parts, await hasSignedAside(key, parts.input, parts.signature));
 }
+
+/** On this thread, since handing a signature to another costs more than making it. */
+export function signJws(header: { alg: Algorithm; typ: string; kid: string }, payload: object, key: KeyObject): string {
+  const input = `${encode(header)}.${encode(payload)}`;
+  const signature = sign(hashFor(header.alg), Buffer.from(input), { key, dsaEncoding: 'ieee-p1363' });
+  return `${input}.${signature.toString('base64url')}`;
+}
+
+const encode = (part: object): string => Buffer.from(JSON.stringify(part)).toString('base64url');
 
 interface Parts {
   input: Buffer;

@@ -76,6 +76,8 @@ function algorithmOf(key: KeyObject): Algorithm {
   return 'RS256';
 }
 
+export const hashFor = (algorithm: Algorithm): string | null => (algorithm === 'EdDSA' ? null : 'sha256');
+
 export function hasSigned(key: PublicKey, data: Uint8Array, signature: Uint8Array): boolean {
   return verify(...verification(key, data, signature));
 }
@@ -94,5 +96,5 @@ function verification(
   signature: Uint8Array,
 ): [string | null, Uint8Array, VerifyKeyObjectInput, Uint8Array] {
   const dsaEncoding = signature.length === 64 ? 'ieee-p1363' : 'der';
-  return [key.algorithm === 'EdDSA' ? null : 'sha256', data, { key: key.object, dsaEncoding }, signature];
+  return [hashFor(key.algorithm), data, { key: key.object, dsaEncoding }, signature];
 }

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isSameJson } from '../json/equal.js';
 import { asPythonWrites } from './python-json.js';
 
 /** The members that a signed document may have beside the policy's own. */
@@ -33,15 +33,14 @@ export class Signable {
 
   /** Whether two documents differ in no more than layout and the order of members. */
   sameAs(other: Signable): boolean {
-    return isDeepStrictEqual(this.members, other.members);
+    return isSameJson(Object.fromEntries(this.members), Object.fromEntries(other.members));
   }
 
   /** Whether a signed document is this policy, as parsed JSON, apart from the claims. */
   equals(signed: Record<string, unknown>): boolean {
     const names = Object.keys(signed).filter((name) => !CLAIMS.has(name));
     return (
-      names.length === this.members.size &&
-      names.every((name) => isDeepStrictEqual(signed[name], this.members.get(name)))
+      names.length === this.members.size && names.every((name) => isSameJson(signed[name], this.members.get(name)))
     );
   }
 }

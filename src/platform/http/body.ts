@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
+import type { FastifyBodyParser, FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { digestOf } from '../../core/digest.js';
 import { Refusal, type Fault } from '../../core/refusal.js';
 
@@ -10,18 +10,21 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export function readBodiesAsJson(fastify: FastifyInstance): void {
   fastify.decorateRequest('bodyDigest');
   fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
-    if (request.routeOptions.config.rules?.digestsBody) request.bodyDigest = digestOf(bytes);
+  const read: FastifyBodyParser<Buffer> = (request, bytes, done) => {
+    const { rules } = request.routeOptions.config;
+    if (rules?.digestsBody) request.bodyDigest = digestOf(bytes);
     let body: unknown;
     try {
       const text = decode(bytes);
-      body = request.routeOptions.config.rules?.textBody ? text : parse(text);
+      body = rules?.textBody ? text : parse(text);
     } catch (error) {
       done(error as Error);
       return;
     }
     done(null, body);
-  });
+  };
+  // Fastify remembers its choice of parser only for a type that is named.
+  for (const type of ['application/json', '*']) fastify.addContentTypeParser(type, { parseAs: 'buffer' }, read);
 }
 
 function decode(bytes: Buffer): string {

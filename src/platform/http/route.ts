@@ -1,4 +1,4 @@
-import { applyDecorators, HttpCode } from '@nestjs/common';
+import { applyDecorators, HttpCode, type Type } from '@nestjs/common';
 import { RouteConfig, RouteSchema } from '@nestjs/platform-fastify';
 import {
   ApiBearerAuth,
@@ -10,6 +10,7 @@ import {
   type SchemaObject,
 } from '@nestjs/swagger';
 import type { TSchema } from '@sinclair/typebox';
+import type { RouteHandlerMethod } from 'fastify';
 import type { Role } from '../../core/state/rows.js';
 import { PROBLEM_DETAILS, type ErrorShape } from './error-shapes.js';
 
@@ -38,9 +39,11 @@ export interface RouteRules {
   /** Bytes. */
   bodyLimit?: number;
   errors?: ErrorShape;
+  /** Set by `direct`. */
+  handler?: { controller: Type; method: RouteHandlerMethod };
 }
 
-export interface RouteOptions extends RouteRules {
+export interface RouteOptions extends Omit<RouteRules, 'handler'> {
   summary: string;
   description?: string;
   /** A compiled schema, for routes on the path of each call. Others take a class through `Valid`. */
@@ -53,6 +56,8 @@ export interface RouteOptions extends RouteRules {
   produces?: string[];
   /** Left out of the OpenAPI document. */
   hidden?: true;
+  /** For the path of each call: the method takes Fastify's request and reply, and no Nest decorator acts on it. */
+  direct?: true;
 }
 
 declare module 'fastify' {
@@ -66,7 +71,18 @@ declare module 'fastify' {
 
 /** States who may call a route and what it takes and gives, for the server and the OpenAPI document alike. */
 export function Route(options: RouteOptions): MethodDecorator {
-  const { summary, description, body, status = 200, returns, produces = [], creates, hidden, ...rules } = options;
+  const {
+    summary,
+    description,
+    body,
+    status = 200,
+    returns,
+    produces = [],
+    creates,
+    hidden,
+    direct,
+    ...rules
+  } = options;
   const { access, errors = PROBLEM_DETAILS } = rules;
   const content: Record<string, { schema: SchemaObject }> = Object.fromEntries(
     produces.map((type) => [type, { schema: { type: 'string' } }]),
@@ -75,7 +91,7 @@ export function Route(options: RouteOptions): MethodDecorator {
   const callers = typeof access === 'string' ? [access] : [...new Set(['admin', ...access])];
   return applyDecorators(
     HttpCode(status),
-    RouteConfig({ rules }),
+    direct ? DirectRoute(rules) : RouteConfig({ rules }),
     ...(hidden ? [ApiExcludeEndpoint()] : []),
     ApiOperation({
       summary,
@@ -96,5 +112,12 @@ export function Route(options: RouteOptions): MethodDecorator {
       : []),
   );
 }
+
+const DirectRoute =
+  (rules: RouteRules): MethodDecorator =>
+  (target, name, descriptor) => {
+    const handler = { controller: target.constructor as Type, method: descriptor.value as RouteHandlerMethod };
+    RouteConfig({ rules: { ...rules, handler } })(target, name, descriptor);
+  };
 
 export const asOpenApi = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema)) as SchemaObject;

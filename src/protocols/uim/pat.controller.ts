@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Header, Param, Post, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Usage } from '../../billing/billing.dto.js';
 import { usageOf } from '../../billing/usage.js';
 import { dutyView, fulfilDuty, type DutyView } from '../../core/authority/duties.js';
@@ -33,10 +33,11 @@ export class PatController {
     // A JWS holds the whole policy, in base64url and perhaps with its non-ASCII characters escaped.
     bodyLimit: 2 * MAX_POLICY_BYTES,
     returns: IssuedToken,
+    direct: true,
   })
-  @Header('cache-control', 'no-store')
-  issue(@Body() application: TokenRequest, @Req() request: FastifyRequest): Promise<IssuedToken> {
-    return this.issuer.forSignedPolicy(application, arrivalOf(request));
+  issue(request: FastifyRequest<{ Body: TokenRequest }>, reply: FastifyReply): Promise<IssuedToken> {
+    reply.header('cache-control', 'no-store');
+    return this.issuer.forSignedPolicy(request.body, arrivalOf(request));
   }
 
   @Post('pat/renew')

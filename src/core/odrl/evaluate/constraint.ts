@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
 import { readValue, readValueAs } from '../values.js';
 import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
-import { Span, type Scene, type Subject } from './facts.js';
+import { interned, Span, type Scene, type Subject } from './facts.js';
 import { kept } from './maps.js';
 import { compileOperator } from './operators.js';
 import { allOf, anyOf, oneOf, type Test } from './truth.js';
@@ -104,7 +104,7 @@ function compileTest<S extends Scene>(
     clockFact(comparison) ??
     delaySince(comparison.follows) ??
     own?.read ??
-    ((scene: S): unknown => scene.fact(subject, leftOperand));
+    suppliedFact(subject, interned(leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
@@ -117,6 +117,11 @@ function compileTest<S extends Scene>(
   };
   return { read, test };
 }
+
+const suppliedFact =
+  (subject: Subject, operand: string) =>
+  (scene: Scene): unknown =>
+    scene.fact(subject, operand);
 
 /** Text has no order, so where one is needed it is tried as a number and as a duration. */
 function referredValue(raw: unknown, operand: string, operator: Operator): Value | undefined {

@@ -19,19 +19,28 @@ function sceneOf({ policy }: CompiledPolicy, request: EvaluationRequest, world: 
 }
 
 /** What no permission allows is denied, and so is everything for a party with a violated obligation. */
-function allows({ policy, permissions, prohibitions, obligations }: CompiledPolicy, scene: WorldScene): boolean {
-  const { act, assets, parties } = scene;
-  const isPermitted = matchesOn(permissions.shelvesFor(act.action, assets), parties).some(
-    ({ test, compiled }) => test(scene) === true && !compiled.duties.some((duty) => standsInTheWay(duty, scene)),
-  );
-  if (!isPermitted || !canGrant(policy)) return false;
-  const isProhibited =
-    prohibitionsWin(policy.conflict) &&
-    matchesOn(prohibitions.shelvesFor(act.action, assets), parties).some(({ test }) => test(scene) !== false);
-  return (
-    !isProhibited && !obligations.some((duty) => duty.party(scene) !== false && stateOf(duty, scene) === 'violated')
-  );
+function allows(compiled: CompiledPolicy, scene: WorldScene): boolean {
+  const { policy } = compiled;
+  if (!canGrant(policy) || !isPermitted(compiled, scene)) return false;
+  return !(prohibitionsWin(policy.conflict) && isProhibited(compiled, scene)) && !isInBreach(compiled, scene);
 }
+
+function isPermitted({ permissions }: CompiledPolicy, scene: WorldScene): boolean {
+  for (const { test, compiled } of matchesOn(permissions.shelvesFor(scene.act.action, scene.assets), scene.parties)) {
+    if (test(scene) === true && !compiled.duties.some((duty) => standsInTheWay(duty, scene))) return true;
+  }
+  return false;
+}
+
+function isProhibited({ prohibitions }: CompiledPolicy, scene: WorldScene): boolean {
+  for (const { test } of matchesOn(prohibitions.shelvesFor(scene.act.action, scene.assets), scene.parties)) {
+    if (test(scene) !== false) return true;
+  }
+  return false;
+}
+
+const isInBreach = ({ obligations }: CompiledPolicy, scene: WorldScene): boolean =>
+  obligations.some((duty) => duty.party(scene) !== false && stateOf(duty, scene) === 'violated');
 
 export const isAllowed = (compiled: CompiledPolicy, request: EvaluationRequest, world: World): boolean =>
   allows(compiled, sceneOf(compiled, request, world));

@@ -66,6 +66,9 @@ class FewFacts implements Facts {
 
 const NO_FACTS: Facts = new FewFacts();
 
+/** V8 keeps one copy of each property name, and compares two such strings by address. */
+export const interned = (text: string): string => Object.keys({ [text]: 0 })[0] ?? text;
+
 const REMEMBERED = { spellings: 1000, length: 200 };
 
 /** Callers send the same few spellings again and again. */
@@ -74,7 +77,7 @@ export function remembered(canonical: (spelling: string) => string): (spelling: 
   return (spelling) => {
     let term = terms.get(spelling);
     if (term !== undefined) return term;
-    term = canonical(spelling);
+    term = interned(canonical(spelling));
     if (terms.size >= REMEMBERED.spellings) terms.clear();
     if (spelling.length <= REMEMBERED.length) terms.set(spelling, term);
     return term;

@@ -2,6 +2,7 @@
 import type { Term } from '../model.js';
 import { EVERYONE, isKnownAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
+import { interned } from './facts.js';
 import { kept } from './maps.js';
 import { anyListed, byId, type CompiledRule, type Listed } from './rule.js';
 import { ALWAYS, allOf, type Test } from './truth.js';
@@ -30,6 +31,13 @@ export interface Shelf<S, R> {
   alone: readonly Shelf<S, R>[];
 }
 
+/** The rules for one action. */
+interface Shelves<S, R> {
+  /** Those that list no target. */
+  general: readonly Shelf<S, R>[];
+  byTarget: Map<string | null, Shelf<S, R>>;
+}
+
 function emptyShelf<S, R>(): Shelf<S, R> {
   const shelf: Shelf<S, R> = { all: [], open: [], byAssignee: undefined, alone: NONE };
   shelf.alone = [shelf];
@@ -45,7 +53,7 @@ const UNKNOWN_ACTIONS_KEPT = 100;
 const NONE: readonly never[] = [];
 
 export class RuleIndex<S, R extends CompiledRule<S>> {
-  private readonly byAction = new Map<Term, Map<string | null, Shelf<S, R>>>();
+  private readonly byAction = new Map<Term, Shelves<S, R>>();
 
   constructor(
     readonly rules: readonly R[],
@@ -60,15 +68,16 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
       shelves = this.shelve(action);
       if (isKnownAction(action) || this.byAction.size < UNKNOWN_ACTIONS_KEPT) this.byAction.set(action, shelves);
     }
-    let found = shelves.get(null)?.alone ?? NONE;
+    let found = shelves.general;
+    if (!shelves.byTarget.size) return found;
     for (const name of names) {
-      const shelf = shelves.get(name);
+      const shelf = shelves.byTarget.get(name);
       if (shelf) found = found.length ? [...found, shelf] : shelf.alone;
     }
     return found;
   }
 
-  private shelve(action: Term): Map<string | null, Shelf<S, R>> {
+  private shelve(action: Term): Shelves<S, R> {
     const reaches = this.actions.reachOf(action);
     const shelves = new Map<string | null, Shelf<S, R>>();
     for (const [order, compiled] of this.rules.entries()) {
@@ -80,7 +89,7 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
       const listings = compiled.targets.length ? byId(compiled.targets) : [[null, NONE] as const];
       const anywhere = allOf([compiled.party, anyListed(actions), compiled.holds].filter((test) => test !== ALWAYS));
       for (const [name, targets] of listings) {
-        const shelf = kept(shelves, name, emptyShelf<S, R>);
+        const shelf = kept(shelves, name && interned(name), emptyShelf<S, R>);
         const match = { compiled, order, actions, targets, anywhere, test: onTargets(anywhere, targets) };
         shelf.all.push(match);
         if (isOpen) shelf.open.push(match);
@@ -89,7 +98,9 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
             kept((shelf.byAssignee ??= new Map<string, Match<S, R>[]>()), id, () => []).push(match);
       }
     }
-    return shelves;
+    const general = shelves.get(null)?.alone ?? NONE;
+    shelves.delete(null);
+    return { general, byTarget: shelves };
   }
 }
 

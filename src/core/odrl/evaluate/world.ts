@@ -53,12 +53,15 @@ export class WorldScene implements Scene {
   /** As on a live call: a party's attributes come before the context, which cannot speak for the party. */
   fact(subject: Subject, operand: string): unknown {
     const { world, act } = this;
-    const known =
-      subject === 'asset'
-        ? (this.asset ??= readFacts(ownMember(world.attributes, act.target)))
-        : (this.party ??= readFacts(ownMember(world.attributes, act.party)));
-    const fact = known.get(operand);
+    const fact = world.attributes && this.attributesOf(subject).get(operand);
     return subject === 'party' ? fact : (fact ?? (this.request ??= readFacts(act.context)).get(operand));
+  }
+
+  private attributesOf(subject: Subject): Facts {
+    const { world, act } = this;
+    return subject === 'asset'
+      ? (this.asset ??= readFacts(ownMember(world.attributes, act.target)))
+      : (this.party ??= readFacts(ownMember(world.attributes, act.party)));
   }
 
   reference(name: string): unknown {

@@ -1,0 +1,15 @@
+/** Whether two parsed JSON values are equal. Node's general comparison is slow, and each token request compares a policy. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return (
+      Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => isSameJson(item, b[at]))
+    );
+  }
+  const [first, second] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  const names = Object.keys(first);
+  return (
+    names.length === Object.keys(second).length &&
+    names.every((name) => Object.hasOwn(second, name) && isSameJson(first[name], second[name]))
+  );
+}
