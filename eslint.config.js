@@ -6,6 +6,7 @@ import tseslint from 'typescript-eslint';
 // A folder of src/ may import only the folders before it here, so there can be no cycle.
 const LAYERS = [
   'core',
+  'client',
   'platform',
   'ledger',
   'keys',
@@ -19,6 +20,7 @@ const LAYERS = [
   'audit',
   'execution',
   'protocols',
+  'console',
   'cli',
 ];
 
@@ -34,6 +36,7 @@ function importsAllowedIn(layer, position) {
     },
   ];
   if (layer === 'core') patterns.push({ regex: `${FRAMEWORK}|${INPUT_OUTPUT}`, message: 'core is pure.' });
+  if (layer === 'client') patterns.push({ regex: FRAMEWORK, message: 'The library must load with no framework.' });
   const paths = [{ name: '@nestjs/common', importNames: ['forwardRef'], message: 'Remove the cycle instead.' }];
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { paths, patterns }] } };
 }

@@ -1,4 +1,5 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { ACTIVITY } from './first-schema/activity.js';
 
 const ID = 'text COLLATE "C"';
 
@@ -274,6 +275,7 @@ export class FirstSchema1798761600000 implements MigrationInterface {
       VIEWS,
       USAGE,
       UAI,
+      ACTIVITY,
     ])
       await runner.query(part);
   }

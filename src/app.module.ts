@@ -2,11 +2,13 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import type { DataSource } from 'typeorm';
 import { Agent, AgentKey, Enrolment } from './agents/agents.entities.js';
 import { AgentsModule } from './agents/agents.module.js';
+import { ACTIVITY_ENTITIES } from './audit/activity/activity.entities.js';
 import { AuditModule } from './audit/audit.module.js';
 import { Balance } from './billing/balance.entity.js';
 import { BillingModule } from './billing/billing.module.js';
 import { Service, StoredIntent } from './catalog/catalog.entities.js';
 import { CatalogModule } from './catalog/catalog.module.js';
+import { ConsoleModule } from './console/console.module.js';
 import { Counter } from './decisions/counter.entity.js';
 import { DecisionsModule } from './decisions/decisions.module.js';
 import { DutiesModule } from './duties/duties.module.js';
@@ -19,6 +21,9 @@ import type { Settings } from './platform/config/settings.js';
 import { PlatformModule } from './platform/platform.module.js';
 import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies/policies.entities.js';
 import { PoliciesModule } from './policies/policies.module.js';
+import { AuthzenModule } from './protocols/authzen/authzen.module.js';
+import { GatewaysModule } from './protocols/gateways/gateways.module.js';
+import { OAuthModule } from './protocols/oauth/oauth.module.js';
 import { StoredMessage } from './protocols/uai/message.entity.js';
 import { UaiModule } from './protocols/uai/uai.module.js';
 import { UimModule } from './protocols/uim/uim.module.js';
@@ -33,6 +38,7 @@ export const ENTITIES = [
   ...[Agent, AgentKey, Enrolment],
   ...[Agreement, Token, Counter, Duty, Balance],
   StoredMessage,
+  ...ACTIVITY_ENTITIES,
 ];
 
 @Module({
@@ -49,6 +55,10 @@ export const ENTITIES = [
     AuditModule,
     UimModule,
     UaiModule,
+    OAuthModule,
+    AuthzenModule,
+    GatewaysModule,
+    ConsoleModule,
   ],
 })
 export class AppModule {

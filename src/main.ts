@@ -10,7 +10,7 @@ import { StartupError } from './platform/startup-error.js';
 // V8 takes objects that wait for a commit, or for their batch, to be long-lived, and then fills its old space with them.
 setFlagsFromString('--no-allocation-site-pretenuring');
 // On a machine with much memory, V8 would let the heap reach four times what is in use before it collects.
-setFlagsFromString('--heap-growing-percent=50');
+setFlagsFromString('--heap-growing-percent=100');
 
 // Each command loads its code when it runs, so that none waits for the server's.
 const program = new Command('pat-authority')
@@ -27,7 +27,8 @@ program
   .command('demo')
   .description('watch an agent sign, call, pay, hit a limit and be revoked, on a temporary server')
   .option('--json', 'print the steps as JSON')
-  .action(async (options: { json?: boolean }) => (await import('./cli/demo/demo.js')).demo(options));
+  .option('--serve', "keep a server up with several agents' traffic, to look at in the console")
+  .action(async (options: { json?: boolean; serve?: boolean }) => (await import('./cli/demo/demo.js')).demo(options));
 
 program.addCommand(policyCommand());
 program.addCommand(uaiCommand());

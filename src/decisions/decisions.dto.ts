@@ -66,6 +66,7 @@ export const AnswerView = Type.Object({
   limits: Type.Array(LimitView),
   charges: Type.Array(Money),
   duties: Type.Array(DutyView),
+  metered: Type.Optional(Type.Boolean({ description: "Report the call's outcome with `metered_ms`." })),
   replayed: Type.Optional(Type.Boolean()),
 });
 

@@ -1,6 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { SignJWT } from 'jose';
 import type { Answer, CallRequest } from '../core/authority/calls.js';
 import { requireIntent } from '../core/authority/intents.js';
 import { obstacleTo } from '../core/authority/standing.js';
@@ -28,6 +27,15 @@ export interface Admission {
   answer: Answer;
   /** Checked, in their declared types, and with defaults filled in. */
   parameters: Arguments;
+  /** Present when the call is to be forwarded. */
+  plan?: Plan;
+}
+
+/** What forwarding needs. It is read again for a call that has waited in a queue. */
+interface Plan {
+  intent: Intent;
+  key: SigningKeyRow;
+  metered: boolean;
 }
 
 export interface AllowedCall {
@@ -37,6 +45,7 @@ export interface AllowedCall {
   record: number;
   parameters: Arguments;
   traceparent?: string;
+  plan?: Plan;
 }
 
 /** Runs intents for agents that call us directly: check, decide, forward. */
@@ -57,11 +66,13 @@ export class Executor implements OnApplicationShutdown {
   /** A call that could not be forwarded is refused before anything is spent. A denial, a bad token's too, is returned. */
   async admit(pat: string, request: CallRequest & { parameters: unknown }, enforcer?: Caller): Promise<Admission> {
     const { parameters: given, ...call } = request;
-    const intent = await this.intentFor(pat, call.intent_uid);
+    const route = await this.routeFor(pat, call.intent_uid);
+    const intent = route?.intent;
     const parameters = intent ? checkParameters(intent.input_parameters, given) : {};
     if (intent) backendRequestFor(intent, parameters);
     const answer = await this.decisions.authorize(pat, call, enforcer);
-    if (intent || !answer.allowed || answer.replayed) return { answer, parameters };
+    if (!answer.allowed || answer.replayed) return { answer, parameters };
+    if (route) return { answer, parameters, plan: { ...route, metered: answer.metered ?? false } };
     // The intent was registered, or the agent restored, between the two steps, so its parameters are unchecked.
     if (answer.record !== null) await this.report(answer.record, 'failed');
     throw unavailable('The service changed during this call. Send it again.');
@@ -80,12 +91,23 @@ export class Executor implements OnApplicationShutdown {
   }
 
   /** Undefined when the call is to be denied whatever its parameters are. */
-  private async intentFor(pat: string, uid: string): Promise<Intent | undefined> {
+  private async routeFor(pat: string, uid: string): Promise<Omit<Plan, 'metered'> | undefined> {
     const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
     return this.ledger.read((view) => {
       const token = tokenFor(view, presented);
-      return 'code' in token || obstacleTo(view, token) ? undefined : view.state.intents.of().get(uid)?.definition;
+      if ('code' in token || obstacleTo(view, token)) return undefined;
+      const intent = view.state.intents.of().get(uid)?.definition;
+      return intent && { intent, key: currentKey(view, 'token') };
     });
+  }
+
+  private async planFor({ record, intent_uid }: AllowedCall): Promise<Plan> {
+    const decision = await this.records.at(record);
+    return this.ledger.read((view) => ({
+      intent: requireIntent(view.state, intent_uid),
+      key: currentKey(view, 'token'),
+      metered: decision.kind === 'decision' && decision.meters !== undefined,
+    }));
   }
 
   private async run(call: AllowedCall): Promise<BackendReply> {
@@ -93,13 +115,7 @@ export class Executor implements OnApplicationShutdown {
     let sentAt: number | undefined;
     const elapsed = (): number | undefined => sentAt && Math.ceil(performance.now() - sentAt);
     try {
-      const [decision, { intent, key }] = await Promise.all([
-        this.records.at(record),
-        this.ledger.read((view) => ({
-          intent: requireIntent(view.state, call.intent_uid),
-          key: currentKey(view, 'token'),
-        })),
-      ]);
+      const { intent, key, metered } = call.plan ?? (await this.planFor(call));
       const request = backendRequestFor(intent, call.parameters);
       const headers = {
         'x-pat-agent': call.agent_id,
@@ -109,7 +125,7 @@ export class Executor implements OnApplicationShutdown {
       };
       sentAt = performance.now();
       const reply = await this.backends.send(request, headers);
-      if (decision.kind === 'decision' && decision.meters) await this.report(record, 'succeeded', elapsed());
+      if (metered) await this.report(record, 'succeeded', elapsed());
       return reply;
     } catch (error) {
       const credited = await this.report(record, 'failed', elapsed());
@@ -123,14 +139,12 @@ export class Executor implements OnApplicationShutdown {
   private async assertionOf(call: AllowedCall, request: BackendRequest, key: SigningKeyRow): Promise<string> {
     const { agent_id, record, intent_uid } = call;
     const { method, path, content } = request;
-    return new SignJWT({ agent_id, record, method, path, body_digest: digestOf(content?.text ?? '') })
-      .setProtectedHeader({ alg: key.algorithm, typ: 'pat-call+jwt', kid: key.kid })
-      .setIssuer(`${this.settings.issuer}/uim/execute`)
-      .setAudience(intent_uid)
-      .setJti(`call-${record}`)
-      .setIssuedAt()
-      .setExpirationTime('1 minute')
-      .sign(await this.signingKeys.privateHalf(key));
+    const iat = Math.floor(Date.now() / SECOND);
+    const claims = {
+      ...{ iss: `${this.settings.issuer}/uim/execute`, aud: intent_uid, jti: `call-${record}`, iat, exp: iat + 60 },
+      ...{ agent_id, record, method, path, body_digest: digestOf(content?.text ?? '') },
+    };
+    return this.signingKeys.sign(key, 'pat-call+jwt', claims);
   }
 
   /** Tells whether the outcome was recorded. The agent is owed its answer either way. */

@@ -4,6 +4,7 @@ import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fast
 import { Refusal } from '../core/refusal.js';
 import type { Role } from '../core/state/rows.js';
 import { beforeBody, rulesOf } from '../platform/http/adapter.js';
+import type { RouteRules } from '../platform/http/route.js';
 import { ApiKeys, type Caller } from './api-keys.service.js';
 
 declare module 'fastify' {
@@ -29,23 +30,29 @@ export class AccessControl {
     const fastify = httpAdapter.getInstance<FastifyInstance>();
     fastify.decorateRequest('caller');
     fastify.addHook('onRoute', (route) => {
-      const { access, confirmsKey = false } = rulesOf(route);
-      if (access !== 'public')
-        beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, confirmsKey));
+      const rules = rulesOf(route);
+      const { access } = rules;
+      if (access !== 'public') beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, rules));
     });
   }
 
-  private requireKey(roles: readonly Role[], handlerConfirms: boolean): onRequestHookHandler {
+  private requireKey(roles: readonly Role[], { confirmsKey, keyHeader }: RouteRules): onRequestHookHandler {
     return (request, _reply, done) => {
       const admit = (caller: Caller): void => {
         request.caller = caller;
         done(caller.role === 'admin' || roles.includes(caller.role) ? undefined : wrongRole(caller, roles));
       };
-      const key = bearerOf(request);
-      const recognised = handlerConfirms ? this.apiKeys.recognise(key) : undefined;
+      const key = keyHeader ? (request.headers[keyHeader]?.toString() ?? '') : bearerOf(request);
+      const recognised = confirmsKey ? this.apiKeys.recognise(key) : undefined;
       if (recognised) admit(recognised);
       else if (key) this.apiKeys.identify(key).then(admit, done);
-      else done(new Refusal('unauthenticated', 'Send an API key as `Authorization: Bearer <key>`.'));
+      else
+        done(
+          new Refusal(
+            'unauthenticated',
+            `Send an API key as \`${keyHeader ? `${keyHeader}:` : 'Authorization: Bearer'} <key>\`.`,
+          ),
+        );
     };
   }
 }

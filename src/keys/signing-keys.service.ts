@@ -1,5 +1,6 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { signJws } from '../core/signing/jws.js';
 import { readPublicKey, type Algorithm } from '../core/signing/public-key.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
@@ -54,6 +55,10 @@ export class SigningKeys implements OnModuleInit {
     let key = this.opened.get(secret);
     if (!key) this.opened.set(secret, (key = importPrivate(await this.secrets.read(secret))));
     return key;
+  }
+
+  async sign(key: SigningKeyRow, typ: string, claims: object): Promise<string> {
+    return signJws({ alg: key.algorithm, typ, kid: key.kid }, claims, await this.privateHalf(key));
   }
 
   private async ensure(use: Use, wanted: Algorithm): Promise<void> {

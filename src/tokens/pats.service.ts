@@ -5,7 +5,6 @@ import type { KeyObject } from 'node:crypto';
 import type { PatClaims } from '../core/authority/grant-token.js';
 import { expired, obstacleTo, refuseOn, type Obstacle } from '../core/authority/standing.js';
 import { Refusal } from '../core/refusal.js';
-import { signJws } from '../core/signing/jws.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { SigningKeyRow, TokenRow } from '../core/state/rows.js';
 import type { Transaction, View } from '../core/state/transaction.js';
@@ -43,8 +42,7 @@ export class Pats {
   ) {}
 
   async sign(claims: PatClaims, key: SigningKeyRow): Promise<IssuedToken> {
-    const header = { alg: key.algorithm, typ: 'JWT', kid: key.kid };
-    const token = signJws(header, claims, await this.signingKeys.privateHalf(key));
+    const token = await this.signingKeys.sign(key, 'JWT', claims);
     return { 'uim-pat': token, expires_at: timestamp(claims.exp * SECOND) };
   }
 

@@ -6,7 +6,6 @@ import type { Money, Reason } from '../decision/call.js';
 import { decide } from '../decision/decide.js';
 import { add, subtract } from '../money.js';
 import { applyDuties } from '../state/apply-usage.js';
-
 import type { DecisionEntry, OutcomeEntry, Recorded, Verdict } from '../state/records.js';
 import type { TokenRow } from '../state/rows.js';
 import { dutiesOnAgreement } from '../terms/duties.js';

@@ -38,6 +38,8 @@ export interface Answer {
   limits: Limit[];
   charges: Money[];
   duties: DutyView[];
+  /** The terms limit time of use, so the call's outcome is to be reported with `metered_ms`. */
+  metered?: true;
   replayed?: true;
 }
 
@@ -108,6 +110,7 @@ function answerOf({ verdict, limits, owed }: Decision, agent_id: string | null):
     limits,
     charges: charges.map(({ amount, currency }) => ({ amount, currency })),
     duties: owed.map(dutyView),
+    metered: verdict.meters && true,
   };
 }
 

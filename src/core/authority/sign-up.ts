@@ -6,7 +6,6 @@ import { FRESHNESS, type Nonces } from '../signing/nonce.js';
 import type { PublicKey } from '../signing/public-key.js';
 import type { Offer, SignedDocument } from '../signing/signed-policy.js';
 import { markIds, versionId } from '../state/keys.js';
-
 import type { Transaction, View } from '../state/transaction.js';
 import { MINUTE, SECOND, timestamp } from '../time.js';
 import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';

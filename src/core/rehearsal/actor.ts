@@ -6,7 +6,6 @@ import { CHAIN_LIFETIME, grantToken } from '../authority/grant-token.js';
 import { recordOutcome } from '../authority/payments.js';
 import type { Publication } from '../authority/publish.js';
 import type { Obstacle } from '../authority/standing.js';
-
 import { trustInSignedPolicy } from '../authority/trust.js';
 import type { Money, TrackedDuty } from '../decision/call.js';
 import { digestOf } from '../digest.js';

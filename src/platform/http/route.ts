@@ -30,6 +30,8 @@ export interface RouteRules {
   access: Access;
   /** The handler confirms the API key inside its own ledger command, which spares it a separate read of the head. */
   confirmsKey?: true;
+  /** The header that holds the API key, where `Authorization` holds the agent's token. */
+  keyHeader?: string;
   /** Exempt from the per-address rate of public routes. */
   unmetered?: true;
   /** The handler takes the body as text, to keep or to parse it exactly. */

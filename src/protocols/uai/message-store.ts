@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, type Repository } from 'typeorm';
-import type { Arguments } from '../../core/parameters/check.js';
 import { SECOND } from '../../core/time.js';
 import { LIMITS } from '../../core/uai/tables.js';
+import type { AllowedCall } from '../../execution/executor.service.js';
+import { batched } from '../../platform/database/batches.js';
 import { StoredMessage, type MessageState, type Outcome } from './message.entity.js';
 
 export const LEASE = 15 * SECOND;
@@ -14,10 +15,25 @@ const LEASE_END = `${NOW} + ${LEASE}`;
 
 const GIVEN = 'task_id, agent_id, message_id, hash, idempotency_key, body_hash, api_key_id, intent_uid, thread, mode';
 
+// Replicas take turns, as two that insert the same ids in opposite orders would wait for each other.
 const RESERVE = `
   INSERT INTO uai_messages (${GIVEN}, state, due_at)
-  SELECT ${GIVEN}, 'deciding', ${LEASE_END} FROM json_populate_record(NULL::uai_messages, $1)
+  SELECT ${GIVEN}, 'deciding', ${LEASE_END}
+  FROM pg_advisory_xact_lock(hashtext('uai_messages')), json_populate_recordset(NULL::uai_messages, $1)
   ON CONFLICT DO NOTHING RETURNING task_id`;
+
+// JSON travels as text, because PostgreSQL cannot take apart a document that holds an escaped NUL.
+const MOVE = `
+  WITH moved AS (
+    UPDATE uai_messages m SET state = s.next, due_at = ${NOW} + s.wait, record = coalesce(s.record, m.record),
+      parameters = s.parameters::json, outcome = s.outcome::json
+    FROM json_to_recordset($1) AS s (id text, was text, next text, wait bigint, record bigint, parameters text, outcome text)
+    WHERE m.task_id = ANY ($2) AND m.task_id = s.id AND m.state = s.was RETURNING task_id)
+  SELECT * FROM moved`;
+
+const RENEW = `
+  UPDATE uai_messages SET due_at = ${LEASE_END} WHERE task_id IN (
+    SELECT task_id FROM uai_messages WHERE task_id = ANY ($1) AND state IN ('deciding', 'running') FOR UPDATE SKIP LOCKED)`;
 
 const CLAIM = `
   WITH next AS (
@@ -43,9 +59,17 @@ const SWEEP = `
 
 export type NewMessage = Omit<StoredMessage, 'state' | 'due_at' | 'record' | 'parameters' | 'outcome'>;
 
-export interface Task extends Pick<StoredMessage, 'task_id' | 'agent_id' | 'intent_uid' | 'thread'> {
-  record: number;
-  parameters: Arguments;
+export interface Task extends AllowedCall, Pick<StoredMessage, 'task_id' | 'thread'> {}
+
+interface Move {
+  id: string;
+  was: MessageState;
+  next: MessageState;
+  /** Milliseconds until it is due. */
+  wait: number;
+  record?: number;
+  parameters?: string;
+  outcome?: string;
 }
 
 /** Each step is one statement, on condition of the state that it leaves, so no transaction spans other work. */
@@ -53,13 +77,19 @@ export interface Task extends Pick<StoredMessage, 'task_id' | 'agent_id' | 'inte
 export class MessageStore {
   private readonly rows: Repository<StoredMessage>;
 
+  /** False if its id or its idempotency key is taken. */
+  readonly reserve = batched((messages: NewMessage[]) => {
+    const ids = messages.map(({ task_id }) => task_id);
+    return this.touched(ids, RESERVE, [JSON.stringify(messages)]);
+  });
+
+  private readonly move = batched((moves: Move[]) => {
+    const ids = moves.map(({ id }) => id);
+    return this.touched(ids, MOVE, [JSON.stringify(moves), ids]);
+  });
+
   constructor(dataSource: DataSource) {
     this.rows = dataSource.getRepository(StoredMessage);
-  }
-
-  /** False if its id or its idempotency key is taken. */
-  async reserve(message: NewMessage): Promise<boolean> {
-    return (await this.rows.query<unknown[]>(RESERVE, [JSON.stringify(message)])).length > 0;
   }
 
   /** The holder of its id, or else of its idempotency key. */
@@ -76,18 +106,16 @@ export class MessageStore {
     await this.rows.delete({ task_id, state });
   }
 
-  enqueue({ task_id, record, parameters }: Task): Promise<boolean> {
-    const changes = `state = 'queued', due_at = ${NOW}, record = $3, parameters = $4`;
-    return this.move(task_id, 'deciding', changes, record, JSON.stringify(parameters));
+  enqueue({ task_id: id, record, parameters }: Task): Promise<boolean> {
+    return this.move({ id, was: 'deciding', next: 'queued', wait: 0, record, parameters: JSON.stringify(parameters) });
   }
 
-  start({ task_id, record }: Task): Promise<boolean> {
-    return this.move(task_id, 'deciding', `state = 'running', due_at = ${LEASE_END}, record = $3`, record);
+  start({ task_id: id, record }: Task): Promise<boolean> {
+    return this.move({ id, was: 'deciding', next: 'running', wait: LEASE, record });
   }
 
-  end(task_id: string, from: MessageState, outcome: Outcome): Promise<boolean> {
-    const changes = `state = 'ended', due_at = ${NOW} + ${LIMITS.outcome_kept}, outcome = $3`;
-    return this.move(task_id, from, changes, JSON.stringify(outcome));
+  end(id: string, was: MessageState, outcome: Outcome): Promise<boolean> {
+    return this.move({ id, was, next: 'ended', wait: LIMITS.outcome_kept, outcome: JSON.stringify(outcome) });
   }
 
   claim(most: number): Promise<Task[]> {
@@ -95,10 +123,7 @@ export class MessageStore {
   }
 
   async renew(taskIds: string[]): Promise<void> {
-    await this.rows.query(
-      `UPDATE uai_messages SET due_at = ${LEASE_END} WHERE task_id = ANY($1) AND state IN ('deciding', 'running')`,
-      [taskIds],
-    );
+    await this.rows.query(RENEW, [taskIds]);
   }
 
   takeLapsed(): Promise<StoredMessage[]> {
@@ -111,9 +136,10 @@ export class MessageStore {
     return count === BATCH;
   }
 
-  private async move(task_id: string, from: MessageState, changes: string, ...values: unknown[]): Promise<boolean> {
-    const statement = `UPDATE uai_messages SET ${changes} WHERE task_id = $1 AND state = $2`;
-    const [, count] = await this.rows.query<[unknown, number]>(statement, [task_id, from, ...values]);
-    return count === 1;
+  /** Which of these tasks a statement gave back. */
+  private async touched(ids: string[], statement: string, values: unknown[]): Promise<boolean[]> {
+    const rows = await this.rows.query<{ task_id: string }[]>(statement, values);
+    const given = new Set(rows.map(({ task_id }) => task_id));
+    return ids.map((id) => given.has(id));
   }
 }

@@ -88,7 +88,7 @@ export class Messages {
 
   private async runFirst(pat: string, message: NewMessage, { call }: Received, enforcer?: Caller): Promise<Handled> {
     const { task_id, agent_id, intent_uid, thread, mode } = message;
-    const { answer, parameters } = await this.executor
+    const { answer, parameters, plan } = await this.executor
       .admit(pat, { ...call, idempotency_key: task_id }, enforcer)
       .catch(async (error: unknown) => {
         // After an outage the call may have been charged, so its row is left for recovery.
@@ -101,7 +101,7 @@ export class Messages {
     }
 
     const { record } = answer;
-    const task = { task_id, agent_id, intent_uid, thread, record, parameters };
+    const task = { task_id, agent_id, intent_uid, thread, record, parameters, plan };
     if (!(await (mode === 'async' ? this.store.enqueue(task) : this.store.start(task)))) {
       await this.tasks.credit(record);
       throw unavailable('The decision took too long, so the call was credited and not run. Send it again.');

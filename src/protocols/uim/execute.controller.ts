@@ -42,7 +42,7 @@ export class ExecuteController {
   ): Promise<void> {
     const traceparent = traceparentOf(request);
     const key = headerOf(request, 'idempotency-key');
-    const { answer, parameters } = await this.executor.admit(bearerOf(request), {
+    const { answer, parameters, plan } = await this.executor.admit(bearerOf(request), {
       intent_uid,
       parameters: given,
       arrival: arrivalOf(request),
@@ -61,7 +61,7 @@ export class ExecuteController {
       throw new Refusal('already_executed', message, { record });
     }
 
-    const output = await this.executor.forward({ intent_uid, agent_id, record, parameters, traceparent });
+    const output = await this.executor.forward({ intent_uid, agent_id, record, parameters, traceparent, plan });
     reply
       .code(output.status)
       .headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' })
