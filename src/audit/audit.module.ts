@@ -4,6 +4,10 @@ import { BillingModule } from '../billing/billing.module.js';
 import { KeysModule } from '../keys/keys.module.js';
 import { LedgerModule } from '../ledger/ledger.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
+import { Activities } from './activity/activity.service.js';
+import { OverviewController } from './activity/overview.controller.js';
+import { RollUp } from './activity/roll-up.service.js';
+import { Standing } from './activity/standing.service.js';
 import { Drafts } from './draft/drafts.service.js';
 import { LedgerController } from './ledger.controller.js';
 import { Proofs } from './proofs.service.js';
@@ -13,8 +17,8 @@ import { Retention } from './retention.service.js';
 
 @Module({
   imports: [LedgerModule, KeysModule, PoliciesModule, AgentsModule, BillingModule],
-  controllers: [LedgerController, ReportsController],
-  providers: [Proofs, Reports, Drafts, Retention],
+  controllers: [LedgerController, ReportsController, OverviewController],
+  providers: [Proofs, Reports, Drafts, Retention, RollUp, Activities, Standing],
   exports: [Proofs],
 })
 export class AuditModule {}
