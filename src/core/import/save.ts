@@ -1,0 +1,99 @@
+/** The ledger command that stores imported intents, all or none. */
+import { allTargets } from '../authority/catalog.js';
+import { openVersions } from '../authority/standing.js';
+import { isSameJson } from '../json/equal.js';
+import { Refusal } from '../refusal.js';
+import type { Intent } from '../state/rows.js';
+import type { Transaction } from '../state/transaction.js';
+import { unmatchedProhibitions } from '../terms/check.js';
+import type { Conversion, Skipped } from './draft.js';
+
+export interface Candidate {
+  source: string;
+  /** What the document does not say of an endpoint is missing here. */
+  intent: Omit<Intent, 'endpoint'> & { endpoint?: Partial<Endpoint> & { url: string } };
+  warnings: string[];
+}
+
+type Endpoint = NonNullable<Intent['endpoint']>;
+
+export interface Imported {
+  intent_uid: string;
+  source: string;
+  endpoint?: Endpoint;
+  warnings: string[];
+}
+
+export interface Saved {
+  created: Imported[];
+  changed: Imported[];
+  unchanged: Imported[];
+  skipped: Skipped[];
+}
+
+/** `stillSigned` are the ids of older policy versions under which tokens are live. */
+export function saveImported(
+  tx: Transaction,
+  format: Conversion['format'],
+  candidates: readonly Candidate[],
+  stillSigned: readonly string[],
+  by: string,
+): Saved {
+  const saved: Saved = { created: [], changed: [], unchanged: [], skipped: [] };
+  const unmatchedBefore = new Set(unmatched(tx, stillSigned));
+  const stored = tx.state.intents.of();
+  // The intents of an agents.json may well share one endpoint.
+  const holders = format === 'openapi' ? routesHeld(tx, candidates) : new Map<string, string>();
+
+  for (const { source, intent: given, warnings } of candidates) {
+    const { intent_uid } = given;
+    const before = stored.get(intent_uid)?.definition;
+    const intent = merged(given, before);
+    const holder = before ? undefined : holders.get(routeOf(intent));
+    if (holder) {
+      const reason = `The intent "${holder}" has this route, and a gateway could not tell the two apart. Remove it first.`;
+      saved.skipped.push({ source, reason });
+      continue;
+    }
+    const outcome = !before ? 'created' : isSameJson(before, intent) ? 'unchanged' : 'changed';
+    if (outcome !== 'unchanged') tx.append({ kind: 'intent', by, intent_uid, intent });
+    const isDiverted = intent.upstream && before && routeOf(before) !== routeOf(intent);
+    const more = isDiverted ? ['Its endpoint changed, but calls still go to its `upstream`.'] : [];
+    saved[outcome].push({ intent_uid, source, endpoint: intent.endpoint, warnings: [...warnings, ...more] });
+  }
+
+  const errors = unmatched(tx, stillSigned)
+    .filter((place) => !unmatchedBefore.has(place))
+    .map((place) => ({ pointer: '', message: `Nothing is imported: ${place} would match no intent.` }));
+  if (errors.length) throw Refusal.listing('conflict', errors);
+  return saved;
+}
+
+/** What the owner set, and the document does not say, stays. */
+function merged({ endpoint: given, ...intent }: Candidate['intent'], before: Intent | undefined): Intent {
+  const { action, part_of, tool, upstream, category, endpoint: earlier } = before ?? {};
+  const endpoint = given ? { method: 'POST', content_type: 'application/json', ...earlier, ...given } : earlier;
+  const kept = Object.entries({ action, part_of, tool, upstream, category, endpoint }).filter(([, value]) => value);
+  return { ...Object.fromEntries(kept), ...intent };
+}
+
+const routeOf = ({ endpoint }: Intent): string =>
+  endpoint ? `${endpoint.method} ${endpoint.url.replace(/\?.*|(?<=\{)[^{}]*(?=\})/g, '')}` : '';
+
+/** The routes of the intents that the import leaves alone, and their UIDs. */
+function routesHeld({ state }: Transaction, candidates: readonly Candidate[]): Map<string, string> {
+  const imported = new Set(candidates.map(({ intent }) => intent.intent_uid));
+  const others = [...state.intents.of().values()].filter(({ uid }) => !imported.has(uid));
+  return new Map(others.map(({ uid, definition }) => [routeOf(definition), uid]));
+}
+
+/** Asked once before and once after, since each answer costs a pass over the catalog. */
+function unmatched(tx: Transaction, stillSigned: readonly string[]): string[] {
+  const { policies, versions, library } = tx.state;
+  const ids = new Set([...openVersions(tx, [...policies.of().keys()]).map(({ id }) => id), ...stillSigned]);
+  return [...ids].flatMap((id) =>
+    unmatchedProhibitions(library.termsOf(versions.require(id)), allTargets(tx.state)).map(
+      ({ pointer }) => `the prohibition at ${pointer} in the policy ${id}`,
+    ),
+  );
+}
