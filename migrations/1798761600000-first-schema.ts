@@ -81,7 +81,9 @@ const KEYS = `
     algorithm text NOT NULL,
     jwk json NOT NULL,
     secret text NOT NULL,
-    signs_from bigint NOT NULL
+    signs_from bigint NOT NULL,
+    record bigint NOT NULL,
+    revoked_record bigint NOT NULL
   );
   CREATE TABLE secrets (name ${ID} PRIMARY KEY, sealed bytea NOT NULL);`;
 
@@ -190,6 +192,7 @@ const GRANTS = `
     agent_id ${ID} NOT NULL,
     policy ${ID} NOT NULL,
     version_id ${ID} NOT NULL,
+    kid text,
     scope json NOT NULL,
     narrowed boolean NOT NULL,
     audience text,
@@ -216,6 +219,7 @@ const VIEWS = `
   CREATE VIEW standing_agreements AS SELECT g.* FROM agreements g ${UNREVOKED};
   CREATE VIEW live_tokens AS
     SELECT g.*, a.key_thumbprint FROM tokens g ${UNREVOKED}
+    JOIN signing_keys k ON k.kid = g.kid AND k.revoked_record = 0
     JOIN tokens first ON first.jti = g.chain AND first.revoked_record = 0
     WHERE g.expires_at > (date_part('epoch', now()) * 1000)::bigint;`;
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, In } from 'typeorm';
+import { currentKey } from '../core/authority/signing-keys.js';
 import { signCheckpoint } from '../core/merkle/checkpoint.js';
 import { formatVerifierKey, noteSigner, type NoteSigner } from '../core/merkle/note.js';
 import { planConsistency, planInclusion, planRoot, type Plan } from '../core/merkle/proofs.js';
@@ -7,7 +8,7 @@ import { writeReceipt } from '../core/merkle/receipt.js';
 import { lookupIn, sourcesOf } from '../core/merkle/stored.js';
 import type { Leaf } from '../core/merkle/tree.js';
 import { Refusal } from '../core/refusal.js';
-import { currentKey, SigningKeys } from '../keys/signing-keys.service.js';
+import { SigningKeys } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { StoredRecord, type TreeNode } from '../ledger/ledger.entities.js';
 import { Records } from '../ledger/records.service.js';

@@ -32,7 +32,8 @@ export class AccessControl {
     fastify.addHook('onRoute', (route) => {
       const rules = rulesOf(route);
       const { access } = rules;
-      if (access !== 'public') beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, rules));
+      if (access !== 'public' && access !== 'client')
+        beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, rules));
     });
   }
 
@@ -40,7 +41,7 @@ export class AccessControl {
     return (request, _reply, done) => {
       const admit = (caller: Caller): void => {
         request.caller = caller;
-        done(caller.role === 'admin' || roles.includes(caller.role) ? undefined : wrongRole(caller, roles));
+        done(roleObstacle(caller, roles));
       };
       const key = keyHeader ? (request.headers[keyHeader]?.toString() ?? '') : bearerOf(request);
       const recognised = confirmsKey ? this.apiKeys.recognise(key) : undefined;
@@ -63,8 +64,8 @@ const requireToken: onRequestHookHandler = (request, _reply, done) =>
     bearerOf(request) ? undefined : new Refusal('token_missing', 'Send the PAT as `Authorization: Bearer <token>`.'),
   );
 
-const wrongRole = ({ role }: Caller, roles: readonly Role[]): Refusal =>
-  new Refusal(
-    'forbidden',
-    `This key has the role ${role}; the route needs ${[...new Set([...roles, 'admin'])].join(' or ')}.`,
-  );
+export function roleObstacle({ role }: Caller, roles: readonly Role[]): Refusal | undefined {
+  if (role === 'admin' || roles.includes(role)) return undefined;
+  const needed = [...new Set([...roles, 'admin'])].join(' or ');
+  return new Refusal('forbidden', `This key has the role ${role}; the route needs ${needed}.`);
+}

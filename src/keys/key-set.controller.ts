@@ -1,11 +1,12 @@
 import { Controller, Get, Header } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type, type Static } from '@sinclair/typebox';
+import { keysFor } from '../core/authority/signing-keys.js';
 import { SECOND } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Route } from '../platform/http/route.js';
 import { AnyObject } from '../platform/http/schemas.js';
-import { KEY_SET_LIFETIME, keysFor } from './signing-keys.service.js';
+import { KEY_SET_LIFETIME } from './signing-keys.service.js';
 
 const KeySet = Type.Object({ keys: Type.Array(AnyObject) });
 

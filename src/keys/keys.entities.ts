@@ -20,6 +20,8 @@ export class SigningKey implements SigningKeyRow {
   @JsonColumn() jwk!: SigningKeyRow['jwk'];
   @TextColumn() secret!: string;
   @NumberColumn() signs_from!: number;
+  @NumberColumn() record!: number;
+  @NumberColumn() revoked_record!: number;
 }
 
 /** Outside the ledger, which auditors read. */

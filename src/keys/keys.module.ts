@@ -5,11 +5,12 @@ import { ApiKeysController } from './api-keys.controller.js';
 import { ApiKeys } from './api-keys.service.js';
 import { KeySetController } from './key-set.controller.js';
 import { Secrets } from './secrets.service.js';
+import { SigningKeysController } from './signing-keys.controller.js';
 import { SigningKeys } from './signing-keys.service.js';
 
 @Module({
   imports: [LedgerModule],
-  controllers: [ApiKeysController, KeySetController],
+  controllers: [ApiKeysController, KeySetController, SigningKeysController],
   providers: [Secrets, SigningKeys, ApiKeys, AccessControl],
   exports: [Secrets, SigningKeys, ApiKeys],
 })

@@ -1,20 +1,24 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { currentKey, keysFor, type KeyUse } from '../core/authority/signing-keys.js';
+import { Refusal } from '../core/refusal.js';
 import { signJws } from '../core/signing/jws.js';
 import { readPublicKey, type Algorithm } from '../core/signing/public-key.js';
+import type { SigningKeyEntry } from '../core/state/records.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
-import type { State } from '../core/state/state.js';
-import type { View } from '../core/state/transaction.js';
+import type { Transaction } from '../core/state/transaction.js';
 import { MINUTE, timestamp } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
 import { log } from '../platform/log.js';
+import { randomId } from '../platform/random-id.js';
 import { Secrets } from './secrets.service.js';
 
-type Use = SigningKeyRow['use'];
-
-/** How long verifiers may cache the key set, and so how long a new key is published before it signs. */
+/** How long a cache may keep the key set. */
 export const KEY_SET_LIFETIME = 5 * MINUTE;
+
+/** How long a new key is published before it signs: longer than that, and as long as `jose` keeps a key set. */
+export const NOTICE = 10 * MINUTE;
 
 const GENERATORS: Record<Algorithm, () => { privateKey: KeyObject }> = {
   ES256: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }),
@@ -22,18 +26,7 @@ const GENERATORS: Record<Algorithm, () => { privateKey: KeyObject }> = {
   EdDSA: () => generateKeyPairSync('ed25519'),
 };
 
-/** Oldest first. */
-export function keysFor(state: State, use: Use): SigningKeyRow[] {
-  return [...state.signingKeys.of().values()]
-    .filter((key) => key.use === use)
-    .sort((a, b) => a.signs_from - b.signs_from);
-}
-
-export function currentKey({ state, now }: View, use: Use): SigningKeyRow {
-  const key = keysFor(state, use).findLast(({ signs_from }) => signs_from <= now);
-  if (!key) throw new Error(`There is no ${use} key.`);
-  return key;
-}
+type NewKey = Pick<SigningKeyEntry, 'kid' | 'use' | 'algorithm' | 'jwk' | 'secret'>;
 
 /** The keys with which the authority signs tokens and checkpoints. Their public halves are in the ledger. */
 @Injectable()
@@ -61,25 +54,58 @@ export class SigningKeys implements OnModuleInit {
     return signJws({ alg: key.algorithm, typ, kid: key.kid }, claims, await this.privateHalf(key));
   }
 
-  private async ensure(use: Use, wanted: Algorithm): Promise<void> {
-    const existing = await this.ledger.read(({ state }) => keysFor(state, use));
-    const newest = existing.at(-1);
+  /** Publishes a token key that signs after `notice` milliseconds, and gives its `kid`. */
+  async rotate(notice: number, by: string): Promise<string> {
+    const key = await this.nextTokenKey();
+    await this.ledger.run((tx) => publish(tx, key, notice, by));
+    return key.kid;
+  }
+
+  /** Ends a token key and the tokens that it signed. If it is the one that signs, a new one takes over at once. */
+  async withdraw(kid: string, by: string): Promise<void> {
+    const successor = await this.nextTokenKey();
+    await this.ledger.run((tx) => {
+      const key = tx.state.signingKeys.of().get(kid);
+      if (!key) throw new Refusal('not_found', `There is no signing key "${kid}".`);
+      if (key.use !== 'token') {
+        throw new Refusal('conflict', 'The checkpoint key is replaced with `pat-authority restore --in-place`.');
+      }
+      if (key.revoked_record) return;
+      if (currentKey(tx, 'token') === key) publish(tx, successor, 0, by);
+      tx.append({ kind: 'key_withdrawal', by, kid });
+    });
+  }
+
+  private async ensure(use: KeyUse, wanted: Algorithm): Promise<void> {
+    const { newest, made } = await this.ledger.read(({ state }) => ({
+      newest: keysFor(state, use).at(-1),
+      made: [...state.signingKeys.of().values()].filter((key) => key.use === use).length,
+    }));
     if (newest?.algorithm === wanted) {
       await this.privateHalf(newest);
       return;
     }
     // Replicas that start together arrive at the same name, and so at the same key.
-    const secret = `${use}-${existing.length + 1}`;
+    const key = await this.make(use, wanted, `${use}-${made + 1}`);
+    const added = await this.ledger.run(
+      (tx) => !tx.state.signingKeys.of().has(key.kid) && publish(tx, key, newest ? NOTICE : 0),
+    );
+    if (added && newest) log.info(`A new ${wanted} ${use} key is published, and signs from ${added.signs_from}.`);
+  }
+
+  private nextTokenKey(): Promise<NewKey> {
+    return this.make('token', this.settings.tokenAlgorithm, `token-${randomId(9)}`);
+  }
+
+  private async make(use: KeyUse, wanted: Algorithm, secret: string): Promise<NewKey> {
     const generate = (): Buffer => GENERATORS[wanted]().privateKey.export({ format: 'der', type: 'pkcs8' });
     const privateKey = importPrivate(await this.secrets.readOrMake(secret, generate));
     const { thumbprint: kid, algorithm, jwk } = readPublicKey(createPublicKey(privateKey).export({ format: 'jwk' }));
-    const added = await this.ledger.run((tx) => {
-      if (tx.state.signingKeys.of().has(kid)) return undefined;
-      const signs_from = timestamp(newest ? tx.now + KEY_SET_LIFETIME : tx.now);
-      return tx.append({ kind: 'signing_key', kid, use, algorithm, jwk, secret, signs_from });
-    });
-    if (added && newest) log.info(`A new ${algorithm} ${use} key is published, and signs from ${added.signs_from}.`);
+    return { kid, use, algorithm, jwk, secret };
   }
 }
+
+const publish = (tx: Transaction, key: NewKey, notice: number, by?: string): SigningKeyEntry =>
+  tx.append({ kind: 'signing_key', by, ...key, signs_from: timestamp(tx.now + notice) });
 
 const importPrivate = (key: Buffer): KeyObject => createPrivateKey({ key, format: 'der', type: 'pkcs8' });

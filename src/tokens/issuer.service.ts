@@ -2,10 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Enrolments } from '../agents/enrolments.service.js';
 import { requireAgent } from '../core/authority/agents.js';
-import type { PatClaims, TokenOrder } from '../core/authority/grant-token.js';
-import { issueUnderAgreement, renewToken } from '../core/authority/reissue.js';
+import { issueForAssertion, type Assertion, type ClientOrder } from '../core/authority/clients.js';
+import type { PatClaims } from '../core/authority/grant-token.js';
+import { issueUnderAgreement, renewToken, type Order } from '../core/authority/reissue.js';
 import { askedIntents } from '../core/authority/scope.js';
 import { offersTo, signUp } from '../core/authority/sign-up.js';
+import { currentKey } from '../core/authority/signing-keys.js';
 import type { Arrival } from '../core/authority/trust.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
@@ -14,7 +16,6 @@ import { openSignature, type Offer } from '../core/signing/signed-policy.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
 import type { View } from '../core/state/transaction.js';
 import { Secrets } from '../keys/secrets.service.js';
-import { currentKey } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
 import { randomId } from '../platform/random-id.js';
@@ -79,7 +80,16 @@ export class Issuer implements OnModuleInit {
     return this.pats.sign(claims, key);
   }
 
-  private order(ttl = this.settings.tokenTtl): Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'> {
+  async forAssertion(
+    assertion: Assertion,
+    asked: Omit<ClientOrder, keyof Order>,
+  ): Promise<{ token: string; claims: PatClaims }> {
+    const order = { ...this.order(), ...asked };
+    const [claims, key] = await this.ledger.run((tx) => withKey(tx, issueForAssertion(tx, assertion, order)));
+    return { token: (await this.pats.sign(claims, key))['uim-pat'], claims };
+  }
+
+  private order(ttl = this.settings.tokenTtl): Order {
     return { issuer: this.settings.issuer, jti: randomId(15), ttl };
   }
 }

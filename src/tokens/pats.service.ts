@@ -17,6 +17,7 @@ import type { IssuedToken } from './tokens.dto.js';
 export interface Genuine {
   text: string;
   jti: string;
+  kid: string | undefined;
   expiresAt: number;
 }
 
@@ -56,9 +57,11 @@ export class Pats {
     if (!text) return { code: 'token_missing', message: 'No token was sent.' };
     if (text.length > LONGEST) return NOT_OURS;
     try {
-      const { payload } = await compactVerify(text, (header) => this.publicKeyFor(header));
+      const { payload, protectedHeader } = await compactVerify(text, (header) => this.publicKeyFor(header));
+      // The same keys sign the assertions that go to backends.
+      if (protectedHeader.typ !== 'JWT') return NOT_OURS;
       const { jti, exp } = JSON.parse(Buffer.from(payload).toString()) as PatClaims;
-      const genuine = { text, jti, expiresAt: exp * SECOND };
+      const genuine = { text, jti, kid: protectedHeader.kid, expiresAt: exp * SECOND };
       this.verified.set(text.slice(TAIL), genuine);
       return genuine;
     } catch (error) {
@@ -90,9 +93,10 @@ export class Pats {
   }
 }
 
-/** The row of a presented token. A good signature is not enough: the ledger must have issued it. */
+/** The row of a presented token. A good signature is not enough: the ledger must have issued it, under that key. */
 export function tokenFor({ state, now }: View, presented: Genuine | Obstacle): TokenRow | Obstacle {
   if ('code' in presented) return presented;
   if (now >= presented.expiresAt) return expired(presented.expiresAt);
-  return state.tokens.get(presented.jti) ?? NOT_OURS;
+  const token = state.tokens.get(presented.jti);
+  return token && token.kid === presented.kid ? token : NOT_OURS;
 }

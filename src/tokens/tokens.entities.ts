@@ -25,6 +25,7 @@ export class Token implements TokenRow {
   @IdColumn() agent_id!: string;
   @IdColumn() policy!: string;
   @IdColumn() version_id!: string;
+  @TextColumn({ nullable: true }) kid!: string | null;
   @JsonColumn() scope!: string[];
   @Column('boolean') narrowed!: boolean;
   @TextColumn({ nullable: true }) audience!: string | null;

@@ -58,6 +58,21 @@ export class Agent {
     });
   }
 
+  /** An OAuth client assertion, as the parameters that carry it. */
+  async assertion(claims = {}) {
+    const exp = Math.floor(Date.now() / 1000) + 60;
+    const usual = { iss: this.id, sub: this.id, aud: this.authority.url, jti: randomUUID(), exp };
+    return {
+      client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+      client_assertion: await this.sign({ ...usual, ...claims }),
+    };
+  }
+
+  async oauthToken(parameters = {}, claims = {}) {
+    const form = { grant_type: 'client_credentials', ...(await this.assertion(claims)), ...parameters };
+    return this.authority.form('/oauth/token', form);
+  }
+
   present(signed_policy, more = {}) {
     return this.authority.request('POST', '/pat/issue', {
       agent_id: this.id,

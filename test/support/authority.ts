@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { freePort, launch, run } from './program.js';
 import { makeStore, sql } from './store.js';
@@ -84,6 +85,18 @@ export class Authority {
     const text = await response.text();
     const isJson = /json(;|$)/.test(response.headers.get('content-type') ?? '');
     return { status: response.status, headers: response.headers, text, body: isJson && text ? JSON.parse(text) : text };
+  }
+
+  form(path, parameters, bearer = undefined) {
+    const type = { 'content-type': 'application/x-www-form-urlencoded' };
+    return this.request('POST', path, new URLSearchParams(parameters).toString(), bearer, type);
+  }
+
+  /** Exports the ledger, and verifies it with replay. */
+  async verify() {
+    const file = join(this.store.folder, 'export.jsonl');
+    writeFileSync(file, await this.must('GET', '/v1/ledger/export'));
+    return this.command('verify', file, '--key', (await this.must('GET', '/v1/ledger/key')).trim());
   }
 
   admin(method, path, body = undefined, headers = {}) {

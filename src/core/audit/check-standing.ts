@@ -11,7 +11,14 @@ import { checkClaims } from '../signing/claims.js';
 import { publicKeyAt } from '../signing/key-cache.js';
 import { reopenSignature } from '../signing/signed-policy.js';
 import { markIds, versionId } from '../state/keys.js';
-import { orAbsent, type AgentEntry, type AgreementEntry, type PolicyEntry, type TokenEntry } from '../state/records.js';
+import {
+  orAbsent,
+  type AgentEntry,
+  type AgreementEntry,
+  type PolicyEntry,
+  type SpentSignature,
+  type TokenEntry,
+} from '../state/records.js';
 import type { View } from '../state/transaction.js';
 import { dutiesOnAgreement } from '../terms/duties.js';
 import { endOf, grantFor } from '../terms/grant.js';
@@ -79,12 +86,11 @@ export function checkToken(view: View, record: TokenEntry): void {
   );
   demand(chainEndsAt <= now + CHAIN_LIFETIME, 'Its chain lasts more than 24 hours.');
   if (record.renews !== undefined) checkRenewal(view, record, record.renews);
-  else if (record.signature)
-    demand(!state.markOf(markIds.signedPolicy(record.signature.digest), now), 'Its signature had bought a token.');
-  else {
-    demand(record.by, 'It rests on no signature, renewal or API key.');
+  else if (record.signature) checkUnspent(view, record.signature);
+  else demand(record.by, 'It rests on no signature, renewal or API key.');
+  // Only a signed policy can state a purpose of its own.
+  if (record.asserted ?? (!record.signature && !record.renews))
     demandSame('purpose', record.purpose, agreement.purpose);
-  }
 
   // The policy decides each call whatever the scope holds, but a scope that is too narrow would excuse wrong denials.
   if (!record.narrowed && record.scope[0] !== FULL_SCOPE) {
@@ -93,6 +99,10 @@ export function checkToken(view: View, record: TokenEntry): void {
 
   const standing = { ...standingOf(view, agreement), purpose: record.purpose };
   demandSame('list of changed duties', record.changed_duties, orAbsent(dutiesOnAgreement(terms, standing)));
+}
+
+export function checkUnspent({ state, now }: View, { digest }: SpentSignature): void {
+  demand(!state.markOf(markIds.signature(digest), now), 'Its signature had bought a token.');
 }
 
 function checkRenewal(view: View, record: TokenEntry, jti: string): void {

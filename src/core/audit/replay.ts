@@ -1,7 +1,7 @@
 import { subjectOf } from '../authority/revoke.js';
 import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded } from '../state/records.js';
 import { NotLoaded } from '../state/table.js';
-import { checkAgent, checkAgreement, checkPolicy, checkToken } from './check-standing.js';
+import { checkAgent, checkAgreement, checkPolicy, checkToken, checkUnspent } from './check-standing.js';
 import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
 import { AuditFault, demand, demandSame } from './fault.js';
 import { Rebuilder } from './rebuilder.js';
@@ -97,6 +97,8 @@ export class Replay extends Rebuilder {
         this.agreedSignatures.add(signature);
         return;
       }
+      case 'assertion':
+        return checkUnspent(this, record.signature);
       case 'duty':
         return checkDuty(this, record);
       case 'payment':

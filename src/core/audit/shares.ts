@@ -8,7 +8,7 @@ export interface Share {
 
 const KIND = '"kind":"';
 const AGENT = '"agent_id":"';
-const OF_ONE_AGENT = new Set(['decision', 'outcome', 'token', 'agreement', 'duty', 'payment', 'tally']);
+const OF_ONE_AGENT = new Set(['decision', 'outcome', 'token', 'assertion', 'agreement', 'duty', 'payment', 'tally']);
 
 /** The share that a record belongs to, found without parsing it; undefined if it is for all. */
 export function shareOfText(body: string, shares: number): number | undefined {

@@ -21,7 +21,10 @@ export const TOKEN_RETENTION = 30 * DAY;
 /** Gateways limit a header's size. This leaves room in 4 KB for base64url, the JWT's header and an RSA signature. */
 const CLAIMS_BYTES = 2700;
 
-export interface TokenOrder extends Pick<TokenEntry, 'by' | 'jti' | 'trust' | 'audience' | 'signature' | 'renews'> {
+export interface TokenOrder extends Pick<
+  TokenEntry,
+  'by' | 'jti' | 'trust' | 'audience' | 'signature' | 'asserted' | 'renews'
+> {
   issuer: string;
   /** Seconds. */
   ttl: number;
@@ -101,6 +104,7 @@ export function grantToken(tx: Transaction, agreement: AgreementRow, order: Toke
     expires_at: timestamp(exp * SECOND),
     chain_ends_at: timestamp(order.chainEndsAt),
     signature: order.signature,
+    asserted: order.asserted,
     renews: order.renews,
     trust: order.trust,
     changed_duties: orAbsent(dutiesOnAgreement(terms, standing)),

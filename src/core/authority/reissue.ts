@@ -10,13 +10,25 @@ import { intentIn } from './scope.js';
 import { obstacleTo, openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
 import { trustInApiKey, trustInBearer, type Arrival } from './trust.js';
 
-type Order = Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'>;
+export type Order = Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'>;
 
 /** The agent's agreements that buy tokens now, in the order of its policies. */
 export function openAgreements(view: View, agent: AgentRow): AgreementRow[] {
   return openVersions(view, agent.policies).flatMap(
     (version) => standingAgreement(view.state, agent.id, version) ?? [],
   );
+}
+
+/** The first of them, or the one to the named policy. */
+export function requireOpenAgreement(view: View, agent: AgentRow, policy: string | undefined): AgreementRow {
+  const agreement = openAgreements(view, agent).find((open) => policy === undefined || open.policy === policy);
+  if (!agreement) {
+    throw new Refusal(
+      'agreement_required',
+      `The agent "${agent.id}" has no standing agreement to the current policy. It must sign at /pat/issue first.`,
+    );
+  }
+  return agreement;
 }
 
 /** A second renewal is returned as a refusal, not thrown, because the revocation that it causes must be kept. */
@@ -76,13 +88,7 @@ export function issueUnderAgreement(
   policy: string | undefined,
 ): PatClaims {
   refuseOn(suspensionOf(agent) && { code: 'conflict', message: `The agent "${agent.id}" is suspended.` });
-  const agreement = openAgreements(tx, agent).find((open) => policy === undefined || open.policy === policy);
-  if (!agreement) {
-    throw new Refusal(
-      'agreement_required',
-      `The agent "${agent.id}" has no standing agreement to the current policy. It must sign at /pat/issue first.`,
-    );
-  }
+  const agreement = requireOpenAgreement(tx, agent, policy);
   const chainEndsAt = Math.max(tx.now + order.ttl * SECOND, agreement.agreed_at + CHAIN_LIFETIME);
   const trust = trustInApiKey(order.by);
   return grantToken(tx, agreement, { ...order, purpose: agreement.purpose, trust, chainEndsAt });

@@ -11,7 +11,7 @@ import { MINUTE, SECOND, timestamp } from '../time.js';
 import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
-import { trustInSignedPolicy, type Arrival } from './trust.js';
+import { trustInSignature, type Arrival } from './trust.js';
 
 export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
   agentId: string;
@@ -66,7 +66,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   const freshNonce = nonces.isFresh(signed.payload.nonce, digest, now);
   const { purpose, freshUntil } = checkClaims(signed.payload, { agentId, issuer, now, freshNonce });
   const signature = { digest: signatureDigest(key, signed.input), fresh_until: timestamp(freshUntil) };
-  if (state.markOf(markIds.signedPolicy(signature.digest), now)) {
+  if (state.markOf(markIds.signature(signature.digest), now)) {
     throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(digest, now), now);
   }
 
@@ -76,7 +76,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
     if (!application.openEnrolment) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
-  const trust = trustInSignedPolicy(state.agents.require(agentId), digestOf(signed.input), application.arrival);
+  const trust = trustInSignature(state.agents.require(agentId), digestOf(signed.input), application.arrival);
   if (!standingAgreement(state, agentId, version)) {
     tx.append({
       kind: 'agreement',

@@ -23,7 +23,9 @@ export function revocationOf(state: State, grant: Grant): number | undefined {
     state.versions.require(grant.version_id).revoked_record,
   );
   if (latest > grant.record) return latest;
-  return ('chain' in grant && state.tokens.require(grant.chain).revoked_record) || undefined;
+  if (!('chain' in grant)) return undefined;
+  const withdrawal = state.signingKeys.of().get(grant.kid ?? '')?.revoked_record ?? 0;
+  return state.tokens.require(grant.chain).revoked_record || withdrawal || undefined;
 }
 
 /** Why a grant is no good now, if it is not. */

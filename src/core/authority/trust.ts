@@ -20,7 +20,7 @@ function channelsOf({ clientKey, privateApi }: Arrival, agent: AgentRow, ...prov
   return proven;
 }
 
-export function trustInSignedPolicy(agent: AgentRow, hash: string, arrival: Arrival = {}): Trust {
+export function trustInSignature(agent: AgentRow, hash: string, arrival: Arrival = {}): Trust {
   return {
     declared: null,
     verified: channelsOf(arrival, agent, 'signed-envelope'),

@@ -29,4 +29,4 @@ export function isOwnAddress(url: string, intent: Intent | undefined, service: S
 
 const bare = (url: string): string => url.replace(/\/$/, '');
 
-const isWithin = (url: string, base: string): boolean => `${url}/`.startsWith(`${bare(base)}/`);
+export const isWithin = (url: string, base: string): boolean => `${url}/`.startsWith(`${bare(base)}/`);

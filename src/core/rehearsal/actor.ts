@@ -6,7 +6,7 @@ import { CHAIN_LIFETIME, grantToken } from '../authority/grant-token.js';
 import { recordOutcome } from '../authority/payments.js';
 import type { Publication } from '../authority/publish.js';
 import type { Obstacle } from '../authority/standing.js';
-import { trustInSignedPolicy } from '../authority/trust.js';
+import { trustInSignature } from '../authority/trust.js';
 import type { Money, TrackedDuty } from '../decision/call.js';
 import { digestOf } from '../digest.js';
 import { add } from '../money.js';
@@ -53,7 +53,7 @@ export class Actor {
       billing: billing ? { method: 'invoice', id } : null,
       credit_limit: credit_limit === undefined ? null : moneyFrom(credit_limit),
     });
-    this.trust = trustInSignedPolicy(stage.state.agents.require(id), digest);
+    this.trust = trustInSignature(stage.state.agents.require(id), digest);
     stage.append({
       kind: 'agreement',
       agent_id: id,

@@ -28,14 +28,8 @@ export function checkClaims(signed: Record<string, unknown>, expected: Expected)
   }
   if ('aud' in signed && !namesAudience(signed.aud, [issuer])) throw stale(`The signed \`aud\` must be "${issuer}".`);
   if ('jti' in signed && typeof signed.jti !== 'string') throw stale('The signed `jti` must be a string.');
-  for (const name of ['iat', 'nbf']) {
-    if ((timeOf(signed, name) ?? 0) > now + CLOCK_LEEWAY) {
-      throw stale(`The signed \`${name}\` is in the future. Check the agent's clock.`);
-    }
-  }
 
-  const expiry = timeOf(signed, 'exp');
-  if (expiry !== undefined && expiry <= now) throw stale('The signed `exp` has passed. Sign again.');
+  const expiry = checkTimes(signed, now);
   const latest = now + FRESHNESS + CLOCK_LEEWAY;
   if (!freshNonce && !('aud' in signed && expiry !== undefined && expiry <= latest)) {
     throw stale(
@@ -45,6 +39,19 @@ export function checkClaims(signed: Record<string, unknown>, expected: Expected)
   }
   // A far `exp` beside a nonce would make the document fresh a second time, as that `exp` draws near.
   return { purpose: purposeOf(signed), freshUntil: Math.max(latest, expiry ?? 0) };
+}
+
+/** Gives the expiry, if there is one. */
+export function checkTimes(signed: Record<string, unknown>, now: number): number | undefined {
+  for (const name of ['iat', 'nbf']) {
+    if ((timeOf(signed, name) ?? 0) > now + CLOCK_LEEWAY) {
+      throw stale(`The signed \`${name}\` is in the future. Check the agent's clock.`);
+    }
+  }
+
+  const expiry = timeOf(signed, 'exp');
+  if (expiry !== undefined && expiry <= now) throw stale('The signed `exp` has passed. Sign again.');
+  return expiry;
 }
 
 export function namesAudience(aud: unknown, accepted: readonly string[]): boolean {

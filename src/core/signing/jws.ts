@@ -25,6 +25,9 @@ export async function openJwsAside(jws: string, key: PublicKey): Promise<SignedC
   return contentOf(parts, await hasSignedAside(key, parts.input, parts.signature));
 }
 
+/** Only for finding the key to check it with. */
+export const unverifiedClaimsOf = (jws: string): Record<string, unknown> => decode(jws.split('.')[1] ?? '', 'payload');
+
 /** On this thread, since handing a signature to another costs more than making it. */
 export function signJws(header: { alg: Algorithm; typ: string; kid: string }, payload: object, key: KeyObject): string {
   const input = `${encode(header)}.${encode(payload)}`;

@@ -1,7 +1,8 @@
 /** Records that give or end an agent's standing. */
+import { signerAt } from '../authority/signing-keys.js';
 import { applyDuties } from './apply-usage.js';
 import { markIds, versionId } from './keys.js';
-import type { AgentEntry, AgreementEntry, Recorded, RevocationEntry, TokenEntry } from './records.js';
+import type { AgentEntry, AgreementEntry, Recorded, RevocationEntry, SpentSignature, TokenEntry } from './records.js';
 import type { State } from './state.js';
 
 export function applyAgent(state: State, record: Recorded<AgentEntry>, now: number): void {
@@ -56,6 +57,7 @@ export function applyToken(state: State, record: Recorded<TokenEntry>, now: numb
     agent_id,
     policy,
     version_id: versionId(policy, record.version),
+    kid: signerAt(state, 'token', now)?.kid ?? null,
     scope: record.scope,
     narrowed: record.narrowed ?? false,
     audience: record.audience ?? null,
@@ -71,11 +73,12 @@ export function applyToken(state: State, record: Recorded<TokenEntry>, now: numb
   if (renewed) {
     state.marks.put({ id: markIds.renewal(renewed.jti), until: renewed.expires_at, record: index, value: null });
   }
-  if (signature) {
-    const until = Date.parse(signature.fresh_until);
-    state.marks.put({ id: markIds.signedPolicy(signature.digest), until, record: index, value: null });
-  }
+  if (signature) spendSignature(state, signature, index);
   applyDuties(state, agent_id, record.changed_duties);
+}
+
+export function spendSignature(state: State, { digest, fresh_until }: SpentSignature, record: number): void {
+  state.marks.put({ id: markIds.signature(digest), until: Date.parse(fresh_until), record, value: null });
 }
 
 export function applyRevocation(state: State, record: Recorded<RevocationEntry>): void {

@@ -1,7 +1,15 @@
 import { applyDecision, applyDuties, applyOutcome, applyPayment } from './apply-usage.js';
-import { applyAgent, applyAgreement, applyRevocation, applyToken } from './apply-standing.js';
+import { applyAgent, applyAgreement, applyRevocation, applyToken, spendSignature } from './apply-standing.js';
 import { versionId } from './keys.js';
-import type { ApiKeyEntry, DeploymentEntry, IntentEntry, PolicyEntry, Recorded } from './records.js';
+import type {
+  ApiKeyEntry,
+  DeploymentEntry,
+  IntentEntry,
+  KeyWithdrawalEntry,
+  PolicyEntry,
+  Recorded,
+  SigningKeyEntry,
+} from './records.js';
 import type { State } from './state.js';
 
 /** The one place where state changes. `now` is the record's time. */
@@ -29,10 +37,12 @@ export function applyRecord(state: State, record: Recorded, now: number): void {
       return applyIntent(state, record);
     case 'api_key':
       return applyApiKey(state, record, now);
-    case 'signing_key': {
-      const { kid, use, algorithm, jwk, secret, signs_from } = record;
-      return state.signingKeys.put({ kid, use, algorithm, jwk, secret, signs_from: Date.parse(signs_from) });
-    }
+    case 'signing_key':
+      return applySigningKey(state, record);
+    case 'key_withdrawal':
+      return applyKeyWithdrawal(state, record);
+    case 'assertion':
+      return spendSignature(state, record.signature, record.index);
     case 'service':
       return state.services.put({ ...state.service, description: record.description });
     case 'deployment':
@@ -46,6 +56,18 @@ export function applyRecord(state: State, record: Recorded, now: number): void {
 function applyDeployment(state: State, { origin, issuer }: DeploymentEntry): void {
   const { issuers = [], description = null } = state.services.of().get(origin) ?? {};
   state.services.put({ origin, issuers: [...issuers, issuer], description });
+}
+
+function applySigningKey(state: State, record: Recorded<SigningKeyEntry>): void {
+  const { kid, use, algorithm, jwk, secret, index } = record;
+  const signs_from = Date.parse(record.signs_from);
+  state.signingKeys.put({ kid, use, algorithm, jwk, secret, signs_from, record: index, revoked_record: 0 });
+}
+
+function applyKeyWithdrawal(state: State, { kid, index }: Recorded<KeyWithdrawalEntry>): void {
+  const key = state.signingKeys.of().get(kid);
+  if (!key) throw new Error(`There is no signing key "${kid}".`);
+  state.signingKeys.put({ ...key, revoked_record: index });
 }
 
 function applyApiKey(state: State, record: Recorded<ApiKeyEntry>, now: number): void {

@@ -4,7 +4,7 @@ import { fingerprintOf } from '../digest.js';
 export const versionId = (name: string, version: number): string => `${name}@${version}`;
 
 export const markIds = {
-  signedPolicy: (digest: string): string => `signed:${digest}`,
+  signature: (digest: string): string => `signed:${digest}`,
   signedRequest: (id: string): string => `request:${id}`,
   renewal: (jti: string): string => `renewed:${jti}`,
   repeat: (id: string): string => `repeat:${id}`,

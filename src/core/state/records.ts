@@ -28,8 +28,14 @@ export interface ServiceEntry extends Act<'service'> {
   description: ServiceDescription;
 }
 
-export interface SigningKeyEntry extends Act<'signing_key'>, Omit<SigningKeyRow, 'signs_from'> {
+export interface SigningKeyEntry
+  extends Act<'signing_key'>, Omit<SigningKeyRow, 'signs_from' | 'record' | 'revoked_record'> {
   signs_from: string;
+}
+
+/** The key verifies nothing from here on, and the tokens that it signed end. */
+export interface KeyWithdrawalEntry extends Act<'key_withdrawal'> {
+  kid: string;
 }
 
 export interface ApiKeyEntry extends Act<'api_key'> {
@@ -95,6 +101,18 @@ export interface AgreementEntry extends Act<'agreement'>, UnderVersion {
   signature: KeptSignature;
 }
 
+/** A signature that is good once: a signed policy by its key and signing input, an assertion by its agent and `jti`. */
+export interface SpentSignature {
+  digest: string;
+  fresh_until: string;
+}
+
+/** An OAuth client assertion that was used for something other than a token. */
+export interface AssertionEntry extends Act<'assertion'> {
+  agent_id: string;
+  signature: SpentSignature;
+}
+
 export interface TokenEntry extends Act<'token'>, UnderVersion {
   jti: string;
   /** The index of the agreement's record. */
@@ -104,8 +122,10 @@ export interface TokenEntry extends Act<'token'>, UnderVersion {
   audience?: string;
   expires_at: string;
   chain_ends_at: string;
-  /** The signature that bought the token, by the digest of its key and signing input. */
-  signature?: { digest: string; fresh_until: string };
+  /** The signature that bought the token. */
+  signature?: SpentSignature;
+  /** That signature was an OAuth client assertion, and not over the policy. */
+  asserted?: true;
   /** The `jti` of the token that this one renews. */
   renews?: string;
   changed_duties?: TrackedDuty[];
@@ -199,6 +219,8 @@ export type Entry =
   | DeploymentEntry
   | ServiceEntry
   | SigningKeyEntry
+  | KeyWithdrawalEntry
+  | AssertionEntry
   | ApiKeyEntry
   | IntentEntry
   | PolicyEntry
@@ -228,6 +250,7 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   deployment: true,
   service: true,
   signing_key: true,
+  key_withdrawal: true,
   api_key: true,
   intent: true,
   policy: true,
@@ -235,6 +258,7 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   revocation: true,
   agreement: false,
   token: false,
+  assertion: false,
   decision: false,
   tally: false,
   outcome: false,

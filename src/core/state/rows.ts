@@ -122,6 +122,8 @@ export interface TokenRow extends Revocable {
   agent_id: string;
   policy: string;
   version_id: string;
+  /** The key that signed it. Null in a rehearsal, which signs nothing. */
+  kid: string | null;
   scope: string[];
   /** Whether the scope was asked for, so that renewal must not widen it. */
   narrowed: boolean;
@@ -144,7 +146,7 @@ export interface ApiKeyRow extends Revocable {
   created_at: number;
 }
 
-export interface SigningKeyRow {
+export interface SigningKeyRow extends Revocable {
   kid: string;
   use: 'token' | 'checkpoint';
   algorithm: Algorithm;
@@ -152,6 +154,7 @@ export interface SigningKeyRow {
   /** The name under which the private half is sealed. */
   secret: string;
   signs_from: number;
+  record: number;
 }
 
 export interface CounterRow extends Counter {

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { IsIn, IsOptional, Matches, ValidateBy, validateSync } from 'class-validator';
 import type { Algorithm } from '../../core/signing/public-key.js';
 import { StartupError } from '../startup-error.js';
@@ -14,9 +15,19 @@ function WholeNumber(least: number, most: number): PropertyDecorator {
   return Satisfies(test, `must be a whole number from ${least} to ${most}`);
 }
 
+const MasterKey = (): PropertyDecorator =>
+  Matches(/^[\w+/-]{43}=?$/, { message: 'must be 32 bytes in base64; make one with `openssl rand -base64 32`' });
+
 function isPublicUrl(value: string): boolean {
   const url = URL.parse(value);
   return !!url && /^https?:$/.test(url.protocol) && !(url.username || url.password) && !/[?#]/.test(value);
+}
+
+const listIn = (text: string): string[] => text.match(/[^\s,]+/g) ?? [];
+
+function isNetwork(text: string): boolean {
+  const [, address = '', bits = '1'] = /^([^/]+)(?:\/(\d+))?$/.exec(text) ?? [];
+  return isIP(address) > 0 && Number(bits) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 /** The environment variables, with their defaults. */
@@ -40,8 +51,12 @@ class Environment {
   PAT_ADMIN_KEY: string | undefined = undefined;
 
   @IsOptional()
-  @Matches(/^[\w+/-]{43}=?$/, { message: 'must be 32 bytes in base64; make one with `openssl rand -base64 32`' })
+  @MasterKey()
   PAT_MASTER_KEY: string | undefined = undefined;
+
+  @IsOptional()
+  @MasterKey()
+  PAT_PREVIOUS_MASTER_KEY: string | undefined = undefined;
 
   @IsIn(['approval', 'open'], { message: 'must be approval or open' })
   PAT_ENROLMENT = 'approval';
@@ -54,6 +69,9 @@ class Environment {
 
   @WholeNumber(0, 1_000_000)
   PAT_PUBLIC_RATE = '200';
+
+  @Satisfies((list) => listIn(list).every(isNetwork), 'must list IP addresses or ranges, such as 10.0.0.0/8,::1')
+  PAT_TRUSTED_PROXIES = '';
 
   @WholeNumber(1, 300)
   PAT_BACKEND_TIMEOUT = '30';
@@ -71,11 +89,13 @@ export class Settings {
   readonly issuer: string;
   readonly adminKey: string | undefined;
   readonly masterKey: string | undefined;
+  readonly previousMasterKey: string | undefined;
   readonly openEnrolment: boolean;
   /** Seconds. */
   readonly tokenTtl: number;
   readonly tokenAlgorithm: Algorithm;
   readonly publicRate: number;
+  readonly trustedProxies: string[];
   /** Seconds. */
   readonly backendTimeout: number;
   /** Paths of PEM files. With them, the listener is HTTPS. */
@@ -93,10 +113,12 @@ export class Settings {
     this.issuer = new URL(env.PAT_ISSUER ?? `${this.scheme}://localhost:${this.port}`).href.replace(/\/+$/, '');
     this.adminKey = env.PAT_ADMIN_KEY;
     this.masterKey = env.PAT_MASTER_KEY;
+    this.previousMasterKey = env.PAT_PREVIOUS_MASTER_KEY;
     this.openEnrolment = env.PAT_ENROLMENT === 'open';
     this.tokenTtl = Number(env.PAT_TOKEN_TTL);
     this.tokenAlgorithm = env.PAT_TOKEN_ALG as Algorithm;
     this.publicRate = Number(env.PAT_PUBLIC_RATE);
+    this.trustedProxies = listIn(env.PAT_TRUSTED_PROXIES);
     this.backendTimeout = Number(env.PAT_BACKEND_TIMEOUT);
     if (this.databaseUrl && !this.masterKey) {
       throw new StartupError('PAT_MASTER_KEY is required with DATABASE_URL; make one with `openssl rand -base64 32`.');

@@ -17,6 +17,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
   const adapter = new FastifyAdapter({
     ...(settings.tls && { https: tlsOptions(settings.tls) }),
     skipMiddie: true,
+    trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
     bodyLimit: BODY_LIMIT,
     requestTimeout: 60_000,
     routerOptions: { maxParamLength: 1024 },
@@ -30,11 +31,13 @@ export function createAdapter(settings: Settings): FastifyAdapter {
   readBodiesAsJson(fastify);
 
   const rate = new PublicRate(settings.publicRate);
+  fastify.decorate('publicRate', rate);
   fastify.addHook('onRoute', (route) => {
-    const { access, unmetered, bodyLimit } = rulesOf(route);
+    const { access, unmetered, bodyLimit, echoesHeader } = rulesOf(route);
     route.bodyLimit = bodyLimit;
+    if (echoesHeader) beforeBody(route, echo(echoesHeader));
     beforeBody(route, refuseNul);
-    if (access === 'public' && !unmetered) beforeBody(route, (request, _reply, done) => done(rate.spend(request.ip)));
+    if (access === 'public' && !unmetered) beforeBody(route, (request, _reply, done) => done(rate.spend(request)));
   });
   return adapter;
 }
@@ -48,6 +51,13 @@ export function rulesOf({ config, method, url }: RouteOptions): RouteRules {
 export function beforeBody(route: RouteOptions, hook: onRequestHookHandler): void {
   route.onRequest = [route.onRequest ?? [], hook].flat();
 }
+
+const echo =
+  (name: string): onRequestHookHandler =>
+  ({ headers }, reply, done) => {
+    if (headers[name]) reply.header(name, headers[name]);
+    done();
+  };
 
 const refuseNul: onRequestHookHandler = ({ url }, _reply, done) =>
   done(url.includes('%00') ? new Refusal('malformed', 'The URL holds a NUL character.') : undefined);

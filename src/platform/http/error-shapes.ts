@@ -9,6 +9,8 @@ export interface ErrorShape {
   schema: TSchema;
   /** For a protocol whose statuses are not those of `REFUSALS`. */
   statusOf?(refusal: Refusal): number;
+  /** The `WWW-Authenticate` of a 401, if it is not always `Bearer`. */
+  challenge?(request: FastifyRequest): string | undefined;
   write(refusal: Refusal, request: FastifyRequest): object;
 }
 

@@ -1,5 +1,12 @@
+import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../core/refusal.js';
 import { SECOND } from '../../core/time.js';
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    publicRate: PublicRate;
+  }
+}
 
 /** Counts each address's requests in the current second, so it holds no more than one second's addresses. */
 export class PublicRate {
@@ -9,7 +16,7 @@ export class PublicRate {
   constructor(private readonly limit: number) {}
 
   /** Gives a refusal once the address is past the limit. */
-  spend(address: string): Refusal | undefined {
+  spend({ ip: address }: FastifyRequest): Refusal | undefined {
     if (this.limit === 0) return undefined;
     const second = Math.floor(Date.now() / SECOND);
     if (second !== this.second) this.counts.clear();

@@ -19,7 +19,8 @@ export function refuse(error: unknown, request: FastifyRequest, reply: FastifyRe
   const shape = request.routeOptions.config.rules?.errors ?? PROBLEM_DETAILS;
   const status = shape.statusOf?.(refusal) ?? REFUSALS[refusal.code].status;
   if (refusal.details.retry_after !== undefined) reply.header('retry-after', refusal.details.retry_after);
-  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  const challenge = status === 401 && (shape.challenge ? shape.challenge(request) : 'Bearer');
+  if (challenge) reply.header('www-authenticate', challenge);
   reply.removeHeader('content-disposition');
   reply
     .code(status)

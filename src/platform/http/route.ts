@@ -3,6 +3,7 @@ import { RouteConfig, RouteSchema } from '@nestjs/platform-fastify';
 import {
   ApiBearerAuth,
   ApiBody,
+  ApiConsumes,
   ApiExcludeEndpoint,
   ApiExtension,
   ApiOperation,
@@ -14,8 +15,11 @@ import type { RouteHandlerMethod } from 'fastify';
 import type { Role } from '../../core/state/rows.js';
 import { PROBLEM_DETAILS, type ErrorShape } from './error-shapes.js';
 
-/** Who may call: anyone, an agent with a PAT, or an API key with one of these roles. An `admin` key may do all. */
-export type Access = 'public' | 'agent' | readonly Role[];
+/**
+ * Who may call: anyone, an agent with a PAT, or an API key with one of these roles. An `admin` key may do all.
+ * An OAuth `client` is an API key or an agent's assertion, which the handler checks, as they can be in the body.
+ */
+export type Access = 'public' | 'agent' | 'client' | readonly Role[];
 
 export const ADMINS: Access = ['admin'];
 export const AUDITORS: Access = ['auditor'];
@@ -25,6 +29,8 @@ export const ENFORCERS: Access = ['enforcer'];
 export const JSON_TEXT = 'application/json; charset=utf-8';
 
 export const PLAIN_TEXT = 'text/plain';
+
+export const FORM = 'application/x-www-form-urlencoded';
 
 export interface RouteRules {
   access: Access;
@@ -38,6 +44,8 @@ export interface RouteRules {
   textBody?: true;
   /** The request gets a `bodyDigest`, for a signature to be compared with. */
   digestsBody?: true;
+  /** A header of the request that each reply repeats, a refusal too. */
+  echoesHeader?: string;
   /** Bytes. */
   bodyLimit?: number;
   errors?: ErrorShape;
@@ -50,6 +58,8 @@ export interface RouteOptions extends Omit<RouteRules, 'handler'> {
   description?: string;
   /** A compiled schema, for routes on the path of each call. Others take a class through `Valid`. */
   body?: TSchema;
+  /** The body's media type, if it is not JSON. */
+  consumes?: string;
   status?: number;
   /** The handler answers 201 instead when it has made something new. */
   creates?: true;
@@ -77,6 +87,7 @@ export function Route(options: RouteOptions): MethodDecorator {
     summary,
     description,
     body,
+    consumes,
     status = 200,
     returns,
     produces = [],
@@ -109,6 +120,7 @@ export function Route(options: RouteOptions): MethodDecorator {
     }),
     ...(access === 'public' ? [] : [ApiBearerAuth(access === 'agent' ? 'pat' : 'api-key')]),
     ...(body ? [ApiBody({ schema: asOpenApi(body) })] : []),
+    ...(consumes ? [ApiConsumes(consumes)] : []),
     ...(body && !rules.textBody
       ? [RouteSchema({ body, response: rules.confirmsKey && returns && { 200: returns } })]
       : []),

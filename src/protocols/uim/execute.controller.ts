@@ -2,14 +2,14 @@ import { Body, Controller, Post, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type, type Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Answer } from '../../core/authority/calls.js';
-import { Refusal, REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../../core/refusal.js';
+import { Refusal } from '../../core/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
 import { rateHeaders } from '../../execution/rate-headers.js';
 import { traceparentOf } from '../../execution/trace.js';
 import { bearerOf } from '../../keys/access.js';
 import { AnyObject } from '../../platform/http/schemas.js';
+import { denialOf } from './denial.js';
 import { UimRoute } from './uim-route.js';
 
 const Execution = Type.Object(
@@ -72,8 +72,3 @@ export class ExecuteController {
 
 const headerOf = ({ headers }: FastifyRequest, name: string): string | undefined =>
   headers[name]?.toString() || undefined;
-
-function denialOf(code: UimCode, { reasons, record, limits, duties, replayed }: Answer): Refusal {
-  const name = REFUSAL_BY_CODE[code];
-  return new Refusal(name, reasons[0]?.message ?? REFUSALS[name].title, { record, reasons, limits, duties, replayed });
-}

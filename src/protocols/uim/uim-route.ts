@@ -14,7 +14,7 @@ declare module 'fastify' {
   }
 }
 
-const UIM_ERRORS: ErrorShape = {
+export const UIM_ERRORS: ErrorShape = {
   type: 'application/json',
   schema: Type.Object({
     error: Type.Object({

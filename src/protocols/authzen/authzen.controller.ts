@@ -1,0 +1,95 @@
+import { Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { checkContext } from '../../core/decision/context.js';
+import { enquire } from '../../core/authority/enquiry.js';
+import { Refusal, REFUSALS } from '../../core/refusal.js';
+import type { View } from '../../core/state/transaction.js';
+import { ApiKeys, type Caller } from '../../keys/api-keys.service.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { Settings } from '../../platform/config/settings.js';
+import { ENFORCERS, Route } from '../../platform/http/route.js';
+import { AnyObject } from '../../platform/http/schemas.js';
+import { AllDecided, Decided, Evaluation, Evaluations } from './authzen.dto.js';
+
+const ASKS = {
+  access: ENFORCERS,
+  confirmsKey: true,
+  direct: true,
+  echoesHeader: 'x-request-id',
+  description: "Asks of the agent's standing agreement and spends nothing, so it cannot enforce a limit or a price.",
+} as const;
+
+const STOP_AT = { execute_all: undefined, deny_on_first_deny: false, permit_on_first_permit: true };
+
+@ApiTags('AuthZEN')
+@Controller()
+export class AuthzenController {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly apiKeys: ApiKeys,
+    private readonly settings: Settings,
+  ) {}
+
+  @Get('.well-known/authzen-configuration')
+  @Route({ access: 'public', summary: 'Policy decision point metadata', returns: AnyObject })
+  metadata(): object {
+    const { issuer } = this.settings;
+    return {
+      policy_decision_point: issuer,
+      access_evaluation_endpoint: `${issuer}/access/v1/evaluation`,
+      access_evaluations_endpoint: `${issuer}/access/v1/evaluations`,
+    };
+  }
+
+  @Post('access/v1/evaluation')
+  @Route({ ...ASKS, summary: 'Would this agent be allowed?', body: Evaluation, returns: Decided })
+  one({ body, caller }: FastifyRequest<{ Body: Evaluation }>): Promise<Decided> {
+    return this.ask(caller, body);
+  }
+
+  @Post('access/v1/evaluations')
+  @Route({ ...ASKS, summary: 'Several such questions at once', body: Evaluations, returns: AllDecided })
+  async several({ body, caller }: FastifyRequest<{ Body: Evaluations }>): Promise<AllDecided> {
+    const { evaluations = [], options, subject, action, resource, context } = body;
+    if (!evaluations.length) return this.ask(caller, body);
+    // A command each, so that the rows which they miss are loaded together.
+    const all = await Promise.all(
+      evaluations.map((item) => this.ask(caller, { subject, action, resource, context, ...item }).catch(asItemError)),
+    );
+    const last = all.findIndex(({ decision }) => decision === STOP_AT[options?.evaluations_semantic ?? 'execute_all']);
+    return { evaluations: last < 0 ? all : all.slice(0, last + 1) };
+  }
+
+  private ask(caller: Caller, evaluation: Partial<Evaluation>): Promise<Decided> {
+    return this.ledger.read((view) => {
+      this.apiKeys.confirm(view.state, caller.digest);
+      return evaluate(view, evaluation);
+    });
+  }
+}
+
+function evaluate(view: View, { subject, action, resource, context }: Partial<Evaluation>): Decided {
+  if (!subject || !action || !resource) {
+    throw new Refusal('missing_member', 'An evaluation needs a `subject`, an `action` and a `resource`.');
+  }
+  checkContext(context);
+  if (subject.type !== 'agent' || resource.type !== 'intent') {
+    const message = "The subject's `type` must be agent, and the resource's intent.";
+    return { decision: false, context: { code: REFUSALS.invalid_request.uim, reasons: [{ message }] } };
+  }
+  const { allowed, code, reasons } = enquire(view, {
+    agent_id: subject.id,
+    policy: subject.properties?.policy,
+    action: action.name,
+    intent_uid: resource.id,
+    context,
+  }).verdict;
+  return allowed ? { decision: true } : { decision: false, context: { code, reasons } };
+}
+
+/** A fault in one evaluation denies that one alone. */
+function asItemError(error: unknown): Decided {
+  if (!(error instanceof Refusal) || REFUSALS[error.code].status !== 400) throw error;
+  return { decision: false, context: { error: { status: 400, message: error.message } } };
+}
