@@ -1,44 +1,37 @@
-import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { styleText } from 'node:util';
-import { Settings } from '../../platform/config/settings.js';
-import { startServer } from '../../server.js';
 import { Api } from '../api.js';
+import { openShop } from './shop.js';
 import { story, type Step } from './story.js';
+import { withTemporaryServer, type TemporaryServer } from './temporary-server.js';
+import { keepCalling } from './traffic.js';
 
-/** Tells the story against a real server, in a folder that is then removed. */
-export async function demo({ json }: { json?: boolean }): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), 'pat-demo-'));
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  const adminKey = randomBytes(32).toString('base64url');
-  try {
-    const server = await startServer(
-      new Settings({ PORT: String(port), PAT_ISSUER: url, PAT_DATA_DIR: folder, PAT_ADMIN_KEY: adminKey }),
-    );
-    try {
-      const steps: Step[] = [];
-      for await (const step of story(new Api(url, adminKey), new Api(url), folder)) {
-        steps.push(step);
-        if (!json) console.log([styleText('bold', `${steps.length}. ${step.title}`), ...step.lines].join('\n   '));
-      }
-      if (json) console.log(JSON.stringify(steps));
-    } finally {
-      await server.close();
-    }
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+export function demo({ json, serve }: { json?: boolean; serve?: boolean }): Promise<void> {
+  if (!serve) return withTemporaryServer((server) => tell(server, json));
+  const stop = new AbortController();
+  // Not `once`: npm passes Ctrl-C on a second time, which would end the process before its folder is removed.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+  return withTemporaryServer((server) => keepUp(server, stop.signal, json), process.env.PORT);
 }
 
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
+async function tell({ url, adminKey, folder }: TemporaryServer, json?: boolean): Promise<void> {
+  const steps: Step[] = [];
+  for await (const step of story(new Api(url, adminKey), new Api(url), folder)) {
+    steps.push(step);
+    if (!json) console.log([styleText('bold', `${steps.length}. ${step.title}`), ...step.lines].join('\n   '));
+  }
+  if (json) console.log(JSON.stringify(steps));
+}
+
+async function keepUp({ url, adminKey }: TemporaryServer, stopped: AbortSignal, json?: boolean): Promise<void> {
+  const { callers, auditorKey } = await openShop(new Api(url, adminKey));
+  const access = { url, console_url: `${url}/console`, admin_key: adminKey, auditor_key: auditorKey };
+  const greeting = [
+    'A temporary server is up, and fictional agents are calling it.',
+    `  Console      ${access.console_url}`,
+    `  Admin key    ${adminKey}`,
+    `  Auditor key  ${auditorKey}`,
+    'Ctrl-C stops it and removes its data.',
+  ];
+  console.log(json ? JSON.stringify(access) : greeting.join('\n'));
+  await keepCalling(callers, stopped);
 }

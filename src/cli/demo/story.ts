@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { decodeJwt, exportSPKI, generateKeyPair, SignJWT, type JWTPayload } from 'jose';
+import { decodeJwt } from 'jose';
 import type { Statement } from '../../billing/billing.dto.js';
 import { AuditFault } from '../../core/audit/fault.js';
 import type { Answer } from '../../core/authority/calls.js';
@@ -10,12 +10,12 @@ import type { Recorded } from '../../core/state/records.js';
 import type { Page } from '../../platform/http/paging.js';
 import { packagedPath } from '../../platform/package.js';
 import type { Published } from '../../policies/policies.dto.js';
-import type { IssuedToken } from '../../tokens/tokens.dto.js';
 import type { Api } from '../api.js';
 import { download } from '../audit/export.js';
 import { faultLine } from '../audit/outcome.js';
 import { readVerifierKey } from '../audit/verify-file.js';
 import { verifyExport } from '../audit/verify.js';
+import { DemoAgent } from './demo-agent.js';
 
 export interface Step {
   title: string;
@@ -34,13 +34,10 @@ export async function* story(owner: Api, anyone: Api, folder: string): AsyncGene
   const { summary } = await owner.json<Published>('PUT', '/v1/policies/default', terms);
   yield { title: 'The owner offers an intent, search, and publishes policies/pay-per-call.json', lines: summary };
 
-  const { publicKey, privateKey } = await generateKeyPair('ES256');
-  const public_key = await exportSPKI(publicKey);
-  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key, billing: { method: 'invoice', id: 'account-42' } });
-  const policy = await anyone.json<JWTPayload>('GET', '/uim-policy.json');
-  const signed_policy = await new SignJWT(policy).setProtectedHeader({ alg: 'ES256' }).sign(privateKey);
-  const request = { agent_id: AGENT, signed_policy, agent_public_key: public_key };
-  const token = (await anyone.json<IssuedToken>('POST', '/pat/issue', request))['uim-pat'];
+  const agent = await DemoAgent.named(AGENT);
+  const billing = { method: 'invoice', id: 'account-42' };
+  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key: agent.publicKey, billing });
+  const token = await agent.sign(anyone);
   const { jti, scope, lmt, bil } = decodeJwt<PatClaims>(token);
   yield {
     title: `${AGENT} signs those terms with its key, and gets a Policy Adherence Token`,
