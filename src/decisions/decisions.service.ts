@@ -1,19 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import {
-  answerCall,
-  answerWithoutToken,
-  CONTEXT_BYTES,
-  type Answer,
-  type CallRequest,
-} from '../core/authority/calls.js';
+import { answerCall, answerWithoutToken, type Answer, type CallRequest } from '../core/authority/calls.js';
 import { recordOutcome } from '../core/authority/payments.js';
-import { Refusal } from '../core/refusal.js';
+import { checkContext } from '../core/decision/context.js';
+import type { TokenRow } from '../core/state/rows.js';
+import type { State } from '../core/state/state.js';
 import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
 import { Pats, tokenFor } from '../tokens/pats.service.js';
 import type { OutcomeBody, OutcomeView } from './decisions.dto.js';
 import { DenialTally } from './denial-tally.js';
+
+/** Makes a request that depends on the state, inside the command that decides it. `token` is absent if it is not ours. */
+export type Resolver = (state: State, token: TokenRow | undefined) => Omit<CallRequest, 'context' | 'dry_run'>;
 
 @Injectable()
 export class Decisions {
@@ -26,21 +25,18 @@ export class Decisions {
   ) {}
 
   /** `enforcer` is the API key that asks, which is confirmed in the same command. An agent that calls us itself has none. */
-  async authorize(pat: string, request: CallRequest, enforcer?: Caller): Promise<Answer> {
-    if (request.context && Buffer.byteLength(JSON.stringify(request.context)) > CONTEXT_BYTES) {
-      throw Refusal.at(
-        '/context',
-        `\`context\` is larger than ${CONTEXT_BYTES} bytes. Send only the facts that the policy reads.`,
-      );
-    }
+  async authorize(pat: string, request: CallRequest | Resolver, enforcer?: Caller): Promise<Answer> {
+    const given = typeof request === 'function' ? undefined : request;
+    checkContext(given?.context);
     const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
     const answer = await this.ledger.run((tx) => {
       if (enforcer) this.apiKeys.confirm(tx.state, enforcer.digest);
       const token = tokenFor(tx, presented);
+      const call = typeof request === 'function' ? request(tx.state, 'code' in token ? undefined : token) : request;
       if ('code' in token) return answerWithoutToken(token);
-      return answerCall(tx, token, request, this.tally.isPastAllowance(token.agent_id));
+      return answerCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
     });
-    if (!request.dry_run && !answer.replayed) this.tally.note(answer);
+    if (!given?.dry_run && !answer.replayed) this.tally.note(answer);
     return answer;
   }
 

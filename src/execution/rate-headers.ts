@@ -5,34 +5,41 @@ import { SECOND } from '../core/time.js';
 /** A structured field's integer has at most 15 digits. */
 const LARGEST = 1e15 - 1;
 
-const resetOf = ({ reset_at }: Limit): number => (reset_at === null ? Infinity : Date.parse(reset_at));
-
-const secondsLeft = (limit: Limit, now: number): number => Math.max(Math.ceil((resetOf(limit) - now) / SECOND), 0);
-
-/** The limit that the agent meets first; of two that are equally near, the one that holds longer. */
-const nearestOf = (limits: Limit[]): Limit | undefined =>
-  limits.toSorted((a, b) => a.remaining - b.remaining || resetOf(b) - resetOf(a))[0];
+const secondsUntil = (time: number, now: number): number => Math.max(Math.ceil((time - now) / SECOND), 0);
 
 /** `X-RateLimit-*` for the nearest limit, the IETF's fields for all, and `Retry-After` where waiting helps. */
 export function rateHeaders({ limits, code }: Answer, now: number): Record<string, string | number> {
-  const nearest = nearestOf(limits);
+  const policies: string[] = [];
+  const standings: string[] = [];
+  let nearest: Limit | undefined;
+  let nearestReset = Infinity;
+  for (const one of limits) {
+    const { limit, remaining, period, reset_at } = one;
+    const reset = reset_at === null ? Infinity : Date.parse(reset_at);
+    const name = `"${limit}-per-${period ?? 'life'}"`;
+    policies.push(name + parameter('q', limit) + parameter('w', period));
+    standings.push(
+      name + parameter('r', remaining) + parameter('t', reset_at === null ? null : secondsUntil(reset, now)),
+    );
+    // The limit that the agent meets first; of two that are equally near, the one that holds longer.
+    if (!nearest || remaining < nearest.remaining || (remaining === nearest.remaining && reset > nearestReset)) {
+      nearest = one;
+      nearestReset = reset;
+    }
+  }
   if (!nearest) return {};
-  const field = (parameters: (limit: Limit) => Record<string, number | null>): string =>
-    limits.map((limit) => item(`${limit.limit}-per-${limit.period ?? 'life'}`, parameters(limit))).join(', ');
-  const resets = nearest.reset_at !== null;
-  return {
+
+  const headers: Record<string, string | number> = {
     'x-ratelimit-limit': nearest.limit,
     'x-ratelimit-remaining': nearest.remaining,
-    ...(resets && { 'x-ratelimit-reset': Math.ceil(resetOf(nearest) / SECOND) }),
-    'ratelimit-policy': field(({ limit, period }) => ({ q: limit, w: period })),
-    ratelimit: field((limit) => ({ r: limit.remaining, t: limit.reset_at === null ? null : secondsLeft(limit, now) })),
-    ...(resets && code === 'UIM-AUZ-004' && { 'retry-after': Math.max(secondsLeft(nearest, now), 1) }),
+    'ratelimit-policy': policies.join(', '),
+    ratelimit: standings.join(', '),
   };
+  if (nearest.reset_at === null) return headers;
+  headers['x-ratelimit-reset'] = Math.ceil(nearestReset / SECOND);
+  if (code === 'UIM-AUZ-004') headers['retry-after'] = Math.max(secondsUntil(nearestReset, now), 1);
+  return headers;
 }
 
-function item(name: string, parameters: Record<string, number | null>): string {
-  const given = Object.entries(parameters).flatMap(([key, value]) =>
-    value === null ? [] : `;${key}=${Math.min(value, LARGEST)}`,
-  );
-  return `"${name}"${given.join('')}`;
-}
+const parameter = (key: string, value: number | null): string =>
+  value === null ? '' : `;${key}=${Math.min(value, LARGEST)}`;

@@ -13,7 +13,6 @@ import { dutyView, type DutyView } from './duties.js';
 import { obstacleTo, type Obstacle } from './standing.js';
 import { trustInCall, type CallEvidence } from './trust.js';
 
-export const CONTEXT_BYTES = 2048;
 const REPEAT_WINDOW = DAY;
 
 export interface CallRequest
@@ -21,8 +20,9 @@ export interface CallRequest
   by?: string;
   /** A request signature, not yet checked. */
   signature?: string;
-
   idempotency_key?: string;
+  /** For how many milliseconds a repeat of that key gets the first answer. A day unless given. */
+  repeat_window?: number;
   dry_run?: boolean;
 }
 
@@ -49,6 +49,7 @@ type Complete<Shape> = Shape & Record<keyof Shape, unknown>;
 /** With `tallyDenials`, a denial that changes nothing gets no record of its own. */
 export function answerCall(tx: Transaction, token: TokenRow, request: CallRequest, tallyDenials = false): Answer {
   const { agent_id, jti } = token;
+  const { repeat_window = REPEAT_WINDOW } = request;
   const repeat = repeatOf(agent_id, request);
   const earlier = repeat && earlierAnswer(tx, token, repeat);
   if (earlier) return earlier;
@@ -81,7 +82,7 @@ export function answerCall(tx: Transaction, token: TokenRow, request: CallReques
     charges: verdict.charges,
     changed_duties: verdict.changed_duties,
     meters: verdict.meters,
-    repeat: repeat && { ...repeat, until: timestamp(tx.now + REPEAT_WINDOW), answer: { ...answer } },
+    repeat: repeat && { ...repeat, until: timestamp(tx.now + repeat_window), answer: { ...answer } },
   };
   answer.record = tx.append(entry).index;
   return answer;

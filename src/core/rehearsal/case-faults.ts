@@ -1,5 +1,5 @@
 /** What is wrong with cases of the right shape. Above all, nothing may be written that would then go unchecked. */
-import { CONTEXT_BYTES } from '../authority/calls.js';
+import { CONTEXT_BYTES } from '../decision/context.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
 import type { Finding } from '../odrl/model.js';
 import { Refusal } from '../refusal.js';

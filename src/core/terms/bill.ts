@@ -18,7 +18,7 @@ export interface Obstacle {
   owed?: TrackedDuty[];
 }
 
-const UNSIGNED = {
+export const UNSIGNED = {
   absent: 'The call must be signed: send a request signature in the UIM-Signature header.',
   invalid:
     "The call must be signed, and its request signature is not a fresh one by the agent's key over this request.",
