@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { AppModule, ENTITIES } from './app.module.js';
+import { SECOND } from './core/time.js';
 import { ApiKeys } from './keys/api-keys.service.js';
 import type { Settings } from './platform/config/settings.js';
 import { openDatabase } from './platform/database/database.js';
@@ -9,6 +10,7 @@ import { createAdapter } from './platform/http/adapter.js';
 import { wireDirectRoutes } from './platform/http/direct-routes.js';
 import { OpenApi } from './platform/http/openapi.js';
 import { RefusalFilter } from './platform/http/refusal.filter.js';
+import { log } from './platform/log.js';
 import { messageOf, StartupError } from './platform/startup-error.js';
 
 export interface Server {
@@ -20,6 +22,7 @@ export interface Server {
 
 /** Migrates, then listens. */
 export async function startServer(settings: Settings): Promise<Server> {
+  log.level = settings.logLevel;
   const adapter = createAdapter(settings);
   const database = await openDatabase(settings, ENTITIES);
   const module = AppModule.using(settings, database.dataSource);
@@ -27,7 +30,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares plain options as a class.
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
   const close = async (): Promise<void> => {
-    await app.close();
+    await drain(app, settings);
     await database.close();
   };
   try {
@@ -43,6 +46,19 @@ export async function startServer(settings: Settings): Promise<Server> {
     throw error;
   }
   return { generatedKey: app.get(ApiKeys).generated, close };
+}
+
+/** Node closes only the connections that are idle at first, and would wait for the others' keep-alive to end. */
+async function drain(app: NestFastifyApplication, { backendTimeout }: Settings): Promise<void> {
+  const http = app.getHttpServer();
+  const sweep = setInterval(() => http.listening || http.closeIdleConnections(), SECOND / 10);
+  const deadline = setTimeout(() => http.closeAllConnections(), (backendTimeout + 5) * SECOND);
+  try {
+    await app.close();
+  } finally {
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
 }
 
 function cannotListen({ host, port }: Settings, error: unknown): StartupError {

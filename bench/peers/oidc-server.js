@@ -1,10 +1,10 @@
-// oidc-provider on PostgreSQL: a client's signed assertion, accepted once, buys an ES256 JWT.
+// oidc-provider on PostgreSQL: a client's signed assertion, accepted once, buys an ES256 JWT or an opaque token.
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import Provider from 'oidc-provider';
 import pg from 'pg';
 
-const [port, databaseUrl, clientsFile] = process.argv.slice(2);
+const [port, databaseUrl, clientsFile, accessTokenFormat] = process.argv.slice(2);
 const pool = new pg.Pool({ connectionString: databaseUrl });
 await pool.query(
   'CREATE TABLE IF NOT EXISTS oidc (id text PRIMARY KEY, payload jsonb NOT NULL, expires_at timestamptz)',
@@ -37,7 +37,7 @@ class Adapter {
 const signingKey = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'jwk' });
 const resourceServer = {
   scope: 'execute',
-  accessTokenFormat: 'jwt',
+  accessTokenFormat,
   accessTokenTTL: 3600,
   jwt: { sign: { alg: 'ES256' } },
 };
@@ -56,6 +56,7 @@ new Provider(`http://127.0.0.1:${port}`, {
   features: {
     devInteractions: { enabled: false },
     clientCredentials: { enabled: true },
+    introspection: { enabled: true, allowedPolicy: () => true },
     resourceIndicators: {
       defaultResource: () => 'https://api.example.com',
       getResourceServerInfo: () => resourceServer,

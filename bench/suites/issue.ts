@@ -1,16 +1,13 @@
 import assert from 'node:assert/strict';
 import { randomUUID, sign } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Agent } from '../../test/support/agent.js';
-import { freePort } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
 import { alternate, figure, load, show, type Run } from '../measure.js';
-import { whileRunning } from '../peers/process.js';
+import { withOidcProvider } from '../peers/oidc.js';
 
-const SECONDS = 2;
+const SECONDS = 4;
 /** More than either side can use in a second. */
-const BODIES_A_SECOND = 14_000;
+const BODIES_A_SECOND = 10_000;
 
 function jws({ privateKey }: Agent, payload: object): string {
   const input = [{ alg: 'ES256' }, payload]
@@ -36,61 +33,42 @@ export async function issueRun(ours: Deployment, seconds = SECONDS): Promise<Run
   );
 }
 
-export default async function (): Promise<void> {
-  await Deployment.run({ rules: 1, agents: 500, tokens: 500 }, async (ours) => {
-    const { agents, folder, authority } = ours;
-    const port = await freePort();
-    const url = `http://127.0.0.1:${port}/token`;
-    const clients = join(folder, 'clients.json');
-    writeFileSync(
-      clients,
-      JSON.stringify(
-        agents.map(({ id, publicKey }) => ({ client_id: id, jwks: { keys: [publicKey.export({ format: 'jwk' })] } })),
-      ),
-    );
-    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
-    const assertion = (agent: Agent): string =>
-      new URLSearchParams({
-        grant_type: 'client_credentials',
-        client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
-        client_assertion: jws(agent, {
-          iss: agent.id,
-          sub: agent.id,
-          aud: url,
-          jti: randomUUID(),
-          exp: Math.floor(Date.now() / 1000) + 300,
-        }),
-      }).toString();
+export const FORM = { 'content-type': 'application/x-www-form-urlencoded' };
 
-    const args = [
-      join(import.meta.dirname, '../peers/oidc-server.js'),
-      String(port),
-      authority.env.DATABASE_URL,
-      clients,
-    ];
-    await whileRunning(
-      process.execPath,
-      args,
-      { stdio: 'ignore', env: { NODE_ENV: 'production' } },
-      `http://127.0.0.1:${port}/jwks`,
-      async () => {
-        const body = assertion(agents[0]);
+export const tokenRequest = (agent: Agent, url: string): string =>
+  new URLSearchParams({
+    grant_type: 'client_credentials',
+    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+    client_assertion: jws(agent, {
+      iss: agent.id,
+      sub: agent.id,
+      aud: url,
+      jti: randomUUID(),
+      exp: Math.floor(Date.now() / 1000) + 300,
+    }),
+  }).toString();
+
+export default async function (): Promise<void> {
+  await Deployment.run({ rules: 1, agents: 500, tokens: 500 }, (ours) =>
+    withOidcProvider(ours, 'jwt', async (peer) => {
+      const { agents, folder, authority } = ours;
+      const [myUrl, theirUrl] = [`${authority.url}/oauth/token`, `${peer}/token`];
+      for (const url of [myUrl, theirUrl]) {
+        const body = tokenRequest(agents[0], url);
         for (const status of [200, 401])
-          assert.equal((await fetch(url, { method: 'POST', headers, body })).status, status);
-        const [mine, theirs] = await alternate({
-          'pat-authority': () => issueRun(ours),
-          'oidc-provider': () =>
-            load(folder, {
-              url,
-              headers,
-              bodies: fresh(agents, SECONDS, assertion),
-              connections: 32,
-              seconds: SECONDS,
-              once: true,
-            }),
-        });
-        show('against oidc-provider', `${figure(mine / theirs)}x`);
-      },
-    );
-  });
+          assert.equal((await fetch(url, { method: 'POST', headers: FORM, body })).status, status);
+      }
+      const oauthRun = (url: string): Promise<Run> => {
+        const bodies = fresh(agents, SECONDS, (agent) => tokenRequest(agent, url));
+        return load(folder, { url, headers: FORM, bodies, connections: 32, seconds: SECONDS, once: true });
+      };
+      const [signed, asserted, theirs] = await alternate({
+        '/pat/issue': () => issueRun(ours),
+        '/oauth/token': () => ours.recorded(() => oauthRun(myUrl)),
+        'oidc-provider': () => oauthRun(theirUrl),
+      });
+      show('/pat/issue, against oidc-provider', `${figure(signed / theirs)}x`);
+      show('/oauth/token, against oidc-provider', `${figure(asserted / theirs)}x`);
+    }),
+  );
 }

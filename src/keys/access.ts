@@ -3,6 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { Refusal } from '../core/refusal.js';
 import type { Role } from '../core/state/rows.js';
+import { promptly } from '../platform/database/outage.js';
 import { beforeBody, rulesOf } from '../platform/http/adapter.js';
 import type { RouteRules } from '../platform/http/route.js';
 import { ApiKeys, type Caller } from './api-keys.service.js';
@@ -37,7 +38,20 @@ export class AccessControl {
     });
   }
 
-  private requireKey(roles: readonly Role[], { confirmsKey, keyHeader }: RouteRules): onRequestHookHandler {
+  private async identifyOrRecall(key: string): Promise<Caller> {
+    try {
+      return await promptly(this.apiKeys.identify(key));
+    } catch (error) {
+      const known = error instanceof Refusal && error.code === 'unavailable' && this.apiKeys.recognise(key);
+      if (known) return known;
+      throw error;
+    }
+  }
+
+  private requireKey(
+    roles: readonly Role[],
+    { confirmsKey, keyHeader, outlastsDatabase }: RouteRules,
+  ): onRequestHookHandler {
     return (request, _reply, done) => {
       const admit = (caller: Caller): void => {
         request.caller = caller;
@@ -46,7 +60,7 @@ export class AccessControl {
       const key = keyHeader ? (request.headers[keyHeader]?.toString() ?? '') : bearerOf(request);
       const recognised = confirmsKey ? this.apiKeys.recognise(key) : undefined;
       if (recognised) admit(recognised);
-      else if (key) this.apiKeys.identify(key).then(admit, done);
+      else if (key) (outlastsDatabase ? this.identifyOrRecall(key) : this.apiKeys.identify(key)).then(admit, done);
       else
         done(
           new Refusal(

@@ -15,6 +15,9 @@ export interface Head {
   link: string | undefined;
 }
 
+export const isSameHead = (a: Head, b: Head): boolean =>
+  a.tree.size === b.tree.size && a.tree.toBytes().equals(b.tree.toBytes());
+
 export interface SealedGroup {
   base: Head;
   head: Head;

@@ -2,12 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { RECORD_FORMAT } from '../core/state/records.js';
 import { Settings } from '../platform/config/settings.js';
+import { HealthController } from './health.controller.js';
 import { Ledger } from './ledger.js';
 import { RecordSearch } from './record-search.service.js';
 import { RecordsController } from './records.controller.js';
 import { Records } from './records.service.js';
 
-@Module({ controllers: [RecordsController], providers: [Ledger, Records, RecordSearch], exports: [Ledger, Records] })
+@Module({
+  controllers: [RecordsController, HealthController],
+  providers: [Ledger, Records, RecordSearch],
+  exports: [Ledger, Records],
+})
 export class LedgerModule implements OnModuleInit {
   constructor(
     private readonly ledger: Ledger,

@@ -2,9 +2,11 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Refusal } from '../core/refusal.js';
 import type { Transaction, View } from '../core/state/transaction.js';
+import { SECOND } from '../core/time.js';
 import { isOutage, unavailable } from '../platform/database/outage.js';
 import type { Page } from '../platform/http/paging.js';
 import { log } from '../platform/log.js';
+import { metrics, watchQueue } from '../platform/metrics.js';
 import { messageOf } from '../platform/startup-error.js';
 import { Writer, type Job } from './writer.js';
 
@@ -30,6 +32,7 @@ export class Ledger implements OnApplicationShutdown {
 
   constructor(dataSource: DataSource) {
     this.writer = new Writer(dataSource);
+    watchQueue(this.queue);
   }
 
   /** Settles with the command's result or error only once its records are on disk, or what it read is known current. */
@@ -68,6 +71,7 @@ export class Ledger implements OnApplicationShutdown {
   }
 
   private async commit(jobs: Waiting[]): Promise<void> {
+    const start = performance.now();
     try {
       await this.writer.write(jobs);
     } catch (error) {
@@ -75,6 +79,8 @@ export class Ledger implements OnApplicationShutdown {
       return;
     }
     this.commits++;
+    metrics.groupSize.observe(jobs.length);
+    metrics.groupTime.observe((performance.now() - start) / SECOND);
     // The next group is sent first, so that the database works on it while these are answered.
     if (this.queue.length) setImmediate(answer, jobs);
     else answer(jobs);
@@ -83,6 +89,7 @@ export class Ledger implements OnApplicationShutdown {
   private async recover(jobs: Waiting[], error: unknown): Promise<void> {
     // After an outage nobody knows whether the commit happened, so its commands are never run again.
     if (error instanceof Refusal || isOutage(error)) {
+      metrics.failedGroups.inc();
       log.warn(`A commit failed: ${messageOf(error)}`);
       const refusal = error instanceof Refusal ? error : unavailable();
       for (const job of [...jobs, ...this.queue.splice(0)]) job.reject(refusal);

@@ -6,7 +6,8 @@ import type { Recorded } from '../core/state/records.js';
 import type { State } from '../core/state/state.js';
 import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
 import { SECOND } from '../core/time.js';
-import type { Head } from './group.js';
+import { unavailable } from '../platform/database/outage.js';
+import { isSameHead, type Head } from './group.js';
 import type { LedgerHead } from './ledger.entities.js';
 
 const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledger_head';
@@ -14,8 +15,14 @@ const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledg
 // The database ends the transaction of a replica that freezes while it holds the head.
 const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
 
+type LockResults = [unknown, unknown, QueryResult<LedgerHead>, QueryResult<{ start: string | null }>];
+
+const REWOUND =
+  'The database has lost records that this server committed, so nothing is allowed. ' +
+  'Its operator must run `pat-authority restore --in-place`, and restart the server.';
+
 /** A database that vanishes sends nothing, so a group that takes this long ends its own connection. */
-const PATIENCE = 15 * SECOND;
+const PATIENCE = 10 * SECOND;
 
 /** The writer's reads, on the one connection that it has borrowed for a group. */
 export class Session {
@@ -38,11 +45,14 @@ export class Session {
     return headIn(await this.client.query<LedgerHead>({ name: 'read-head', text: READ_HEAD }));
   }
 
-  /** Runs `work` in a transaction that holds the head, and commits it. */
-  async withHeadLocked<Result>(work: (head: Head) => Promise<Result>): Promise<Result> {
+  /** Runs `work` in a transaction that holds the head, and commits it. The head must have grown from `earlier`. */
+  async withHeadLocked<Result>(earlier: Head | undefined, work: (head: Head) => Promise<Result>): Promise<Result> {
     try {
-      const results = (await this.client.query(LOCK_HEAD)) as unknown as [unknown, unknown, QueryResult<LedgerHead>];
-      const result = await work(headIn(results[2]));
+      const next = `SELECT left(body, 100) AS start FROM records WHERE index = ${earlier?.tree.size ?? 0}`;
+      const results = (await this.client.query(`${LOCK_HEAD}; ${next}`)) as unknown as LockResults;
+      const head = headIn(results[2]);
+      if (earlier && !follows(head, earlier, results[3].rows[0]?.start)) throw unavailable(REWOUND);
+      const result = await work(head);
       await this.client.query('COMMIT');
       return result;
     } catch (error) {
@@ -96,4 +106,10 @@ function headIn({ rows: [row] }: QueryResult<LedgerHead>): Head {
     time: row.time,
     link: row.link ?? undefined,
   };
+}
+
+/** `next` is how the record after the earlier head starts. It is null if that was pruned, and then size must do. */
+function follows(head: Head, earlier: Head, next: string | null | undefined): boolean {
+  if (head.tree.size <= earlier.tree.size) return isSameHead(head, earlier);
+  return !next || earlier.link === undefined || next.includes(`"prev":"${earlier.link}"`);
 }

@@ -5,9 +5,10 @@ import { NotLoaded } from '../core/state/table.js';
 import type { Transaction } from '../core/state/transaction.js';
 import { SECOND } from '../core/time.js';
 import { unavailable } from '../platform/database/outage.js';
+import { metrics } from '../platform/metrics.js';
 import { Backlog } from './backlog.js';
 import { CommitStatements, MAX_CLOCK_SKEW, type CommitResult } from './commit-statement.js';
-import { Group, type Head } from './group.js';
+import { Group, isSameHead, type Head } from './group.js';
 import { Session } from './session.js';
 
 /** A command, with what came of its latest run. */
@@ -27,6 +28,8 @@ export class Writer {
   private readonly backlog = new Backlog(this.state);
   /** The head that the state in memory belongs to. */
   private head: Head | undefined;
+  /** The latest head that is known to have committed. To write below it would fork the ledger. */
+  private committed: Head | undefined;
   private contendedUntil = 0;
   private readonly statements: CommitStatements;
 
@@ -47,6 +50,7 @@ export class Writer {
       this.head = undefined;
       throw error;
     }
+    this.committed = this.head;
     if (this.isBehind) return;
     for (const table of this.state.tables) if (table.held > MOST_ROWS_HELD) table.forget();
   }
@@ -55,8 +59,8 @@ export class Writer {
     if (this.head && Date.now() >= this.contendedUntil) {
       if (await this.attempt(session, jobs, this.head, false)) return;
     }
-    await session.withHeadLocked(async (head) => {
-      if (!this.head || !isSame(head, this.head)) await this.takeOver(session, head);
+    await session.withHeadLocked(this.committed, async (head) => {
+      if (!this.head || !isSameHead(head, this.head)) await this.takeOver(session, head);
       if (!(await this.attempt(session, jobs, head, true))) throw new Error('The head moved while it was locked.');
     });
   }
@@ -71,7 +75,7 @@ export class Writer {
       if (misses.length) await session.load(state, misses);
     }
     // Answers that write nothing still wait for proof that what they read is current.
-    if (jobs.length && !group.records.length) return locked || isSame(await session.readHead(), base);
+    if (jobs.length && !group.records.length) return locked || isSameHead(await session.readHead(), base);
 
     // Nothing is left behind for another replica to read, or when rows are about to be dropped from memory.
     const settles = locked || !jobs.length || state.tables.some(({ held }) => held > MOST_ROWS_HELD);
@@ -94,7 +98,10 @@ export class Writer {
   /** Moves to a head that this process did not write. */
   private async takeOver(session: Session, head: Head): Promise<void> {
     const { state, head: before } = this;
-    if (before) this.contendedUntil = Date.now() + CONTENTION;
+    if (before) {
+      this.contendedUntil = Date.now() + CONTENTION;
+      metrics.takeovers.inc();
+    }
     this.forget(!before || head.version !== before.version || head.tree.size <= before.tree.size);
     this.head = head;
 
@@ -132,5 +139,3 @@ function runIn(group: Group, job: Job, misses: NotLoaded[]): boolean {
   }
   return true;
 }
-
-const isSame = (a: Head, b: Head): boolean => a.tree.size === b.tree.size && a.tree.toBytes().equals(b.tree.toBytes());

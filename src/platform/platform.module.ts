@@ -2,9 +2,10 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Settings } from './config/settings.js';
 import { Chores } from './database/chores.js';
-import { HealthController } from './health.controller.js';
+
 import { ReferenceController } from './http/reference.controller.js';
 import { OpenApi } from './http/openapi.js';
+import { MetricsController } from './metrics.controller.js';
 
 @Module({})
 export class PlatformModule {
@@ -12,7 +13,7 @@ export class PlatformModule {
     return {
       module: PlatformModule,
       global: true,
-      controllers: [HealthController, ReferenceController],
+      controllers: [MetricsController, ReferenceController],
       providers: [
         { provide: Settings, useValue: settings },
         { provide: DataSource, useValue: dataSource },

@@ -2,7 +2,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { AGENT_ID_PATTERN } from '../core/authority/agents.js';
 import type { RevocationRequest } from '../core/authority/revoke.js';
 import { DIGEST_PATTERN } from '../core/digest.js';
-import { MAX_TOKEN_TTL } from '../platform/config/settings.js';
+import { MAX_TOKEN_TTL } from '../platform/config/environment.js';
 import { Flag, Text, Whole } from '../platform/http/fields.js';
 import { IndexPageQuery } from '../platform/http/paging.js';
 import { Nullable, OneOf, Time } from '../platform/http/schemas.js';

@@ -66,7 +66,13 @@ async function relayTo(databaseUrl) {
   });
 
   test('a call is refused, not left hanging, if the database falls silent', async () => {
+    await authority.must('GET', '/metrics');
     relay.mute();
+    const [ready, scraped] = await Promise.all([
+      authority.request('GET', '/readyz'),
+      authority.admin('GET', '/metrics'),
+    ]);
+    expect([ready.status, scraped.status]).toEqual([503, 200]);
     expect(refusal(await call())).toEqual([503, 'unavailable']);
   });
 

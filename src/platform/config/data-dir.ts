@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
+export const DEFAULT_DATA_DIR = './.pat-authority';
+
 /** The small files that the server keeps beside its data, for itself and for the command line. */
 export type LocalFile = 'master-key' | 'admin-key' | 'url';
 
-export const dataDirOf = (env: NodeJS.ProcessEnv): string => resolve(env.PAT_DATA_DIR?.trim() || './.pat-authority');
+export const dataDirOf = (env: NodeJS.ProcessEnv): string => resolve(env.PAT_DATA_DIR?.trim() || DEFAULT_DATA_DIR);
 
 export function readLocal(dataDir: string, name: LocalFile): string | undefined {
   const path = join(dataDir, name);

@@ -28,6 +28,9 @@ export async function openDatabase(settings: Settings, entities: DataSourceOptio
     installExtensions: false,
     applicationName: 'pat-authority',
     connectTimeoutMS: url ? CONNECT_TIMEOUT : undefined,
+    poolSize: settings.databasePool,
+    // Without probes, a query to a host that has vanished would wait for ever.
+    extra: { keepAlive: true, keepAliveInitialDelayMillis: CONNECT_TIMEOUT },
     poolErrorHandler: (error: unknown) => log.warn(`A database connection was lost: ${messageOf(error)}`),
     // A filter that is left undefined must never match every row.
     invalidWhereValuesBehavior: { null: 'throw', undefined: 'throw' },
@@ -38,7 +41,7 @@ export async function openDatabase(settings: Settings, entities: DataSourceOptio
   };
   try {
     await dataSource.initialize();
-    await checkServer(dataSource);
+    if (url) await checkServer(dataSource);
     await migrate(dataSource);
   } catch (error) {
     await close();
@@ -58,9 +61,12 @@ async function openEmbeddedStore(dataDir: string): Promise<{ driver: unknown; cl
 }
 
 async function checkServer(dataSource: DataSource): Promise<void> {
-  const [{ major, encoding }] = await dataSource.query<[{ major: number; encoding: string }]>(
-    `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
-  );
+  const [{ major, encoding, durable }] = await dataSource.query<
+    [{ major: number; encoding: string; durable: boolean }]
+  >(`
+    SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding,
+      'off' NOT IN (current_setting('synchronous_commit'), current_setting('fsync')) AS durable`);
+  if (!durable) throw new StartupError('Turn on synchronous_commit and fsync, or a crash could lose answered calls.');
   if (major < OLDEST_POSTGRES)
     throw new StartupError(`PostgreSQL ${major} is too old; use ${OLDEST_POSTGRES} or later.`);
   // Records are hashed as UTF-8, and must come back as the same bytes.
@@ -71,6 +77,14 @@ async function checkServer(dataSource: DataSource): Promise<void> {
 async function migrate(dataSource: DataSource): Promise<void> {
   await dataSource.transaction(async (manager) => {
     await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
-    await new MigrationExecutor(dataSource, manager.queryRunner).executePendingMigrations();
+    const executor = new MigrationExecutor(dataSource, manager.queryRunner);
+    const known = new Set(MIGRATIONS.map(({ name }) => name));
+    const newer = (await executor.getExecutedMigrations()).find(({ name }) => !known.has(name));
+    if (newer) {
+      throw new StartupError(
+        `A newer pat-authority has migrated this database (${newer.name}). Run that release or a later one.`,
+      );
+    }
+    await executor.executePendingMigrations();
   });
 }

@@ -16,3 +16,13 @@ export function isOutage(error: unknown): boolean {
 export const unavailable = (
   message = 'The database is unavailable, so nothing is allowed. Try again shortly.',
 ): Refusal => new Refusal('unavailable', message, { retry_after: 1 });
+
+const PROBE_PATIENCE = 2000;
+
+/** For a probe, whose caller will not wait as long as a silent database is given. */
+export function promptly<Result>(work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(unavailable()), PROBE_PATIENCE);
+    work.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
+}

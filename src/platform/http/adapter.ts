@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, onRequestHookHandler, RouteOptions } from 'fastify';
 import { Refusal } from '../../core/refusal.js';
+import { MINUTE } from '../../core/time.js';
 import type { Settings } from '../config/settings.js';
 import { readBodiesAsJson, schemaRefusal } from './body.js';
 import { PublicRate } from './public-rate.js';
 import { refuse } from './refusal.filter.js';
+import { logRequests } from './request-log.js';
 import type { RouteRules } from './route.js';
 import { tlsOptions } from './tls.js';
 
@@ -19,7 +21,9 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     skipMiddie: true,
     trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
     bodyLimit: BODY_LIMIT,
-    requestTimeout: 60_000,
+    requestTimeout: MINUTE,
+    // For a peer that stops reading. A draft replay over a long ledger is silent for minutes.
+    connectionTimeout: 10 * MINUTE,
     routerOptions: { maxParamLength: 1024 },
     genReqId: () => `${processId}-${++requests}`,
     ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false, allowUnionTypes: true } },
@@ -29,6 +33,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
   });
   const fastify = adapter.getInstance<FastifyInstance>();
   readBodiesAsJson(fastify);
+  logRequests(fastify);
 
   const rate = new PublicRate(settings.publicRate);
   fastify.decorate('publicRate', rate);

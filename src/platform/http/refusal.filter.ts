@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal, REFUSALS } from '../../core/refusal.js';
 import { isOutage, unavailable } from '../database/outage.js';
 import { log } from '../log.js';
+import { metrics } from '../metrics.js';
 import { PROBLEM_DETAILS } from './error-shapes.js';
 
 /** Answers whatever was thrown in the error shape of the route's protocol. */
@@ -16,6 +17,7 @@ export class RefusalFilter implements ExceptionFilter {
 
 export function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const refusal = asRefusal(error, request);
+  metrics.refusals.inc({ code: refusal.code });
   const shape = request.routeOptions.config.rules?.errors ?? PROBLEM_DETAILS;
   const status = shape.statusOf?.(refusal) ?? REFUSALS[refusal.code].status;
   if (refusal.details.retry_after !== undefined) reply.header('retry-after', refusal.details.retry_after);

@@ -36,6 +36,8 @@ export interface RouteRules {
   access: Access;
   /** The handler confirms the API key inside its own ledger command, which spares it a separate read of the head. */
   confirmsKey?: true;
+  /** While the database is away, a key that was good when last seen is let in. */
+  outlastsDatabase?: true;
   /** The header that holds the API key, where `Authorization` holds the agent's token. */
   keyHeader?: string;
   /** Exempt from the per-address rate of public routes. */

@@ -1,15 +1,16 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type, type Static } from '@sinclair/typebox';
-import { DataSource } from 'typeorm';
-import { Route } from './http/route.js';
+import { promptly } from '../platform/database/outage.js';
+import { Route } from '../platform/http/route.js';
+import { Ledger } from './ledger.js';
 
 const Health = Type.Object({ status: Type.Literal('ok') });
 
 @ApiTags('Server')
 @Controller()
 export class HealthController {
-  constructor(private readonly dataSource: DataSource) {}
+  constructor(private readonly ledger: Ledger) {}
 
   @Get('healthz')
   @Route({ access: 'public', summary: 'Whether the process is alive', returns: Health, unmetered: true })
@@ -18,9 +19,9 @@ export class HealthController {
   }
 
   @Get('readyz')
-  @Route({ access: 'public', summary: 'Whether the database answers', returns: Health })
+  @Route({ access: 'public', summary: 'Whether the ledger answers', returns: Health })
   async ready(): Promise<Static<typeof Health>> {
-    await this.dataSource.query('SELECT 1');
+    await promptly(this.ledger.read(() => undefined));
     return { status: 'ok' };
   }
 }
