@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeJwt } from 'jose';
 import { launch } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
@@ -35,6 +36,21 @@ async function searches(ours: Deployment, size: number): Promise<void> {
     await time(`a page by ${name}`, 20, (round) => get(`/v1/records?${query(round)}`));
   await time("one agent's statement", 5, (round) => get(`/v1/statements?agent_id=agent-${round + 20}`));
   await time("one agent's adherence report", 5, (round) => get(`/v1/reports/adherence?agent_id=agent-${round + 30}`));
+}
+
+async function overviews({ authority }: Deployment, size: number): Promise<void> {
+  const rolledUp = async (): Promise<void> => {
+    while (!(await authority.sql(`SELECT FROM activity WHERE subject = 'cursor' AND amount >= ${size}`)).length)
+      await sleep(100);
+  };
+  await authority.sql('TRUNCATE activity');
+  await time("the overview's sums, rebuilt from nothing", 1, rolledUp);
+  for (const range of ['hour', 'day', 'week', 'month']) {
+    await time(`the overview of the last ${range}`, 20, async () => {
+      const { uncounted_records, calls } = await authority.must('GET', `/v1/overview?range=${range}`);
+      assert(uncounted_records === 0 && calls.allowed > 0);
+    });
+  }
 }
 
 async function offline({ authority, folder }: Deployment, size: number): Promise<void> {
@@ -77,6 +93,7 @@ export default async function (): Promise<void> {
 
       show('disk for each decision, indexes included', `${figure(((await bytes()) - empty) / (size - setUp))} bytes`);
       show("the server's memory", `${figure(memoryOf(authority.process.child.pid, 'VmRSS'))} MB`);
+      await overviews(ours, size);
       await searches(ours, size);
       await offline(ours, size);
       await rate();

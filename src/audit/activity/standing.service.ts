@@ -4,12 +4,13 @@ import { Enrolments } from '../../agents/enrolments.service.js';
 import { dutyView } from '../../core/authority/duties.js';
 import { DAY, timestamp } from '../../core/time.js';
 import { Duty } from '../../duties/duty.entity.js';
+import { PageQuery } from '../../platform/http/paging.js';
 import type { Activity, Overview } from './overview.dto.js';
 import { CURSOR } from './sums.js';
 
 const FIRST_FEW = 5;
 /** No more than this many requests are ever pending. */
-const ONE_PAGE = { limit: 1000 };
+const ONE_PAGE = Object.assign(new PageQuery(), { limit: 1000 });
 
 const FACTS = `
   SELECT size, time, origin, description IS NOT NULL AS service_described,
