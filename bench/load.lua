@@ -1,12 +1,14 @@
--- Sends the bodies in a file, one to a line. Arguments: the file, and "once" if no body may be sent twice.
+-- Sends the HTTP requests in a file, each ended by a NUL. Arguments: the file, and "once" if none may be sent twice.
 local requests, count, sent, once = {}, 0, 0, false
 
 function init(args)
   once = args[2] == "once"
-  for body in io.lines(args[1]) do
+  local file = assert(io.open(args[1], "rb"))
+  for request in file:read("*a"):gmatch("([^%z]+)%z") do
     count = count + 1
-    requests[count] = wrk.format("POST", nil, nil, body)
+    requests[count] = request
   end
+  file:close()
 end
 
 function request()

@@ -7,9 +7,16 @@ import { promisify } from 'node:util';
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 export const SECONDS = Number(process.env.BENCH_SECONDS ?? 4);
 
+/** A request with no body, and with its own path and further headers. */
+export interface Get {
+  path: string;
+  headers: Record<string, string>;
+}
+
 export interface Load {
   url: string;
-  bodies: string[];
+  /** Text is posted to `url`. */
+  bodies: (string | Get)[];
   headers?: Record<string, string>;
   connections: number;
   seconds?: number;
@@ -30,17 +37,24 @@ export interface Run {
 const busyMilliseconds = (): number =>
   cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
 
+function inHttp({ host, pathname, search }: URL, body: string | Get, shared: Load['headers']): string {
+  const head = (line: string, headers: object): string =>
+    [`${line} HTTP/1.1`, ...Object.entries({ host, ...headers }).map((header) => header.join(': ')), '\r\n'].join(
+      '\r\n',
+    );
+  if (typeof body !== 'string') return head(`GET ${body.path}`, { ...shared, ...body.headers });
+  const content = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
+  return head(`POST ${pathname}${search}`, { ...content, ...shared }) + body;
+}
+
 /** One run of `wrk`, which takes far less of the shared processors than a generator in Node. Any failed request fails it. */
 export async function load(
   folder: string,
   { url, bodies, headers, connections, seconds = SECONDS, once }: Load,
 ): Promise<Run> {
-  const file = join(folder, 'bodies');
-  writeFileSync(file, bodies.join('\n'));
-  const headerFlags = Object.entries({ 'content-type': 'application/json', ...headers }).flatMap(([name, value]) => [
-    '-H',
-    `${name}: ${value}`,
-  ]);
+  const file = join(folder, 'requests');
+  const target = new URL(url);
+  writeFileSync(file, bodies.map((body) => `${inHttp(target, body, headers)}\0`).join(''));
   const flags = [
     '-t1',
     `-c${connections}`,
@@ -49,7 +63,6 @@ export async function load(
     '10s',
     '-s',
     join(import.meta.dirname, 'load.lua'),
-    ...headerFlags,
   ];
   const before = busyMilliseconds();
   const { stdout } = await promisify(execFile)('wrk', [...flags, url, '--', file, once ? 'once' : 'again']);

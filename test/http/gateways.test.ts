@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { boundToken } from '../client/support.js';
 import { bearer, chargesOf, DISGUISES, HOST, makeKey, send, stock, uidOf } from '../gateways/shop.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
@@ -39,17 +40,6 @@ async function check(way, pat, uri, { method = 'GET', host = HOST, headers = {},
 const customer = (permission = {}, settings = {}) =>
   Agent.under(authority, permitting({ duty: [priced('1')], ...permission }), settings);
 const recordOf = ({ headers }) => authority.must('GET', `/v1/records/${headers['x-pat-record']}`);
-
-async function boundToken(agent, resource) {
-  const exp = Math.floor(Date.now() / 1000) + 60;
-  const form = new URLSearchParams({
-    grant_type: 'client_credentials',
-    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
-    client_assertion: await agent.sign({ iss: agent.id, sub: agent.id, aud: authority.url, jti: randomUUID(), exp }),
-    resource,
-  });
-  return (await (await fetch(`${authority.url}/oauth/token`, { method: 'POST', body: form })).json()).access_token;
-}
 
 describe.each(Object.keys(CHECKS))('/gateways/%s', (way) => {
   const ask = (...args) => check(way, ...args);
