@@ -1,5 +1,39 @@
+import type { Finding } from '../core/odrl/model.js';
 import { dataDirOf, readLocal } from '../platform/config/data-dir.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
+
+/** A server's refusal, in its own words. */
+export class ApiError extends StartupError {
+  constructor(
+    message: string,
+    readonly problem: Problem,
+  ) {
+    super(message);
+  }
+}
+
+type Refused = Partial<Record<'detail' | 'type' | 'title', string>> & { error?: { message: string } };
+
+export interface Problem {
+  status: number;
+  code?: string;
+  errors?: Finding[];
+  [member: string]: unknown;
+}
+
+/** A path in which each value is one step, whatever it holds. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  const unfit = values.find((value) => /^\.{0,2}$/.test(String(value)));
+  if (unfit !== undefined) throw new StartupError(`"${unfit}" cannot be used as a name in a URL.`);
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return given.length ? `${path}?${new URLSearchParams(given as [string, string][]).toString()}` : path;
+}
 
 /** A server's HTTP API, as the command line calls it. */
 export class Api {
@@ -15,25 +49,25 @@ export class Api {
     const url = (env.PAT_URL || local || 'http://127.0.0.1:4000').replace(/\/+$/, '');
     const key =
       env.PAT_API_KEY || (!env.PAT_URL || url === local ? env.PAT_ADMIN_KEY || readLocal(dataDir, 'admin-key') : '');
+    if (!/^https?:\/\//.test(url)) throw new StartupError('Set PAT_URL to a URL such as https://auth.example.com.');
     if (!key) throw new StartupError(`Set PAT_API_KEY to an API key of ${url}.`);
     return new Api(url, key.trim());
   }
 
   /** Gives a successful response, or throws the server's own words. A body that is text is sent as it is. */
-  async send(method: string, path: string, body?: object | string): Promise<Response> {
+  async send(method: string, path: string, body?: object | string, accept = '*/*'): Promise<Response> {
     const response = await fetch(this.url + path, {
       method,
       redirect: 'error',
-      headers: { 'content-type': 'application/json', ...(this.key && { authorization: `Bearer ${this.key}` }) },
+      headers: { accept, 'content-type': 'application/json', ...(this.key && { authorization: `Bearer ${this.key}` }) },
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     }).catch((error: unknown) => {
       throw new StartupError(`Cannot reach ${this.url}: ${messageOf((error as Error).cause ?? error)}`);
     });
     if (response.ok) return response;
-    const refusal = (await response.json().catch(() => ({}))) as { detail?: string; error?: { message: string } };
-    throw new StartupError(
-      refusal.detail ?? refusal.error?.message ?? `${method} ${path} answered ${response.status}.`,
-    );
+    const { status } = response;
+    const { detail, error, type, title, ...problem } = ((await response.json().catch(() => null)) ?? {}) as Refused;
+    throw new ApiError(detail ?? error?.message ?? `${method} ${path} answered ${status}.`, { ...problem, status });
   }
 
   async text(path: string): Promise<string> {
@@ -41,6 +75,17 @@ export class Api {
   }
 
   async json<Reply>(method: string, path: string, body?: object | string): Promise<Reply> {
-    return (await (await this.send(method, path, body)).json()) as Reply;
+    const response = await this.send(method, path, body);
+    return (await response.json().catch(() => {
+      throw new StartupError(`${this.url} did not answer ${method} ${path} with whole JSON.`);
+    })) as Reply;
+  }
+
+  /** Undefined if there is no such thing. */
+  async find<Reply>(path: string): Promise<Reply | undefined> {
+    return this.json<Reply>('GET', path).catch((error: unknown) => {
+      if (error instanceof ApiError && error.problem.status === 404) return undefined;
+      throw error;
+    });
   }
 }

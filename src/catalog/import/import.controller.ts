@@ -1,8 +1,7 @@
 import { Body, Controller, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { LARGEST_DOCUMENT } from '../../core/import/convert.js';
-import { MOST_INTENTS } from '../../core/import/draft.js';
+import { LARGEST_DOCUMENT, MOST_INTENTS } from '../../core/import/draft.js';
 import { By } from '../../keys/access.js';
 import { ADMINS, Route } from '../../platform/http/route.js';
 import { Valid } from '../../platform/http/valid.pipe.js';

@@ -1,23 +1,15 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { command, repeatable } from '../command.js';
 import type { CheckOptions } from './check.js';
 import type { PruneOptions } from './prune.js';
 import type { VerifyOptions } from './verify.js';
 
-const archives = (): Option =>
-  new Option('--archive <file>', 'an archive that `prune` wrote; repeat for each')
-    .argParser((file, files: string[]) => [...files, file])
-    .default([], 'none');
+const archives = (): Option => repeatable('--archive <file>', 'an archive that `prune` wrote').default([], 'none');
 
 function threadCount(text: string): number {
   if (!/^[1-9]\d?$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 99.');
   return Number(text);
 }
-
-const command = (name: string, description: string, ...examples: string[]): Command =>
-  new Command(name)
-    .description(description)
-    .option('--json', 'print the result as JSON')
-    .addHelpText('after', `\nExamples:\n${examples.map((example) => `  pat-authority ${name} ${example}`).join('\n')}`);
 
 export function auditCommands(): Command[] {
   return [

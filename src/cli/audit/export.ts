@@ -34,6 +34,6 @@ export async function download(api: Api, file: string, size?: number): Promise<n
 
 async function pour({ body }: Response, destination: Writable): Promise<void> {
   await pipeline(body ?? [], destination).catch((error: unknown) => {
-    throw new StartupError(`The export is not whole: ${messageOf(error)}`);
+    throw new StartupError(`The export is not whole: ${messageOf(error)}`, { cause: error });
   });
 }

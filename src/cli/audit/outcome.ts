@@ -1,5 +1,6 @@
 import { AuditFault, type FaultKind } from '../../core/audit/fault.js';
 import { StartupError } from '../../platform/startup-error.js';
+import { show } from '../print.js';
 
 export interface Outcome {
   ok: boolean;
@@ -31,8 +32,7 @@ export async function conclude(json: boolean | undefined, work: () => Promise<Ou
     // A file that cannot be read or written.
     throw (error as NodeJS.ErrnoException).syscall ? new StartupError((error as Error).message) : error;
   });
-  // What a record holds must not steer the terminal.
-  console.log(json ? JSON.stringify(result) : lines.map((line) => line.replace(/\p{Cc}/gu, '\uFFFD')).join('\n'));
+  show({ json }, result, lines);
   if (!result.ok) process.exitCode = 1;
 }
 

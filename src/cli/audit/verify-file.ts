@@ -6,9 +6,10 @@ import { Worker } from 'node:worker_threads';
 import { SingleBar } from 'cli-progress';
 import { AuditFault } from '../../core/audit/fault.js';
 import type { Replay } from '../../core/audit/replay.js';
-import { verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
+import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
 import { ProofError } from '../../core/merkle/fields.js';
 import { parseVerifierKey, type NoteVerifier } from '../../core/merkle/note.js';
+import { branchingsOf } from '../../core/state/origin.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { checkpointAtEnd } from './export-file.js';
 import { replayShare, type Listeners } from './passes.js';
@@ -25,7 +26,7 @@ export interface FileChecks extends Pick<Listeners, 'onRecord'> {
   threads?: number;
 }
 
-export interface Verified extends Pick<Replay, 'counts' | 'state'> {
+export interface Verified extends Pick<Replay, 'counts' | 'state' | 'restores'> {
   checkpoint: Checkpoint;
 }
 
@@ -49,7 +50,7 @@ export async function verifyFile(file: string, checks: FileChecks): Promise<Veri
       null,
       'The file does not end with a checkpoint: it was cut off, or is no export.',
     );
-  const checkpoint = proved('The checkpoint', () => verifyCheckpoint(note, key));
+  const checkpoint = proved('The checkpoint', () => signedBy(key, note));
 
   const progress = new SingleBar({
     format: '{bar} {value} of {total} records, {eta_formatted} left',
@@ -78,10 +79,21 @@ export async function verifyFile(file: string, checks: FileChecks): Promise<Veri
   const faults = replays.flatMap((replay) => (replay.status === 'rejected' ? [replay.reason as AuditFault] : []));
   const [first] = faults.sort((a, b) => (a.record ?? -1) - (b.record ?? -1));
   if (first) throw first;
-  const { state, counts } = await own;
+  const { state, counts, restores } = await own;
   for (const [kind, count] of (await Promise.all(others)).flatMap((more) => Object.entries(more)))
     counts[kind] = (counts[kind] ?? 0) + count;
-  return { checkpoint, counts, state };
+  return { checkpoint, counts, state, restores };
+}
+
+function signedBy(key: NoteVerifier, note: string): Checkpoint {
+  const restore = branchingsOf(parseCheckpoint(note).origin).find(({ from }) => from === key.name);
+  if (!restore) return verifyCheckpoint(note, key);
+  throw new AuditFault(
+    'incomplete',
+    null,
+    `The checkpoint says that the ledger was restored at record ${restore.index}, which replaces its key. ` +
+      'Get the new key from the operator, and give your last checkpoint as --since to see whether records were lost.',
+  );
 }
 
 async function onThread(job: ThreadJob): Promise<Replay['counts']> {

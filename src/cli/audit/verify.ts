@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
+import { lossSince, verifyWithRecordedKey } from '../../core/audit/continuity.js';
+import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
 import type { NoteVerifier } from '../../core/merkle/note.js';
 import { verifyReceipt } from '../../core/merkle/receipt.js';
+import { firstOriginOf } from '../../core/state/origin.js';
 import { checkpointAtEnd } from './export-file.js';
 import { conclude, counted, type Outcome } from './outcome.js';
 import { proved, readVerifierKey, verifyFile, type FileChecks } from './verify-file.js';
@@ -15,38 +17,57 @@ export interface VerifyOptions {
   json?: boolean;
 }
 
+type Kept = Checkpoint & { note: string };
+
 export function verify(file: string, options: VerifyOptions): Promise<void> {
   return conclude(options.json, async () => {
     const key = await readVerifierKey(options.key);
     if (options.receipt !== undefined) return verifyOne(file, options.receipt, key);
-    const earlier = options.since === undefined ? undefined : await readEarlier(options.since, key);
-    return verifyExport(file, { key, archives: options.archive, earlier, threads: options.threads });
+    const since = options.since === undefined ? undefined : await readEarlier(options.since, key);
+    return verifyExport(file, { key, archives: options.archive, threads: options.threads }, since);
   });
 }
 
-export async function verifyExport(file: string, checks: FileChecks): Promise<Outcome> {
-  const { earlier } = checks;
-  const { checkpoint, counts } = await verifyFile(file, checks);
+export async function verifyExport(file: string, checks: FileChecks, since?: Kept): Promise<Outcome> {
+  const loss = since && lossSince(since, checks.key.name);
+  const earlier = loss ? undefined : since;
+  const { checkpoint, counts, state, restores } = await verifyFile(file, { ...checks, earlier });
   const { origin, size } = checkpoint;
+  if (since) proved('The earlier checkpoint', () => verifyWithRecordedKey(since.note, since.origin, origin, state));
+
   const { agreement: agreements = 0, decision: decisions = 0 } = counts;
+  const intact = `${counted(size, 'record')} of ${origin} are as they were signed`;
   const lines = [
-    `OK. ${counted(size, 'record')} of ${origin} are as they were signed${earlier ? `, and continue the earlier ${earlier.size}` : ''}.`,
+    ...(loss
+      ? [`LOST. ${loss.message}`, `${intact}.`]
+      : [`OK. ${intact}${earlier ? `, and continue the earlier ${earlier.size}` : ''}.`]),
     `${counted(agreements, 'agreement')} verified with the agents' keys. ${counted(decisions, 'decision')} replayed, with the same verdicts and charges.`,
+    ...restores.map(
+      ({ index, time, from }) =>
+        `RESTORED at record ${index}, on ${time}. Whatever ${from.origin} recorded after ${from.time} is not in this log.`,
+    ),
   ];
   return {
-    ok: true,
+    ok: !loss,
     lines,
+    ...(loss && { finding: 'lost', lost: loss.records, message: loss.message }),
     origin,
     size,
     root: checkpoint.root.toString('base64'),
-    since: earlier?.size,
+    since: since?.size,
     records: counts,
+    restores: restores.map(({ index, time, from }) => ({ record: index, time, from })),
   };
 }
 
-async function readEarlier(file: string, key: NoteVerifier): Promise<Checkpoint> {
+/** One from before a restore has another key, which is known only once the log is replayed. */
+async function readEarlier(file: string, key: NoteVerifier): Promise<Kept> {
   const note = (await checkpointAtEnd(file)) ?? (await readFile(file, 'utf8'));
-  return proved('The earlier checkpoint', () => verifyCheckpoint(note, key));
+  return proved('The earlier checkpoint', () => {
+    const claimed = parseCheckpoint(note);
+    const isOfOtherOrigin = claimed.origin !== key.name && firstOriginOf(claimed.origin) === firstOriginOf(key.name);
+    return { ...(isOfOtherOrigin ? claimed : verifyCheckpoint(note, key)), note };
+  });
 }
 
 async function verifyOne(file: string, receiptFile: string, key: NoteVerifier): Promise<Outcome> {

@@ -1,8 +1,9 @@
 import { counted } from '../../core/odrl/describe/words.js';
 import { readIntents } from '../../core/rehearsal/read.js';
 import { review } from '../../core/rehearsal/review.js';
-import { accepted, BadFile, inFile, readParents, readPolicyFile, readText, type FileFinding } from './files.js';
-import { findingLines, print } from './print.js';
+import { BadFile, inFile, readText, type FileFinding } from '../files.js';
+import { findingLines, paragraphs, show } from '../print.js';
+import { accepted, readParents, readPolicyFile } from './files.js';
 
 export interface CheckOptions {
   intents?: string;
@@ -21,18 +22,14 @@ export async function check(file: string, options: CheckOptions): Promise<void> 
   const checked = await checkFile(file, options);
   const ok = !checked.faults.length;
   if (!ok) process.exitCode = 1;
-  if (options.json) console.log(JSON.stringify({ ok, ...checked }));
-  else print(linesOf(checked, ok && options.intents === undefined));
+  show(options, { ok, ...checked }, linesOf(checked, ok && options.intents === undefined));
 }
 
 function linesOf({ faults, warnings, summary }: Checked, lacksIntents: boolean): string[] {
   const note = lacksIntents ? ' Targets were not checked; --intents does that.' : '';
-  const paragraphs = [
-    [...findingLines('fault', faults), ...findingLines('warning', warnings)],
-    summary,
-    [`${counted(faults.length, 'fault')}, ${counted(warnings.length, 'warning')}.${note}`],
-  ];
-  return paragraphs.flatMap((lines) => (lines.length ? ['', ...lines] : [])).slice(1);
+  return paragraphs([...findingLines('fault', faults), ...findingLines('warning', warnings)], summary, [
+    `${counted(faults.length, 'fault')}, ${counted(warnings.length, 'warning')}.${note}`,
+  ]);
 }
 
 async function checkFile(file: string, { intents, issuer, parent }: CheckOptions): Promise<Checked> {

@@ -1,5 +1,7 @@
 import { Command, Option } from 'commander';
+import { command, during, lazily, listing, repeatable } from '../command.js';
 import type { CheckOptions } from './check.js';
+import { policyFile } from './starters.js';
 import type { TestOptions } from './test.js';
 
 const CHECK_HELP = `
@@ -32,9 +34,11 @@ Examples:
 Exits 0 if every policy has cases and they all pass, and 1 otherwise. See docs/policies.md.`;
 
 const parentOption = (): Option =>
-  new Option('--parent <file>', 'a policy that `inheritFrom` names; repeat it for several, oldest first').argParser(
-    (file, earlier: string[] | undefined) => [...(earlier ?? []), file],
-  );
+  repeatable('--parent <file>', 'a policy that `inheritFrom` names, oldest first', policyFile);
+
+const FILE = 'an ODRL policy, or starter:NAME';
+
+const run = lazily(() => import('./published.js'));
 
 /** Each subcommand loads its code when it runs, so that other commands start quickly. */
 export function policyCommand(): Command {
@@ -43,7 +47,7 @@ export function policyCommand(): Command {
   policy
     .command('check')
     .description("list a policy's faults and warnings, and say what it means; needs no server")
-    .argument('<file>', 'an ODRL policy')
+    .argument('<file>', FILE, policyFile)
     .option('--intents <file>', 'check targets and actions against a list of intents, or an agents.json')
     .addOption(
       new Option('--issuer <url>', "the server's public URL, for targets that start with it").env('PAT_ISSUER'),
@@ -56,11 +60,62 @@ export function policyCommand(): Command {
   policy
     .command('test')
     .description('run the cases beside each policy; needs no server')
-    .argument('<files...>', 'ODRL policies')
+    .argument('<files...>', 'ODRL policies', (file, earlier: string[] | undefined) => [
+      ...(earlier ?? []),
+      policyFile(file),
+    ])
     .addOption(parentOption())
     .option('--json', 'print the results as JSON')
     .addHelpText('after', TEST_HELP)
     .action(async (files: string[], options: TestOptions) => (await import('./test.js')).test(files, options));
 
+  const commands = [
+    command(
+      'policy starters',
+      'list the policies that ship with the package, or print one',
+      '',
+      'free-tier > terms.json',
+    )
+      .argument('[name]', 'the one to print')
+      .action(lazily(() => import('./starters.js'))('starters')),
+
+    command(
+      'policy publish',
+      'publish a policy, as a new version if it has changed',
+      'starter:free-tier',
+      'terms.json --name partners --grace P7D --dry-run',
+    )
+      .argument('<file>', FILE, policyFile)
+      .option('--name <name>', 'the name to publish it under', 'default')
+      .option('--public', 'let agents fetch it by name')
+      .option('--no-public', 'let agents fetch it only by digest')
+      .option('--grace <duration>', 'how long the previous version still buys tokens, such as P7D')
+      .option('--dry-run', 'only check it against the server')
+      .action(run('publish')),
+
+    listing(command('policy list', 'list the published policies', '')).action(run('list')),
+
+    command('policy show', 'say what a published policy means', 'default', 'partners@2 --text > terms.json')
+      .argument('[name]', 'NAME or NAME@VERSION', 'default')
+      .addOption(new Option('--text', 'print the document, byte for byte').conflicts('json'))
+      .action(run('showOne')),
+
+    listing(command('policy versions', "list a policy's versions", 'default'))
+      .argument('[name]', 'the policy', 'default')
+      .action(run('versions')),
+
+    during(
+      command(
+        'policy replay',
+        'show the recorded decisions that a draft would change; by default those of the last week',
+        'draft.json',
+        'draft.json --name partners --month 2027-01',
+      ),
+    )
+      .argument('<file>', FILE, policyFile)
+      .option('--name <name>', 'the policy that it would replace', 'default')
+      .action(lazily(() => import('./replay.js'))('replay')),
+  ];
+  for (const each of commands) policy.addCommand(each);
   return policy;
 }

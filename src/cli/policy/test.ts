@@ -2,8 +2,9 @@ import { counted } from '../../core/odrl/describe/words.js';
 import { readCases } from '../../core/rehearsal/read.js';
 import { rehearse } from '../../core/rehearsal/rehearse.js';
 import { review } from '../../core/rehearsal/review.js';
-import { accepted, BadFile, inFile, readParents, readPolicyFile, readText, type FileFinding } from './files.js';
-import { findingLines, print } from './print.js';
+import { BadFile, inFile, readText, type FileFinding } from '../files.js';
+import { findingLines, show } from '../print.js';
+import { accepted, readParents, readPolicyFile } from './files.js';
 
 export interface TestOptions {
   parent?: string[];
@@ -32,8 +33,11 @@ export async function test(files: string[], options: TestOptions): Promise<void>
   const ok = !failed && !faults;
   if (!ok) process.exitCode = 1;
   const notRun = faults ? ` ${counted(faults, 'fault')} kept other cases from running.` : '';
-  if (options.json) console.log(JSON.stringify({ ok, passed, failed, policies }));
-  else print([...policies.flatMap(linesOf), '', `${counted(passed, 'case')} passed, ${failed} failed.${notRun}`]);
+  show(options, { ok, passed, failed, policies }, [
+    ...policies.flatMap(linesOf),
+    '',
+    `${counted(passed, 'case')} passed, ${failed} failed.${notRun}`,
+  ]);
 }
 
 async function testFile(file: string, { parent }: TestOptions): Promise<Tested> {

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { conformanceResult } from '../../core/uai/compose.js';
 import { errorsFrom, isError } from '../../core/uai/issue.js';
 import { validate, type Validation } from '../../core/uai/validate.js';
-import { BadFile, readText } from '../policy/files.js';
-import { findingLines, print } from '../policy/print.js';
+import { BadFile, readText } from '../files.js';
+import { findingLines, print } from '../print.js';
 
 export interface ValidateOptions {
   at?: number;

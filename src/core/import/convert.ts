@@ -7,7 +7,6 @@ import { fromAgentsFile } from './agents-file.js';
 import { textOf, type Conversion, type ImportOptions } from './draft.js';
 import { fromOpenApi } from './openapi.js';
 
-export const LARGEST_DOCUMENT = 10 * 1024 * 1024;
 const DEEPEST = 100;
 /** How many values aliases may add to those that are written out. */
 const ALIASED_VALUES = 1_000_000;

@@ -33,6 +33,7 @@ export interface Conversion {
 /** A part of the document that cannot be used. The rest still can. */
 export class Unusable extends Error {}
 
+export const LARGEST_DOCUMENT = 10 * 1024 * 1024;
 export const MOST_INTENTS = 5000;
 
 export function limitCount(count: number): void {
@@ -56,7 +57,7 @@ export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const textOf = (value: unknown): string =>
   typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
 
-export const LONGEST_DESCRIPTION = 4000;
+const LONGEST_DESCRIPTION = 4000;
 
 export function descriptionOf(text: string, owner: string, warnings: string[]): string {
   if (text.length <= LONGEST_DESCRIPTION) return text;

@@ -1,0 +1,31 @@
+import type { ServiceDescription } from '../../core/state/rows.js';
+import { Api } from '../api.js';
+import { facts, show, type Output } from '../print.js';
+import { Failure, mistyped } from '../run.js';
+
+const PATH = '/v1/service';
+
+export async function showService(options: Output): Promise<void> {
+  const service = await Api.fromEnvironment().find<ServiceDescription>(PATH);
+  if (!service) throw new Failure('The service is not described yet. `service set` does that.', { code: 'not_found' });
+  show(options, service, linesOf(service));
+}
+
+export async function setService(
+  options: Output & Partial<Record<'name' | 'description' | 'url' | 'license', string>>,
+): Promise<void> {
+  const api = Api.fromEnvironment();
+  const before = await api.find<ServiceDescription>(PATH);
+  const info = before?.['service-info'];
+  const { name = info?.name, description = info?.description, url = info?.service_url } = options;
+  if (!name || !description || !url) throw mistyped('A service needs --name, --description and --url.');
+  const service = await api.json<ServiceDescription>('PUT', PATH, {
+    ...before,
+    'service-info': { ...info, name, description, service_url: url },
+    'uim-license': (options.license ?? before?.['uim-license']) || undefined,
+  });
+  show(options, service, linesOf(service));
+}
+
+const linesOf = ({ 'service-info': info, 'uim-license': license }: ServiceDescription): string[] =>
+  facts({ Name: info.name, Description: info.description, URL: info.service_url, Licence: license });

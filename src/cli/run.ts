@@ -1,0 +1,74 @@
+/** How every command ends: its exit code, and its failure for a person or for a script. */
+import { CommanderError, type Command } from 'commander';
+import { messageOf, StartupError } from '../platform/startup-error.js';
+import { ApiError } from './api.js';
+import { BadFile } from './files.js';
+import { asJson, findingLines, remark } from './print.js';
+
+export const EXIT = { failed: 1, mistyped: 2, unfinished: 3 } as const;
+
+/** A failure that a script can tell from others. */
+export class Failure extends StartupError {
+  constructor(
+    message: string,
+    readonly members: { code: string; [member: string]: unknown },
+    readonly exitCode: number = EXIT.failed,
+  ) {
+    super(message);
+  }
+}
+
+export const mistyped = (message: string): Failure => new Failure(message, { code: 'usage' }, EXIT.mistyped);
+
+export async function runProgram(program: Command): Promise<void> {
+  // A mistyped command has no parsed options.
+  const json = process.argv.includes('--json');
+  const end = (error: unknown): void => {
+    if (!isClosedPipe(error)) process.exitCode = explain(error, json);
+  };
+  // A reader that leaves, as `head` does, is no fault, and must not stop a server.
+  process.stdout.on('error', (error) => {
+    if (process.exitCode !== EXIT.failed) end(error);
+  });
+  process.stderr.on('error', () => undefined);
+  throwInsteadOfExiting(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    end(error);
+    // A server that failed to start may hold the process open.
+    process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+  }
+}
+
+function throwInsteadOfExiting(command: Command): void {
+  command.exitOverride().configureOutput({ outputError: () => undefined });
+  command.commands.forEach(throwInsteadOfExiting);
+}
+
+const isClosedPipe = (error: unknown): boolean =>
+  error instanceof StartupError
+    ? isClosedPipe(error.cause)
+    : (error as { code?: unknown } | undefined)?.code === 'EPIPE';
+
+/** Gives the exit code. */
+function explain(error: unknown, json: boolean): number {
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return 0;
+    // The help has been shown in place of a message.
+    if (error.code === 'commander.help') return EXIT.mistyped;
+    return explain(mistyped(`${error.message.replace(/^error: /, '').replaceAll('\n', ' ')} See --help.`), json);
+  }
+  const message = messageOf(error);
+  if (json) console.error(asJson({ ok: false, error: { code: 'failed', message, ...membersOf(error) } }));
+  else if (error instanceof BadFile) remark(findingLines('fault', error.faults));
+  else if (error instanceof StartupError || (error as NodeJS.ErrnoException).syscall) remark([message]);
+  else console.error(error);
+  return error instanceof Failure ? error.exitCode : EXIT.failed;
+}
+
+function membersOf(error: unknown): object {
+  if (error instanceof Failure) return error.members;
+  if (error instanceof ApiError) return error.problem;
+  return error instanceof BadFile ? { code: 'bad_file', errors: error.faults } : {};
+}
