@@ -5,7 +5,7 @@ import { scopeFor } from '../../core/authority/scope.js';
 import type { Reason } from '../../core/decision/call.js';
 import { Refusal, REFUSALS } from '../../core/refusal.js';
 import { UNSIGNED } from '../../core/terms/bill.js';
-import { rateHeaders } from '../../execution/rate-headers.js';
+import { rateHeaders } from '../../core/decision/rate-headers.js';
 import { denialOf } from '../uim/denial.js';
 import { UIM_ERRORS } from '../uim/uim-route.js';
 

@@ -1,6 +1,6 @@
 import type { Answer } from '../../core/authority/calls.js';
 import { Refusal, REFUSAL_BY_CODE, REFUSALS, type RefusalDetails } from '../../core/refusal.js';
-import { rateHeaders } from '../../execution/rate-headers.js';
+import { rateHeaders } from '../../core/decision/rate-headers.js';
 
 export function refusalOf(answer: Answer, more: RefusalDetails = {}): Refusal {
   const { code, reasons, record, limits, duties } = answer;

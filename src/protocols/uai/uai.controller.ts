@@ -9,7 +9,7 @@ import { Envelope } from '../../core/uai/schemas.js';
 import { BINDINGS, LIMITS, PROFILES } from '../../core/uai/tables.js';
 import { validate } from '../../core/uai/validate.js';
 import { arrivalOf } from '../../execution/arrival.js';
-import { rateHeaders } from '../../execution/rate-headers.js';
+import { rateHeaders } from '../../core/decision/rate-headers.js';
 import { traceparentOf } from '../../execution/trace.js';
 import { bearerOf } from '../../keys/access.js';
 import { ApiKeys, type Caller } from '../../keys/api-keys.service.js';

@@ -5,7 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../../core/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
-import { rateHeaders } from '../../execution/rate-headers.js';
+import { rateHeaders } from '../../core/decision/rate-headers.js';
 import { traceparentOf } from '../../execution/trace.js';
 import { bearerOf } from '../../keys/access.js';
 import { AnyObject } from '../../platform/http/schemas.js';
