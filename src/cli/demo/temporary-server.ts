@@ -24,7 +24,7 @@ export async function withTemporaryServer(
     const env = { PORT: port || String(await freePort()), PAT_DATA_DIR: folder, PAT_ADMIN_KEY: adminKey };
     // The port is checked before it goes into a URL, so that a bad one is reported as itself.
     const url = `http://127.0.0.1:${new Settings(env).port}`;
-    const server = await startServer(new Settings({ ...env, PAT_ISSUER: url }));
+    const server = await startServer(new Settings({ ...env, PAT_ISSUER: url, PAT_LOG_LEVEL: 'warn' }));
     try {
       await use({ url, adminKey, folder });
     } finally {
