@@ -4,9 +4,11 @@ import { recordOutcome } from '../core/authority/payments.js';
 import { checkContext } from '../core/decision/context.js';
 import type { TokenRow } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
+import { SECOND } from '../core/time.js';
 import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
+import { metrics } from '../platform/metrics.js';
 import { Pats, tokenFor } from '../tokens/pats.service.js';
 import type { OutcomeBody, OutcomeView } from './decisions.dto.js';
 import { DenialTally } from './denial-tally.js';
@@ -28,6 +30,7 @@ export class Decisions {
   async authorize(pat: string, request: CallRequest | Resolver, enforcer?: Caller): Promise<Answer> {
     const given = typeof request === 'function' ? undefined : request;
     checkContext(given?.context);
+    const start = performance.now();
     const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
     const answer = await this.ledger.run((tx) => {
       if (enforcer) this.apiKeys.confirm(tx.state, enforcer.digest);
@@ -36,7 +39,10 @@ export class Decisions {
       if ('code' in token) return answerWithoutToken(token);
       return answerCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
     });
-    if (!given?.dry_run && !answer.replayed) this.tally.note(answer);
+    if (given?.dry_run || answer.replayed) return answer;
+    this.tally.note(answer);
+    metrics.decisions.inc({ code: answer.code ?? 'allowed' });
+    metrics.decisionTime.observe((performance.now() - start) / SECOND);
     return answer;
   }
 
