@@ -1,23 +1,14 @@
 // The least that an agent does: make a key, sign the policy as it is served, and print the token.
 // Usage: node examples/agent.mjs [URL]. A real agent reads the terms first, and keeps its id and key.
 import { randomUUID } from 'node:crypto';
-import { exportSPKI, generateKeyPair, SignJWT } from 'jose';
+import { Agent, AgentKey } from 'pat-authority/agent';
 
 const url = process.argv[2] ?? 'http://localhost:4000';
-const { publicKey, privateKey } = await generateKeyPair('ES256');
+const agent = new Agent({ url, id: `example-${randomUUID()}`, key: AgentKey.generate(), accept: () => true });
 
-async function call(path, body) {
-  const response = await fetch(url + path, body && { method: 'POST', body: JSON.stringify(body) });
-  const reply = await response.json();
-  if (response.ok) return reply;
-  console.error(`${reply.error.code}: ${reply.error.message}`);
-  process.exit(1);
+try {
+  console.log(await agent.token());
+} catch (error) {
+  console.error(error.code ? `${error.code}: ${error.message}` : error.message);
+  process.exitCode = 1;
 }
-
-const policy = await call('/uim-policy.json');
-const issued = await call('/pat/issue', {
-  agent_id: `example-${randomUUID()}`,
-  signed_policy: await new SignJWT(policy).setProtectedHeader({ alg: 'ES256' }).sign(privateKey),
-  agent_public_key: await exportSPKI(publicKey),
-});
-console.log(issued['uim-pat']);

@@ -12,6 +12,7 @@ import { Valid } from '../platform/http/valid.pipe.js';
 import { Catalog } from './catalog.service.js';
 import { IntentBody, IntentParams } from './intent.dto.js';
 import { ServiceBody } from './service.dto.js';
+import { Tools } from './tools.dto.js';
 
 const SavedIntent = Type.Intersect([
   Like(IntentBody),
@@ -61,6 +62,12 @@ export class CatalogController {
   @Route({ access: AUDITORS, summary: 'One intent', returns: Like(IntentBody) })
   one(@Param('uid') uid: string): Promise<Intent> {
     return this.catalog.intent(uid);
+  }
+
+  @Get('tools')
+  @Route({ access: ['enforcer', 'auditor'], summary: 'The intents that stand for MCP tools', returns: Tools })
+  tools(): Promise<Tools> {
+    return this.catalog.tools();
   }
 
   @Delete('intents/:uid')

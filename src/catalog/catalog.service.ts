@@ -10,6 +10,7 @@ import { Ledger } from '../ledger/ledger.js';
 import { mapPage, pageBy, type Page, type PageQuery } from '../platform/http/paging.js';
 import { StoredIntent } from './catalog.entities.js';
 import type { IntentBody } from './intent.dto.js';
+import type { Tools } from './tools.dto.js';
 
 const VERSIONS_WITH_LIVE_TOKENS = `
   SELECT id FROM policy_versions v WHERE EXISTS (SELECT FROM live_tokens WHERE version_id = v.id)`;
@@ -42,6 +43,14 @@ export class Catalog {
       await pageBy(this.dataSource.getRepository(StoredIntent), 'uid', query),
       ({ definition }) => definition,
     );
+  }
+
+  tools(): Promise<Tools> {
+    return this.ledger.read(({ state }) => ({
+      tools: [...state.intents.of().values()].flatMap(({ definition: { tool, intent_uid, endpoint } }) =>
+        tool === undefined ? [] : { tool, intent_uid, endpoint: endpoint?.url },
+      ),
+    }));
   }
 
   async save(

@@ -5,7 +5,7 @@ import { SECOND } from '../../core/time.js';
 import type { Duty, Limit, Money } from '../wire.js';
 import { discover, type Service } from './discover.js';
 import { AgentError } from './error.js';
-import { ask, noAnswer, outwait, refusalIn, TRIES } from './http.js';
+import { ask, noAnswer, outwait, refusalIn, TRIES, unlessAborted } from './http.js';
 import type { AgentKey } from './key.js';
 import { hopAfter, type Hop } from './redirect.js';
 import { fetchOffer, isDigest, type Offer, type Terms } from './terms.js';
@@ -55,6 +55,7 @@ export class Agent {
   private readonly accepted: Set<string>;
   private policy: string;
   private service: Service | undefined;
+  private discovering: Promise<Service> | undefined;
 
   constructor(private readonly options: AgentOptions) {
     this.accepted = new Set(options.accepted);
@@ -63,7 +64,10 @@ export class Agent {
 
   /** The service and its intents, as they are now. */
   async discover(): Promise<Service> {
-    return (this.service = await discover(this.service?.issuer ?? this.options.url));
+    this.discovering ??= discover(this.service?.issuer ?? this.options.url).finally(
+      () => (this.discovering = undefined),
+    );
+    return (this.service = await this.discovering);
   }
 
   /** The terms on offer now. Reading them signs nothing. */
@@ -87,7 +91,7 @@ export class Agent {
    * at the `service_url`. A refusal is thrown; any other response is returned.
    */
   readonly fetch = async (input: string | URL | Request, init?: RequestInit): Promise<Response> => {
-    const base = (await this.known()).url;
+    const base = (await unlessAborted(this.known(), init?.signal)).url;
     const request = new Request(input instanceof Request ? input : new URL(input, base), init);
     const { method, headers, signal, redirect } = request;
     const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
@@ -96,13 +100,13 @@ export class Agent {
       throw new AgentError('request', `${hop.url.origin} is not an address of ${base}, so it gets no token.`);
     }
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const response = await this.call(hop, signal);
+      const response = await this.call(hop, { ...init, signal });
       const next = redirect === 'manual' ? undefined : hopAfter(hop, response);
       if (!next) return response;
       await response.body?.cancel();
       if (redirect === 'error') break;
       // From here on no hop gets the token, so an outsider cannot send the agent back to spend.
-      if (!(await this.known()).origins.includes(next.url.origin)) return fetch(next.url, { ...next, signal });
+      if (!(await this.known()).origins.includes(next.url.origin)) return fetch(next.url, { ...init, ...next, signal });
       hop = next;
     }
     throw new AgentError('service', `${request.url} redirects more often than is allowed.`);
@@ -114,7 +118,7 @@ export class Agent {
     parameters: object = {},
     init: Pick<RequestInit, 'signal'> = {},
   ): Promise<Response> {
-    return this.fetch(`${(await this.known()).issuer}/uim/execute`, {
+    return this.fetch(`${(await unlessAborted(this.known(), init.signal)).issuer}/uim/execute`, {
       ...init,
       method: 'POST',
       headers: { 'content-type': 'application/json' },
@@ -189,7 +193,7 @@ export class Agent {
     let replaced = false;
     let deadline: number | undefined;
     for (let tries = 1; ; tries++) {
-      const held = await this.#tokens.current();
+      const held = await unlessAborted(this.#tokens.current(), signal);
       try {
         return await attempt(held);
       } catch (error) {
@@ -203,7 +207,11 @@ export class Agent {
     }
   }
 
-  private async call({ url, method, headers: given, body }: Hop, signal: AbortSignal): Promise<Response> {
+  private async call(
+    { url, method, headers: given, body }: Hop,
+    init: RequestInit & { signal: AbortSignal },
+  ): Promise<Response> {
+    const { signal } = init;
     const { issuer } = await this.known();
     return this.withToken(async ({ token, signsCalls, skew }) => {
       const headers = new Headers(given);
@@ -213,7 +221,7 @@ export class Agent {
         const claims = { aud: issuer, iat, jti: randomUUID(), digest: digestOf(body ?? '') };
         headers.set('uim-signature', this.options.key.sign(claims));
       }
-      const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' }).catch(
+      const response = await fetch(url, { ...init, method, headers, body, redirect: 'manual' }).catch(
         (cause: unknown) => {
           throw signal.aborted
             ? cause

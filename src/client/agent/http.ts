@@ -19,7 +19,7 @@ export async function refusalIn(response: Response): Promise<AgentError | undefi
   if (typeof code !== 'string' || !code.startsWith('UIM-')) return undefined;
   // A backend's own error can look the same, and was charged. Only a refusal names the decision's record.
   const record = headers.get('x-pat-record');
-  if (record !== null && record !== String(details?.record)) return undefined;
+  if (record && record !== String(details?.record)) return undefined;
   const seconds = Number(headers.get('retry-after'));
   return errorFor({ code, message, details }, status, seconds ? new Date(Date.now() + seconds * SECOND) : undefined);
 }
@@ -33,6 +33,17 @@ export async function outwait(
   if (blocker !== 'limit' || !retryAt || retryAt.getTime() > deadline) return false;
   await setTimeout(Math.max(retryAt.getTime() - Date.now(), 0), undefined, { signal });
   return true;
+}
+
+/** For work that several calls share: one that gives up stops waiting, and the work goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
 }
 
 export function noAnswer(url: string, cause: unknown, advice = ''): AgentError {

@@ -1,0 +1,88 @@
+import { execFile, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+
+/** A project in which `pat-authority` is this build. */
+export const USER = join(process.env.TEST_BUILD, 'user');
+
+export const usd = (amount) => [{ amount, currency: 'USD' }];
+
+/** For what is reported after the response has gone. */
+export async function eventually(read, expected) {
+  for (let tries = 0; tries < 400 && !isDeepStrictEqual(await read(), expected); tries++) await setTimeout(25);
+  expect(await read()).toEqual(expected);
+}
+
+export const execute = (program, args, options = {}) =>
+  new Promise((resolve) =>
+    execFile(program, args, { ...options, env: { ...process.env, ...options.env } }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    ),
+  );
+
+export const runExample = (name, args = [], options = {}) =>
+  execute(process.execPath, [join(USER, 'examples', name), ...args], options);
+
+/** Starts a server of that project, and gives the first line that it prints. */
+export async function startProgram(path, env) {
+  const child = spawn(process.execPath, [join(USER, path)], {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 2],
+  });
+  const [line] = await Promise.race([once(child.stdout, 'data'), once(child, 'exit')]);
+  if (!Buffer.isBuffer(line)) throw new Error(`${path} did not start.`);
+  return { line: String(line).trim(), stop: () => child.kill() };
+}
+
+/** A token that is bound to `resource`, for a test agent that has signed. */
+export async function boundToken(agent, resource) {
+  const { id, authority } = agent;
+  const exp = Math.floor(Date.now() / 1000) + 60;
+  const body = new URLSearchParams({
+    grant_type: 'client_credentials',
+    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+    client_assertion: await agent.sign({ iss: id, sub: id, aud: authority.url, jti: randomUUID(), exp }),
+    resource,
+  });
+  const reply = await (await fetch(`${authority.url}/oauth/token`, { method: 'POST', body })).json();
+  if (!reply.access_token) throw new Error(JSON.stringify(reply));
+  return reply.access_token;
+}
+
+/**
+ * Stands between a client and `proxy.target`. `once(path, fault)` acts on the next reply at a path, after the target has
+ * acted on the request: `fault` gets the reply and the connection, and may change the one or end the other.
+ */
+export async function faultyProxy(target = undefined) {
+  const faults = new Map();
+  const proxy = { target, paths: [], once: (path, fault) => faults.set(path, fault) };
+  const server = createServer(async (request, response) => {
+    const { method, url, headers } = request;
+    const [path] = url.split('?');
+    proxy.paths.push(path);
+    const fault = faults.get(path);
+    faults.delete(path);
+    const { connection, host, ...passed } = headers;
+    const answer = await fetch(proxy.target + url, {
+      method,
+      headers: passed,
+      body: (await text(request)) || undefined,
+    });
+    const reply = { text: await answer.text() };
+    await fault?.(reply, request.socket);
+    const kept = [...answer.headers].filter(([name]) => name !== 'content-length');
+    response.writeHead(answer.status, Object.fromEntries(kept)).end(reply.text);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return Object.assign(proxy, {
+    url: `http://127.0.0.1:${server.address().port}`,
+    stop: () => server.close().closeAllConnections(),
+  });
+}
+
+export const loseReply = (_, socket) => socket.destroy();
