@@ -77,6 +77,8 @@ export class Pats {
       const token = tokenFor(tx, presented);
       if ('code' in token) throw new Refusal(token.code, token.message);
       refuseOn(obstacleTo(tx, token));
+      // The resource holds such a token too, and must not speak here for the agent.
+      if (token.audience) throw new Refusal('token_invalid', `The token is only for "${token.audience}".`);
       return command(tx, token);
     });
   }

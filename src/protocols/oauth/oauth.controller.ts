@@ -5,6 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { askedIntents } from '../../core/authority/scope.js';
 import { obstacleTo, revocationOf } from '../../core/authority/standing.js';
 import { Refusal } from '../../core/refusal.js';
+import { namesAudience } from '../../core/signing/claims.js';
 import { policyUri } from '../../core/state/library.js';
 import type { Role, TokenRow } from '../../core/state/rows.js';
 import type { Transaction, View } from '../../core/state/transaction.js';
@@ -66,7 +67,11 @@ export class OAuthController {
       throw Refusal.at('/grant_type', 'The only grant type is client_credentials.');
     }
     const scopes = form.get('scope')?.match(/\S+/g) ?? undefined;
-    const asked = { intents: askedIntents(scopes), audience: resourceIn(form), policy: form.get('policy') };
+    const asked = {
+      intents: askedIntents(scopes),
+      audience: resourceIn(form, this.settings.issuer),
+      policy: form.get('policy'),
+    };
     const assertion = await this.clients.assertionIn(request, form);
     const { token, claims } = await this.issuer.forAssertion(assertion, { ...asked, arrival: arrivalOf(request) });
     return {
@@ -152,9 +157,10 @@ export class OAuthController {
 
 const isOwn = (token: TokenRow, { agentId }: Client): boolean => agentId === undefined || agentId === token.agent_id;
 
-function resourceIn(form: Form): string | undefined {
+/** The issuer is the audience of a token that is bound to no resource. */
+function resourceIn(form: Form, issuer: string): string | undefined {
   const resource = form.get('resource');
-  if (resource === undefined) return undefined;
+  if (resource === undefined || namesAudience(resource, [issuer])) return undefined;
   const isUrl = /^https?:\/\/[!-~]+$/i.test(resource) && URL.canParse(resource) && !resource.includes('#');
   if (isUrl && resource.length <= LONGEST_RESOURCE) return resource;
   throw Refusal.at(
