@@ -26,6 +26,7 @@ export class AgentParams {
 
 export class AgentsQuery extends PageQuery {
   @Choice(STATUSES, { optional }) status?: AgentChoices['status'];
+  @Text(256, { optional, description: 'Only ids that hold this text, in either case.' }) search?: string;
 }
 
 class Billing {

@@ -7,15 +7,16 @@ import { IndexPageQuery, PageOf, PageQuery, type Page } from '../platform/http/p
 import { ADMINS, AUDITORS, Route } from '../platform/http/route.js';
 import { Valid } from '../platform/http/valid.pipe.js';
 import {
+  ListedVersion,
   PolicyDetail,
   PolicyParams,
   PolicyText,
   PolicyView,
   Published,
   PublishQuery,
+  Signatory,
   VersionDetail,
   VersionParams,
-  VersionView,
 } from './policies.dto.js';
 import { Policies } from './policies.service.js';
 
@@ -67,8 +68,8 @@ export class PoliciesController {
   }
 
   @Get(':name/versions')
-  @Route({ access: AUDITORS, summary: "A policy's versions", returns: PageOf(VersionView) })
-  versions(@Param(Valid) { name }: PolicyParams, @Query(Valid) query: IndexPageQuery): Promise<Page<VersionView>> {
+  @Route({ access: AUDITORS, summary: "A policy's versions", returns: PageOf(ListedVersion) })
+  versions(@Param(Valid) { name }: PolicyParams, @Query(Valid) query: IndexPageQuery): Promise<Page<ListedVersion>> {
     return this.policies.versions(name, query);
   }
 
@@ -76,5 +77,14 @@ export class PoliciesController {
   @Route({ access: AUDITORS, summary: 'One version of a policy', returns: VersionDetail })
   version(@Param(Valid) { name, version }: VersionParams): Promise<VersionDetail> {
     return this.policies.version(name, version);
+  }
+
+  @Get(':name/versions/:version/agents')
+  @Route({ access: AUDITORS, summary: 'The agents with a standing agreement to a version', returns: PageOf(Signatory) })
+  signatories(
+    @Param(Valid) { name, version }: VersionParams,
+    @Query(Valid) query: PageQuery,
+  ): Promise<Page<Signatory>> {
+    return this.policies.signatories(name, version, query);
   }
 }

@@ -63,6 +63,20 @@ export type PolicyView = Static<typeof PolicyView>;
 export const VersionView = Type.Object({ ...named, published_at: Time, record: Type.Integer() });
 export type VersionView = Static<typeof VersionView>;
 
+export const ListedVersion = Type.Object({
+  ...VersionView.properties,
+  agents: Type.Integer({ description: 'How many have a standing agreement to it.' }),
+});
+export type ListedVersion = Static<typeof ListedVersion>;
+
+export const Signatory = Type.Object({
+  agent_id: Type.String(),
+  agreed_at: Time,
+  record: Type.Integer({ description: "The agreement's record." }),
+  live_tokens: Type.Integer(),
+});
+export type Signatory = Static<typeof Signatory>;
+
 export const VersionDetail = Type.Object({ ...VersionView.properties, summary, text: Type.String() });
 export type VersionDetail = Static<typeof VersionDetail>;
 

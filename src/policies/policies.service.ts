@@ -2,17 +2,35 @@ import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { policyIn, publish, requirePolicy, type PublishOptions } from '../core/authority/publish.js';
 import { describePolicy } from '../core/odrl/describe/describe.js';
+import type { Finding } from '../core/odrl/model.js';
 import { readPolicy, type Reading } from '../core/odrl/read/read-policy.js';
 import { Refusal } from '../core/refusal.js';
 import { versionId } from '../core/state/keys.js';
 import { digestInUri, policyUri } from '../core/state/library.js';
 import type { PolicyRow, PolicyVersionRow } from '../core/state/rows.js';
+import type { State } from '../core/state/state.js';
 import { timestamp, timestampOrNull } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
-import { mapPage, pageBy, type IndexPageQuery, type Page, type PageQuery } from '../platform/http/paging.js';
-import type { PolicyDetail, PolicyView, Published, VersionDetail, VersionView } from './policies.dto.js';
+import { mapPage, pageBy, pageOf, type IndexPageQuery, type Page, type PageQuery } from '../platform/http/paging.js';
+import type { Review } from './drafting.dto.js';
+import type {
+  ListedVersion,
+  PolicyDetail,
+  PolicyView,
+  Published,
+  Signatory,
+  VersionDetail,
+  VersionView,
+} from './policies.dto.js';
 import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies.entities.js';
+
+const SIGNATORIES = `
+  SELECT agent_id, agreed_at, record,
+    (SELECT count(*) FROM live_tokens t WHERE t.agent_id = a.agent_id AND t.version_id = $1) AS live_tokens
+  FROM standing_agreements a WHERE version_id = $1 AND agent_id > $2 ORDER BY agent_id LIMIT $3`;
+
+type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
 @Injectable()
 export class Policies {
@@ -27,6 +45,24 @@ export class Policies {
     return readPolicy(text, { findParent: (iri) => this.findParent(iri) });
   }
 
+  /** Reads a policy that is one member of a body, in which `place` puts each finding. */
+  async readWithin(policy: object, place: (finding: Finding) => Finding): Promise<Reading> {
+    const reading = await this.read(JSON.stringify(policy));
+    return { ...reading, faults: reading.faults.map(place), warnings: reading.warnings.map(place), place };
+  }
+
+  async review(name: string, text: string): Promise<Review> {
+    try {
+      const { published, isNew } = await this.publish(name, text, { dry_run: true });
+      const { warnings, summary, version, agents_to_sign_again } = published;
+      return { faults: [], warnings, summary, version, changed: isNew, agents_to_sign_again };
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === 'invalid_policy')) throw error;
+      const { errors: faults = [], warnings = [] } = error.details as { errors?: Finding[]; warnings?: Finding[] };
+      return { faults, warnings, summary: [], version: null, changed: false, agents_to_sign_again: 0 };
+    }
+  }
+
   async publish(
     name: string,
     text: string,
@@ -35,7 +71,9 @@ export class Policies {
     const reading = await this.read(text);
     const summary = describePolicy(policyIn(reading));
     const { version, digest, isNew, warnings } = await this.ledger.run((tx) => publish(tx, name, reading, options));
-    const agents_to_sign_again = isNew ? await this.agentsUnder(versionId(name, version - 1)) : 0;
+    const agents_to_sign_again = isNew
+      ? ((await this.agentsByVersion(name)).get(versionId(name, version - 1)) ?? 0)
+      : 0;
     return { published: { ...this.named({ name, version, digest }), summary, warnings, agents_to_sign_again }, isNew };
   }
 
@@ -50,16 +88,24 @@ export class Policies {
     return { ...this.policyView(policy), ...(await this.version(name, policy.version)) };
   }
 
-  async versions(name: string, query: IndexPageQuery): Promise<Page<VersionView>> {
+  async versions(name: string, query: IndexPageQuery): Promise<Page<ListedVersion>> {
     await this.ledger.read(({ state }) => requirePolicy(state, name));
     const page = await pageBy(this.dataSource.getRepository(PolicyVersion), 'version', query, { name });
-    return mapPage(page, (row) => this.versionView(row));
+    const agents = await this.agentsByVersion(name);
+    return mapPage(page, (row) => ({ ...this.versionView(row), agents: agents.get(row.id) ?? 0 }));
+  }
+
+  async signatories(name: string, number: number, query: PageQuery): Promise<Page<Signatory>> {
+    const { id } = await this.ledger.read(({ state }) => requireVersion(state, name, number));
+    const find = (take: number): Promise<SignatoryRow[]> =>
+      this.dataSource.query(SIGNATORIES, [id, query.after ?? '', take]);
+    const page = await pageOf(query, find, (row) => row.agent_id);
+    return mapPage(page, (row) => ({ ...row, agreed_at: timestamp(row.agreed_at) }));
   }
 
   async version(name: string, number: number): Promise<VersionDetail> {
     const { row, terms } = await this.ledger.read(({ state }) => {
-      const found = state.versions.get(versionId(name, number));
-      if (!found) throw new Refusal('policy_not_found', `There is no version ${number} of a policy "${name}".`);
+      const found = requireVersion(state, name, number);
       return { row: found, terms: state.library.termsOf(found) };
     });
     return { ...this.versionView(row), summary: describePolicy(terms.policy), text: await this.text(row.digest) };
@@ -94,9 +140,10 @@ export class Policies {
     return text === undefined ? undefined : { text, pinnedIri: policyUri(this.settings.issuer, digest) };
   }
 
-  private async agentsUnder(id: string): Promise<number> {
-    const query = 'SELECT count(*) FROM standing_agreements WHERE version_id = $1';
-    return (await this.dataSource.query<[{ count: number }]>(query, [id]))[0].count;
+  private async agentsByVersion(name: string): Promise<Map<string, number>> {
+    const query = 'SELECT version_id, count(*) FROM standing_agreements WHERE policy = $1 GROUP BY version_id';
+    const rows = await this.dataSource.query<{ version_id: string; count: number }[]>(query, [name]);
+    return new Map(rows.map(({ version_id, count }) => [version_id, count]));
   }
 
   private named({
@@ -114,4 +161,10 @@ export class Policies {
   private versionView(row: PolicyVersionRow): VersionView {
     return { ...this.named(row), published_at: timestamp(row.published_at), record: row.record };
   }
+}
+
+function requireVersion(state: State, name: string, number: number): PolicyVersionRow {
+  const found = state.versions.get(versionId(name, number));
+  if (!found) throw new Refusal('policy_not_found', `There is no version ${number} of a policy "${name}".`);
+  return found;
 }

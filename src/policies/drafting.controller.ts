@@ -1,0 +1,47 @@
+import { Body, Controller, Param, Post, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
+import { AUDITORS, Route } from '../platform/http/route.js';
+import { Valid } from '../platform/http/valid.pipe.js';
+import { Review, Trial, TrialBody } from './drafting.dto.js';
+import { PolicyParams, PolicyText } from './policies.dto.js';
+import { Policies } from './policies.service.js';
+import { bodyWithPolicy } from './policy-body.js';
+import { Trials } from './trials.service.js';
+
+const takesDraft = { access: AUDITORS, textBody: true, bodyLimit: MAX_POLICY_BYTES } as const;
+
+@ApiTags('Policies')
+@Controller('v1')
+export class DraftingController {
+  constructor(
+    private readonly policies: Policies,
+    private readonly trials: Trials,
+  ) {}
+
+  @Post('policies/:name/review')
+  @Route({
+    ...takesDraft,
+    summary: 'What publishing a draft would say',
+    description: 'For editors: answers 200 with the faults too, and stores nothing.',
+    body: PolicyText,
+    returns: Review,
+  })
+  review(@Param(Valid) { name }: PolicyParams, @Body() text: string | undefined): Promise<Review> {
+    return this.policies.review(name, text ?? '');
+  }
+
+  @Post('trials')
+  @Route({
+    ...takesDraft,
+    summary: 'Try a call under a draft',
+    description: 'As if the agent had just signed the draft and had no earlier calls. Stores nothing.',
+    body: TrialBody,
+    returns: Trial,
+  })
+  trial(@Req() request: FastifyRequest): Promise<Trial> {
+    const { body, inBody } = bodyWithPolicy(request, TrialBody);
+    return this.trials.run(body, inBody);
+  }
+}
