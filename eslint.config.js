@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -42,12 +43,12 @@ function importsAllowedIn(layer, position) {
 }
 
 export default defineConfig(
-  { ignores: ['dist', '.tmp', '**/node_modules'] },
+  { ignores: ['dist', '.tmp', '**/node_modules', 'console/src/api/schema.d.ts'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['src/**/*.ts', 'migrations/**/*.ts'],
+    files: ['src/**/*.ts', 'migrations/**/*.ts', 'console/src/**/*.{ts,tsx}'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -64,6 +65,13 @@ export default defineConfig(
     },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
+  {
+    files: ['console/src/**/*.{ts,tsx}'],
+    extends: [reactHooks.configs.flat.recommended],
+    languageOptions: { globals: globals.browser },
+    // The types of components and query hooks are inferred from the generated API types.
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'off' },
+  },
   LAYERS.slice(0, -1).map(importsAllowedIn),
   {
     files: ['src/core/**'],

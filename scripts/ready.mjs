@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 const INSTALLED = 'node_modules/.package-lock.json';
 const BUILT = 'dist/.built';
-const SOURCES = ['src', 'migrations'];
+const SOURCES = ['src', 'migrations', 'console', 'policies'];
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));

@@ -7,6 +7,8 @@ const ED25519 = 0x01;
 const PUBLIC_KEY_BYTES = 32;
 const KEY_ID_BYTES = 4;
 const MAX_SIGNATURES = 100;
+/** What stands before an Ed25519 key's bytes in DER: RFC 8410, section 4. */
+const SPKI_PREFIX = Buffer.from('302a300506032b6570032100', 'hex');
 
 const KEY_NAME = /^[^\p{White_Space}\p{Cc}\p{Cs}+]+$/u;
 const VERIFIER_KEY = /^([^+]+)\+([0-9a-f]{8})\+(.+)$/i;
@@ -35,7 +37,7 @@ function typedBytesOf(publicKey: KeyObject): Buffer {
   return Buffer.concat([Buffer.of(ED25519), der.subarray(-PUBLIC_KEY_BYTES)]);
 }
 
-function noteVerifier(name: string, publicKey: KeyObject): NoteVerifier {
+export function noteVerifier(name: string, publicKey: KeyObject): NoteVerifier {
   if (!KEY_NAME.test(name)) throw new ProofError('A key’s name must not be empty, or hold a space or a plus sign.');
   if (publicKey.asymmetricKeyType !== 'ed25519') throw new ProofError('A note is signed with an Ed25519 key.');
   const digest = hash('sha256', Buffer.concat([Buffer.from(`${name}\n`), typedBytesOf(publicKey)]), 'buffer');
@@ -60,8 +62,8 @@ export function parseVerifierKey(text: string): NoteVerifier {
   if (bytes[0] !== ED25519 || bytes.length !== 1 + PUBLIC_KEY_BYTES) {
     throw new ProofError('The verifier key is not an Ed25519 key.');
   }
-  const jwk = { kty: 'OKP', crv: 'Ed25519', x: bytes.toString('base64url', 1) };
-  const verifier = noteVerifier(name, createPublicKey({ key: jwk, format: 'jwk' }));
+  const der = Buffer.concat([SPKI_PREFIX, bytes.subarray(1)]);
+  const verifier = noteVerifier(name, createPublicKey({ key: der, format: 'der', type: 'spki' }));
   if (!verifier.id.equals(Buffer.from(id, 'hex'))) {
     throw new ProofError('The verifier key’s id does not match its name and key. Copy the key again.');
   }

@@ -1,0 +1,133 @@
+import { Button, Group, Stack } from '@mantine/core';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useLocation, useSearchParams } from 'react-router';
+import { client, dataOf } from '../api/client';
+import { findRecords } from '../api/lists';
+import type { Query, Recorded } from '../api/types';
+import { DataTable, type Column } from '../ui/data-table';
+import { Download } from '../ui/download';
+import { count, moneys } from '../ui/format';
+import { AgentLink, RecordLink } from '../ui/links';
+import { Page } from '../ui/page';
+import { Empty, Loaded } from '../ui/states';
+import { Time } from '../ui/values';
+import { describe } from './describe';
+import { FilterForm, filtersIn } from './filters';
+import { KindStatus } from './kind-status';
+
+type Search = Query<'/v1/records'>;
+
+const PAGE_SIZE = 25;
+const CSV_PAGE = 1000;
+const CSV_PAGES = 100;
+
+const COLUMNS: Column<Recorded>[] = [
+  { name: 'Record', cell: ({ index }) => <RecordLink index={index} /> },
+  { name: 'Time', cell: ({ time }) => <Time at={time} exact /> },
+  { name: 'Kind', cell: (record) => <KindStatus record={record} /> },
+  { name: 'Agent', cell: (record) => 'agent_id' in record && <AgentLink id={record.agent_id} />, width: '25%' },
+  { name: 'What happened', cell: describe, width: '36%' },
+  { name: 'Charge', kind: 'number', cell: (record) => record.kind === 'decision' && moneys(record.charges ?? [], '') },
+];
+
+export default function AuditPage() {
+  const [params, setParams] = useSearchParams();
+  const filters = filtersIn(params);
+  const after = params.get('after');
+  // The cursors of the newer pages, so that there is a way back.
+  const trail = (useLocation().state as string[] | null) ?? [];
+  // The server checks the values, which anyone can type into the address.
+  const search = { ...filters, order: 'desc' } as Search;
+  const query = useQuery({
+    queryKey: ['records', search, after],
+    queryFn: () => findRecords({ ...search, limit: PAGE_SIZE, ...(after && { after: Number(after) }) }),
+    placeholderData: keepPreviousData,
+    staleTime: 0,
+  });
+  const turnTo = (cursor: string | null | undefined, state: string[]) =>
+    setParams({ ...filters, ...(cursor && { after: cursor }) }, { state });
+  const next = query.isPlaceholderData ? null : query.data?.next;
+
+  const downloads = (
+    <>
+      <Download fileName="records.csv" content={() => csvOf(search)}>
+        These records as CSV
+      </Download>
+      <Download fileName="ledger.jsonl" content={() => dataOf(client.GET('/v1/ledger/export', { parseAs: 'blob' }))}>
+        Export the ledger
+      </Download>
+    </>
+  );
+  return (
+    <Page
+      title="Audit"
+      about="Every decision and every change. Open a record for its whole line and its proof."
+      actions={downloads}
+    >
+      <Stack className="card">
+        <FilterForm
+          filters={filters}
+          onChange={(changed) => {
+            setParams(changed);
+            if (JSON.stringify(changed) === JSON.stringify(filters)) void query.refetch();
+          }}
+        />
+        <Loaded query={query}>
+          {({ items }) => (
+            <div aria-busy={query.isPlaceholderData}>
+              <DataTable
+                name="Records"
+                rows={items}
+                columns={COLUMNS}
+                keyOf={({ index }) => index}
+                empty={
+                  <Empty title="No record matches">
+                    Ids must be whole and exact. Widen the period, or clear the filters.
+                  </Empty>
+                }
+              />
+            </div>
+          )}
+        </Loaded>
+        {(after ?? next) && (
+          <Group justify="flex-end" gap="xs">
+            <Button
+              size="xs"
+              variant="default"
+              disabled={!after}
+              onClick={() => turnTo(trail.at(-1), trail.slice(0, -1))}
+            >
+              {after && !trail.length ? 'Newest' : 'Newer'}
+            </Button>
+            <Button
+              size="xs"
+              variant="default"
+              disabled={!query.data?.next}
+              onClick={() => next && turnTo(next, [...trail, after ?? ''])}
+            >
+              Older
+            </Button>
+          </Group>
+        )}
+      </Stack>
+    </Page>
+  );
+}
+
+async function csvOf(search: Search): Promise<Blob> {
+  const pages: string[] = [];
+  for (let after: number | undefined; pages.length < CSV_PAGES;) {
+    const query: Search = { ...search, limit: CSV_PAGE, after };
+    const { data = '', response } = await client.GET('/v1/records', {
+      params: { query },
+      headers: { accept: 'text/csv' },
+      parseAs: 'text',
+    });
+    // Each page repeats the heading.
+    pages.push(pages.length ? data.slice(data.indexOf('\n') + 1) : data);
+    const next = response.headers.get('x-next');
+    if (next === null) return new Blob(pages);
+    after = Number(next);
+  }
+  throw new Error(`More than ${count(CSV_PAGE * CSV_PAGES)} records match. Narrow the filters, or export the ledger.`);
+}

@@ -1,0 +1,91 @@
+import '@mantine/charts/styles.layer.css';
+import { BarChart } from '@mantine/charts';
+import { ColorSwatch, Grid, Group, NativeSelect } from '@mantine/core';
+import { useState } from 'react';
+import type { Overview } from '../api/types';
+import { count, inUtc, minute } from '../ui/format';
+import { Section } from '../ui/page';
+
+const DAY_SECONDS = 86_400;
+const CALLS = [
+  { name: 'allowed', label: 'Allowed', color: 'var(--allowed)' },
+  { name: 'denied', label: 'Denied', color: 'var(--denied)' },
+];
+
+const clock = inUtc({ timeStyle: 'short' });
+const date = inUtc({ day: 'numeric', month: 'short' });
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
+  const [chosen, choose] = useState('');
+  const currencies = charges.map(({ currency }) => currency);
+  const currency = currencies.includes(chosen) ? chosen : currencies[0];
+  const spansDays = buckets.length * bucket_seconds > 2 * DAY_SECONDS;
+  const midnights = buckets.map(({ start }) => start).filter((start) => clock(start) === '00:00');
+  const shared = {
+    h: 230,
+    dataKey: 'start',
+    tickLine: 'none',
+    gridColor: 'var(--line)',
+    strokeDasharray: 0,
+    textColor: 'var(--mantine-color-dimmed)',
+    maxBarWidth: 28,
+    xAxisProps: { tickFormatter: spansDays ? date : clock, ticks: spansDays ? midnights : undefined, minTickGap: 32 },
+    tooltipProps: { labelFormatter: (start: unknown) => (typeof start === 'string' ? `${minute(start)} UTC` : '') },
+  } as const;
+  const yAxisProps = { width: 44, tickFormatter: (value: number) => compact.format(value) };
+
+  const legend = CALLS.map(({ label, color }) => (
+    <Group key={label} gap={6} ml="xs" c="dimmed">
+      <ColorSwatch color={color} size={10} withShadow={false} />
+      {label}
+    </Group>
+  ));
+  return (
+    <Grid gap="lg">
+      <Grid.Col span={{ base: 12, sm: currency ? 7.5 : 12 }}>
+        <Section title="Calls" actions={legend}>
+          <BarChart
+            {...shared}
+            type="stacked"
+            data={buckets}
+            series={CALLS}
+            valueFormatter={count}
+            yAxisProps={{ ...yAxisProps, allowDecimals: false }}
+            barChartProps={{ title: 'Calls allowed and denied over time' }}
+          />
+        </Section>
+      </Grid.Col>
+      {currency && (
+        <Grid.Col span={{ base: 12, sm: 4.5 }}>
+          <Section
+            title={`Charges in ${currency}`}
+            actions={
+              currencies.length > 1 && (
+                <NativeSelect
+                  size="xs"
+                  my={-3}
+                  aria-label="Currency"
+                  data={currencies}
+                  value={currency}
+                  onChange={(event) => choose(event.target.value)}
+                />
+              )
+            }
+          >
+            <BarChart
+              {...shared}
+              yAxisProps={yAxisProps}
+              barChartProps={{ title: 'Charges over time' }}
+              data={buckets.map((bucket) => ({
+                start: bucket.start,
+                amount: Number(bucket.charges.find((charge) => charge.currency === currency)?.amount ?? 0),
+              }))}
+              series={[{ name: 'amount', label: currency, color: 'var(--charged)' }]}
+            />
+          </Section>
+        </Grid.Col>
+      )}
+    </Grid>
+  );
+}

@@ -1,0 +1,81 @@
+import { Checkbox, NativeSelect } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import { asText, client, queries } from '../api/client';
+import type { Policy, Review } from '../api/types';
+import { ChangeForm } from '../ui/dialog';
+import { orUndefined, plural } from '../ui/format';
+import { Notice } from '../ui/status';
+import { Prose, Sentences } from '../ui/values';
+import { SentenceChanges } from './changes';
+
+const GRACE = [
+  { value: '', label: 'None: new tokens need the new version' },
+  { value: 'P1D', label: '1 day' },
+  { value: 'P7D', label: '7 days' },
+  { value: 'P30D', label: '30 days' },
+];
+
+interface PublishProps {
+  name: string;
+  text: string;
+  published: Policy | undefined;
+  review: Review;
+  onPublished: () => void;
+}
+
+export function PublishForm({ name, text, published, review, onPublished }: PublishProps) {
+  const isDefault = name === 'default';
+  const form = useForm({ initialValues: { grace: '', public: published?.public ?? isDefault } });
+  const { changed, summary, warnings, agents_to_sign_again, version } = review;
+
+  async function publish() {
+    const query = { public: form.values.public, grace: orUndefined(form.values.grace) };
+    const path = { name };
+    // Publishing replaces the whole text, so it must not replace a version that its author has not seen.
+    const latest = await client.POST('/v1/policies/{name}/review', { params: { path }, ...asText(text) });
+    if (latest.data?.version !== version) {
+      await queries.invalidateQueries();
+      throw new Error('The policy or its intents changed just now. Close this, and look at the changes again.');
+    }
+    const reply = await client.PUT('/v1/policies/{name}', { params: { path, query }, ...asText(text) });
+    await queries.invalidateQueries();
+    onPublished();
+    return reply.data;
+  }
+  return (
+    <ChangeForm
+      action={changed ? `Publish version ${version ?? ''}` : 'Save'}
+      submit={publish}
+      done={`Version ${version ?? ''} of ${name} is published.`}
+    >
+      {changed &&
+        (published ? <SentenceChanges before={published.summary} after={summary} /> : <Sentences of={summary} />)}
+      {!changed && <Notice tone="plain">The terms are those of version {version}, so no new version is made.</Notice>}
+      {changed &&
+        warnings.map(({ message }, at) => (
+          <Notice key={at} tone="warn">
+            <Prose>{message}</Prose>
+          </Notice>
+        ))}
+      {agents_to_sign_again > 0 && (
+        <Notice tone="info" title={`${plural(agents_to_sign_again, 'agent')} must sign again`}>
+          Live tokens keep the terms that were signed, until they end.
+        </Notice>
+      )}
+      {changed && published && (
+        <NativeSelect
+          label="Grace period"
+          description={`How long version ${published.version} still buys tokens.`}
+          data={GRACE}
+          {...form.getInputProps('grace')}
+        />
+      )}
+      <Checkbox
+        label="Public"
+        disabled={isDefault}
+        description={isDefault ? 'The default policy is always public.' : 'Anyone can fetch it by name.'}
+        {...form.getInputProps('public', { type: 'checkbox' })}
+      />
+    </ChangeForm>
+  );
+}

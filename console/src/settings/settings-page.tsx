@@ -1,0 +1,46 @@
+import { Group } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import { client, dataOf } from '../api/client';
+import { Download } from '../ui/download';
+import { Page, Section } from '../ui/page';
+import { Loaded } from '../ui/states';
+import { Id } from '../ui/values';
+import { ApiKeys } from './api-keys';
+import { SigningKeys } from './signing-keys';
+
+export default function SettingsPage() {
+  const verifier = useQuery({
+    queryKey: ['verifier-key'],
+    queryFn: () => dataOf(client.GET('/v1/ledger/key', { parseAs: 'text' })),
+  });
+  return (
+    <Page title="Settings" about="The keys that open this authority, and those that it signs with.">
+      <ApiKeys />
+      <SigningKeys />
+      <Section
+        title="Verifier key"
+        about="Keep a copy outside this server. With it, receipts and exports verify offline, and with a checkpoint, so does a ledger’s growth since."
+      >
+        <Loaded query={verifier}>
+          {(key) => (
+            <>
+              <Id name="verifier key">{key.trim()}</Id>
+              <Group gap="xs">
+                <Download size="xs" fileName="verifier-key.txt" content={() => key}>
+                  Verifier key
+                </Download>
+                <Download
+                  size="xs"
+                  fileName="checkpoint.txt"
+                  content={() => dataOf(client.GET('/v1/ledger/checkpoint', { parseAs: 'text' }))}
+                >
+                  Checkpoint
+                </Download>
+              </Group>
+            </>
+          )}
+        </Loaded>
+      </Section>
+    </Page>
+  );
+}

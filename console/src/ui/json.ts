@@ -1,0 +1,21 @@
+import { parseJson } from '../../../src/core/json/parse';
+
+export type JsonObject = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Undefined unless the text can be read with nothing lost, such as a repeated key or a digit. */
+export function exactValueOf(text: string): unknown {
+  const { value, faults } = parseJson(text);
+  return faults.length ? undefined : value;
+}
+
+/** For a field that takes a JSON object, or nothing. */
+export function objectIn(text: string, field: string): JsonObject {
+  const value = text.trim() ? exactValueOf(text) : {};
+  if (!isObject(value)) throw new Error(`${field} must be a JSON object, such as {"spatial": "DE"}.`);
+  return value;
+}
+
+export const pretty = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
