@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { accountCommands } from './cli/accounts/account-commands.js';
 import { agentCommand } from './cli/agents/agent-command.js';
 import { auditCommands } from './cli/audit/audit-commands.js';
+import { backupCommands } from './cli/backup/backup-commands.js';
 import { intentCommand, serviceCommand } from './cli/catalog/catalog-commands.js';
 import { command, lazily } from './cli/command.js';
 import { keyCommand } from './cli/keys/key-command.js';
@@ -54,6 +55,7 @@ for (const each of [
   keyCommand(),
   ...accountCommands(),
   ...auditCommands(),
+  ...backupCommands(),
   uaiCommand(),
 ])
   program.addCommand(each);

@@ -22,8 +22,6 @@ const NODES =
  */
 @Injectable()
 export class Proofs {
-  private signer?: NoteSigner;
-
   constructor(
     private readonly ledger: Ledger,
     private readonly records: Records,
@@ -76,12 +74,12 @@ export class Proofs {
     return plan.assemble(lookupIn(stored, new Map(rows.map((row) => [row.index, leafOf(row)]))));
   }
 
+  /** Asked for each time: a restore changes it, and a head that has gone backwards must not be signed. */
   private async noteSigner(): Promise<NoteSigner> {
-    if (this.signer) return this.signer;
     const { origin, key } = await this.ledger.read((view) => ({
       origin: view.state.service.origin,
       key: currentKey(view, 'checkpoint'),
     }));
-    return (this.signer = noteSigner(origin, await this.signingKeys.privateHalf(key)));
+    return noteSigner(origin, await this.signingKeys.privateHalf(key));
   }
 }

@@ -2,6 +2,7 @@
 import { keyObstacle } from '../authority/agents.js';
 import { allTargets } from '../authority/catalog.js';
 import { CHAIN_LIFETIME } from '../authority/grant-token.js';
+import { refuseWhileHeld } from '../authority/recovery.js';
 import { openAgreements, agreementForRenewal } from '../authority/reissue.js';
 import { FULL_SCOPE, scopeFor } from '../authority/scope.js';
 import { signatureDigest } from '../authority/sign-up.js';
@@ -41,6 +42,7 @@ export function checkAgent({ state }: View, record: AgentEntry): void {
 /** Gives the digest of what was signed, which no later agreement may have. */
 export function checkAgreement(view: View, record: AgreementEntry): string {
   const { state, now } = view;
+  refuseWhileHeld(state);
   const agent = state.agents.get(record.agent_id);
   demand(agent?.key_thumbprint === record.key_thumbprint, "It is not by the agent's registered key.");
   const registered = state.agentKeys.require(agent.key_thumbprint);

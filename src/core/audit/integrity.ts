@@ -1,6 +1,8 @@
+import type { Checkpoint } from '../merkle/checkpoint.js';
 import type { TreeHead } from '../merkle/proofs.js';
 import { Frontier, leafDigest, type Digest } from '../merkle/tree.js';
-import { linkTo } from '../state/records.js';
+import { branchingsOf } from '../state/origin.js';
+import { linkTo, type Recorded } from '../state/records.js';
 import { stubIn } from './export-format.js';
 import { AuditFault } from './fault.js';
 
@@ -16,11 +18,15 @@ export class Integrity {
   /** A record whose hash is not the next one's `prev`: one of the two was edited, and the record after them tells which. */
   private suspect: number | undefined;
   private forked = false;
+  /** The indexes at which the origin says that the log was restored. */
+  private readonly restores: number[];
+  private miscited: number | undefined;
 
   constructor(
-    private readonly checkpoint: TreeHead,
+    private readonly checkpoint: Checkpoint,
     private readonly earlier: TreeHead | undefined,
   ) {
+    this.restores = branchingsOf(checkpoint.origin).map(({ index }) => index);
     if (earlier && earlier.size > checkpoint.size) {
       throw altered(null, `The log has ${checkpoint.size} records, but had ${earlier.size} at the earlier checkpoint.`);
     }
@@ -44,6 +50,9 @@ export class Integrity {
     if (Number(found) !== index) {
       throw this.edited() ?? altered(index, `It was dropped, moved or renumbered: in its place is record ${found}.`);
     }
+    if (this.restores.includes(index) && rootCitedIn(body) !== this.tree.root().toString('base64')) {
+      this.miscited ??= index;
+    }
     this.follow(body === undefined || prev === this.link, digest);
   }
 
@@ -60,6 +69,12 @@ export class Integrity {
       throw altered(
         null,
         "The records do not give the checkpoint's root: the last one was edited, or all from some point on.",
+      );
+    }
+    if (this.miscited !== undefined) {
+      throw altered(
+        this.miscited,
+        'The origin names it as a restore, but it does not cite the root of the records before it.',
       );
     }
     if (this.forked) {
@@ -86,3 +101,12 @@ export class Integrity {
 
 const editedAt = (index: number): AuditFault =>
   altered(index, "It was edited: its hash is not the next record's `prev`.");
+
+function rootCitedIn(body = ''): string | undefined {
+  try {
+    const record = JSON.parse(body) as Recorded;
+    return record.kind === 'restore' ? record.from.root : undefined;
+  } catch {
+    return undefined;
+  }
+}

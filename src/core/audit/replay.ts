@@ -1,5 +1,7 @@
+import { isHeld } from '../authority/recovery.js';
 import { subjectOf } from '../authority/revoke.js';
-import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded } from '../state/records.js';
+import { branchingsOf, firstOriginOf } from '../state/origin.js';
+import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded, type RestoreEntry } from '../state/records.js';
 import { NotLoaded } from '../state/table.js';
 import { checkAgent, checkAgreement, checkPolicy, checkToken, checkUnspent } from './check-standing.js';
 import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
@@ -11,6 +13,7 @@ import { shareOfRecord, shareOfText, type Share } from './shares.js';
 export class Replay extends Rebuilder {
   /** How many records of each kind have passed. */
   readonly counts: Record<string, number> = {};
+  readonly restores: Recorded<RestoreEntry>[] = [];
   private position = 0;
   private latestTime = '';
   private readonly awaitingOutcome = new Map<number, Recorded>();
@@ -63,6 +66,7 @@ export class Replay extends Rebuilder {
     }
     if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
     else if (record.kind === 'api_key') this.apiKeys.set(record.id, record.revoked ?? false);
+    else if (record.kind === 'restore') this.noteRestore(record);
     if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
     if ((owner ?? 0) === share.number) this.counts[record.kind] = (this.counts[record.kind] ?? 0) + 1;
     this.advance(time);
@@ -72,6 +76,17 @@ export class Replay extends Rebuilder {
   private advance(time: string): void {
     this.latestTime = time;
     this.position++;
+  }
+
+  private noteRestore(record: Recorded<RestoreEntry>): void {
+    this.restores.push(record);
+    for (const id of this.apiKeys.keys()) this.apiKeys.set(id, id !== CONFIGURED_KEY);
+  }
+
+  /** The root that it cites is for `Integrity`, which has the tree. */
+  private checkRestore({ index, origin, from }: Recorded<RestoreEntry>): void {
+    demandSame('origin', origin, branchingsOf(this.origin).find((branching) => branching.index === index)?.to);
+    demandSame('citation', [from.origin, from.size, from.time], [this.state.service.origin, index, this.latestTime]);
   }
 
   private checkCaller({ by, kind }: Recorded): void {
@@ -113,7 +128,15 @@ export class Replay extends Rebuilder {
         return;
       case 'deployment':
         if (record.format !== RECORD_FORMAT) throw tooNew(record, `format ${record.format}`);
-        return demandSame('origin', record.origin, this.origin);
+        return demandSame(
+          'origin',
+          record.origin,
+          record.index ? this.state.service.origin : firstOriginOf(this.origin),
+        );
+      case 'restore':
+        return this.checkRestore(record);
+      case 'resumption':
+        return demand(record.by && isHeld(this.state), 'It is not by an API key, or nothing was held.');
       default:
         // What is left is an administrator's free choice, which follows from nothing.
         if (!RECORD_KINDS.includes(record.kind)) throw tooNew(record, `kind ${JSON.stringify(record.kind)}`);

@@ -1,3 +1,4 @@
+import { doubtAbout } from '../authority/recovery.js';
 import { fingerprintOf } from '../digest.js';
 import { Refusal } from '../refusal.js';
 import { openJws } from '../signing/jws.js';
@@ -31,7 +32,7 @@ export function checkRequestSignature(
     if (error instanceof Refusal) return { result: 'invalid', cause: error.message };
     throw error;
   }
-  const cause = faultIn(claims, view, question);
+  const cause = faultIn(claims, view, question) ?? doubtAbout(view, { iat: claims.iat }, FRESHNESS);
   if (cause) return { result: 'invalid', cause };
   if (claims.digest !== question.body_digest) {
     return { result: 'invalid', cause: "Its `digest` is not that of the request's body.", mismatch: true };

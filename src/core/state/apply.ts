@@ -1,4 +1,5 @@
 import { applyDecision, applyDuties, applyOutcome, applyPayment } from './apply-usage.js';
+import { applyRestore, applyResumption } from './apply-restore.js';
 import { applyAgent, applyAgreement, applyRevocation, applyToken, spendSignature } from './apply-standing.js';
 import { versionId } from './keys.js';
 import type {
@@ -47,6 +48,10 @@ export function applyRecord(state: State, record: Recorded, now: number): void {
       return state.services.put({ ...state.service, description: record.description });
     case 'deployment':
       return applyDeployment(state, record);
+    case 'restore':
+      return applyRestore(state, record, now);
+    case 'resumption':
+      return applyResumption(state, record);
     case 'tally':
     case 'prune':
       return;

@@ -8,6 +8,8 @@ export const markIds = {
   signedRequest: (id: string): string => `request:${id}`,
   renewal: (jti: string): string => `renewed:${jti}`,
   repeat: (id: string): string => `repeat:${id}`,
+  restore: (origin: string): string => `restored:${fingerprintOf(origin)}`,
+  resumption: (origin: string): string => `resumed:${fingerprintOf(origin)}`,
   outcome: (decision: number): string => `outcome:${decision}`,
   payment: (agentId: string, reference: string): string => `payment:${fingerprintOf(agentId, reference)}`,
 };

@@ -214,7 +214,19 @@ export interface PruneEntry extends Act<'prune'> {
   root: string;
 }
 
+/** Records after `from` may be lost. The ledger goes on under a new origin, and every key, agreement and token ends. */
+export interface RestoreEntry extends Act<'restore'> {
+  origin: string;
+  /** The log that this one continues, with the time of its last record. */
+  from: { origin: string; size: number; root: string; time: string };
+}
+
+/** An administrator has redone what a restore lost, so agents may sign again. */
+export type ResumptionEntry = Act<'resumption'>;
+
 export type Entry =
+  | RestoreEntry
+  | ResumptionEntry
   | PruneEntry
   | DeploymentEntry
   | ServiceEntry
@@ -248,6 +260,7 @@ export const linkTo = (leaf: Digest): string => btoa(leaf.slice(0, 6));
 /** For each kind, whether it can change an existing row outside the usage tables, and so moves the head's version. */
 export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   deployment: true,
+  restore: true,
   service: true,
   signing_key: true,
   key_withdrawal: true,
@@ -265,6 +278,7 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   payment: false,
   duty: false,
   prune: false,
+  resumption: false,
 };
 
 export const RECORD_KINDS = Object.keys(MOVES_VERSION);

@@ -1,0 +1,29 @@
+import type { DataSource } from 'typeorm';
+import { Proofs } from '../audit/proofs.service.js';
+import { ApiKeys } from '../keys/api-keys.service.js';
+import { Secrets } from '../keys/secrets.service.js';
+import { SigningKeys } from '../keys/signing-keys.service.js';
+import { Ledger } from '../ledger/ledger.js';
+import { Records } from '../ledger/records.service.js';
+import type { Settings } from '../platform/config/settings.js';
+
+export interface NewKeys {
+  verifierKey: string;
+  /** Undefined when `PAT_ADMIN_KEY` is set. */
+  adminKey: string | undefined;
+}
+
+/** Replaces the keys that a restore ended, as start-up would, so that replicas which are running find them. */
+export async function makeNewKeys(dataSource: DataSource, settings: Settings): Promise<NewKeys> {
+  const ledger = new Ledger(dataSource);
+  try {
+    const signingKeys = new SigningKeys(ledger, new Secrets(dataSource, settings), settings);
+    await signingKeys.onModuleInit();
+    const apiKeys = new ApiKeys(ledger, settings);
+    await apiKeys.onModuleInit();
+    const proofs = new Proofs(ledger, new Records(dataSource), signingKeys, dataSource);
+    return { verifierKey: await proofs.verifierKey(), adminKey: apiKeys.generated };
+  } finally {
+    await ledger.onApplicationShutdown();
+  }
+}

@@ -1,0 +1,41 @@
+import type { EntityManager } from 'typeorm';
+import type { Batch } from './format.js';
+import { quoted, type Table } from './schema.js';
+
+const BATCH_ROWS = 2000;
+const BATCH_BYTES = 1_000_000;
+
+/** Reads a table in the order of its key, in batches of bounded size. It holds no connection between two of them. */
+export class TableReader {
+  private lastKey: string[] = [];
+
+  constructor(private readonly table: Table) {}
+
+  /** The rows that meet `condition`, from where the last call ended. */
+  async *batches(manager: EntityManager, condition = 'true'): AsyncGenerator<Batch> {
+    for (;;) {
+      const [batch] = await manager.query<{ rows: string; last: string[] }[]>(this.query(condition), this.lastKey);
+      if (!batch) return;
+      this.lastKey = batch.last;
+      yield { table: this.table.name, rows: batch.rows };
+    }
+  }
+
+  // Every value travels as text, which keeps a `json` column's bytes and a `numeric`'s digits.
+  private query(condition: string): string {
+    const { name, columns, key } = this.table;
+    const order = quoted(key);
+    const after = this.lastKey.length ? `(${order}) > (${key.map((_, place) => `$${place + 1}`).join(', ')})` : 'true';
+    const bytes = columns.map((column) => `coalesce(pg_column_size("${column.name}"), 0)`).join(' + ');
+    const texts = columns.map((column) => `batch."${column.name}"::text AS "${column.name}"`).join(', ');
+    return `
+      WITH batch AS (
+        SELECT * FROM (
+          SELECT *, sum(${bytes}) OVER (ORDER BY ${order} ROWS UNBOUNDED PRECEDING) - (${bytes}) AS bytes_before
+          FROM (SELECT * FROM ${name} WHERE ${after} AND ${condition} ORDER BY ${order} LIMIT ${BATCH_ROWS}) next
+        ) sized WHERE bytes_before < ${BATCH_BYTES})
+      SELECT (SELECT '[' || string_agg(row_to_json(texts)::text, ',') || ']' FROM (SELECT ${texts} FROM batch) texts) AS rows,
+        ARRAY[${key.map((column) => `"${column}"::text`).join(', ')}] AS last
+      FROM (SELECT * FROM batch ORDER BY ${key.map((column) => `"${column}" DESC`).join(', ')} LIMIT 1) latest`;
+  }
+}

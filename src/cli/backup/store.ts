@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { DataSource } from 'typeorm';
+import type { Settings } from '../../platform/config/settings.js';
+import { StartupError } from '../../platform/startup-error.js';
+
+export const nameOfStore = ({ databaseUrl, dataDir }: Settings): string =>
+  databaseUrl ? 'the database in DATABASE_URL' : `the embedded store in ${dataDir}`;
+
+/** Opening an embedded store makes one, which a mistyped folder must not. */
+export function requireStore({ databaseUrl, dataDir }: Settings): void {
+  if (databaseUrl || existsSync(join(dataDir, 'database'))) return;
+  throw new StartupError(`There is no store in ${dataDir}. Set PAT_DATA_DIR or DATABASE_URL as the server has it.`);
+}
+
+/** The server's code is loaded only here, so that a refusal does not wait for it. */
+export async function withStore<Result>(
+  settings: Settings,
+  work: (dataSource: DataSource) => Promise<Result>,
+): Promise<Result> {
+  await import('reflect-metadata');
+  const { ENTITIES } = await import('../../app.module.js');
+  const { openDatabase } = await import('../../platform/database/database.js');
+  const database = await openDatabase(settings, ENTITIES);
+  try {
+    return await work(database.dataSource);
+  } finally {
+    await database.close();
+  }
+}
