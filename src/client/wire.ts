@@ -1,26 +1,7 @@
 /** What the authority sends, as the library's users see it. These types need no other package's. */
+import type { Limit, Money, Reason } from '../core/decision/call.js';
 
-export interface Money {
-  /** A decimal, never rounded. */
-  amount: string;
-  currency: string;
-}
-
-export interface Reason {
-  message: string;
-  rule?: string;
-  /** Where in the policy, as a JSON Pointer. */
-  pointer?: string;
-}
-
-export interface Limit {
-  limit: number;
-  remaining: number;
-  /** RFC 3339; null for a lifetime quota. */
-  reset_at: string | null;
-  /** Seconds; null for a lifetime quota. */
-  period: number | null;
-}
+export type { Limit, Money, Reason };
 
 export interface Duty {
   id: string;

@@ -145,6 +145,7 @@ describe('when things go wrong', () => {
       expect(server.errors).toEqual([expect.stringMatching(cause)]);
     }
     expect(runsOf(agent)).toBe(0);
+    await expect(cases[0][0].guard.metadata()).rejects.toThrow(/^The authority cannot be reached\.$/);
   });
 
   test('a lost decision is asked for again, and charged once', async () => {
@@ -263,6 +264,12 @@ describe('MCP', () => {
     const [agent, before] = [await Agent.under(authority, PAID), (await guarded.ran()).length];
     expect((await send(agent.pat, message)).status).toBe(status);
     expect([(await guarded.ran()).length, await chargesOf(agent)]).toEqual([before, []]);
+  });
+
+  test('a body with no stated length is cut off at the limit too', async () => {
+    const body = new Blob(['x'.repeat(2 ** 22 + 1)]).stream();
+    const request = { method: 'POST', headers: { authorization: 'Bearer a.b.c' }, body, duplex: 'half' };
+    expect((await fetch(guarded.servers.mcp.url, request)).status).toBe(413);
   });
 
   test('a call that the transport or the schema turns away is credited', async () => {

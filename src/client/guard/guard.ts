@@ -39,8 +39,14 @@ export class Guard {
   }
 
   /** RFC 9728: it leads an OAuth client to the authority. */
-  metadata(): Promise<ResourceMetadata> {
-    return this.#enforcer.metadata();
+  async metadata(): Promise<ResourceMetadata> {
+    try {
+      return await this.#enforcer.metadata();
+    } catch (error) {
+      this.#enforcer.tell(error);
+    }
+    // Frameworks show a thrown error to the caller, who must not learn the authority's private address.
+    throw Object.assign(new Error('The authority cannot be reached.'), { statusCode: 503 });
   }
 
   /** Decides a call to an intent. It gives nothing for a call that must not run, and has then answered it. */
