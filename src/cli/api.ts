@@ -50,6 +50,10 @@ export class Api {
     const key =
       env.PAT_API_KEY || (!env.PAT_URL || url === local ? env.PAT_ADMIN_KEY || readLocal(dataDir, 'admin-key') : '');
     if (!/^https?:\/\//.test(url)) throw new StartupError('Set PAT_URL to a URL such as https://auth.example.com.');
+    if (!key && !env.PAT_URL && !local)
+      throw new StartupError(
+        'No server has run in this directory. Start one with `serve`, or set PAT_URL and PAT_API_KEY.',
+      );
     if (!key) throw new StartupError(`Set PAT_API_KEY to an API key of ${url}.`);
     return new Api(url, key.trim());
   }

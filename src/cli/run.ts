@@ -23,13 +23,14 @@ export const mistyped = (message: string): Failure => new Failure(message, { cod
 export async function runProgram(program: Command): Promise<void> {
   // A mistyped command has no parsed options.
   const json = process.argv.includes('--json');
+  let hasFailed = false;
   const end = (error: unknown): void => {
-    if (!isClosedPipe(error)) process.exitCode = explain(error, json);
+    if (hasFailed || isClosedPipe(error)) return;
+    hasFailed = true;
+    process.exitCode = explain(error, json);
   };
   // A reader that leaves, as `head` does, is no fault, and must not stop a server.
-  process.stdout.on('error', (error) => {
-    if (process.exitCode !== EXIT.failed) end(error);
-  });
+  process.stdout.on('error', end);
   process.stderr.on('error', () => undefined);
   throwInsteadOfExiting(program);
   try {

@@ -113,6 +113,7 @@ describe('the converter', () => {
     ],
     ['too many operations', api(many(5001, { get: {} })), 'more than 5000'],
     ['a repeated key', '{"openapi": "3.0.0",\n"paths": {}, "paths": {}}', 'line 2'],
+    ['a comment in JSON', '{"openapi": "3.0.0", // ours\n"paths": {}}', 'JSON has no comments'],
     ['Swagger', 'swagger: "2.0"', 'Convert it'],
     ['another document', '[1]', 'neither'],
     ['nothing', '', 'empty'],

@@ -1,6 +1,6 @@
 /** An OpenAPI 3 document or a UIM agents.json, in JSON or YAML, as intents. Nothing is fetched. */
 import { CORE_SCHEMA, load, mergeTag, YAMLException } from 'js-yaml';
-import { quote } from '../json/parse.js';
+import { parseJson, quote, withoutBom } from '../json/parse.js';
 import { isPlainObject } from '../parameters/value.js';
 import { Refusal } from '../refusal.js';
 import { fromAgentsFile } from './agents-file.js';
@@ -15,6 +15,7 @@ const CHARACTERS_PER_VALUE = 16;
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
 export function convert(text: string, options: ImportOptions = {}): Conversion {
+  if (/^\s*\{/.test(text)) requireJson(withoutBom(text));
   const document = parse(text);
   refuseAliasBomb(document, text.length + ALIASED_VALUES);
   if (isPlainObject(document)) {
@@ -30,13 +31,24 @@ export function convert(text: string, options: ImportOptions = {}): Conversion {
 
 const unreadable = (message: string): Refusal => new Refusal('malformed', message);
 
+/** As YAML, a `//` comment in JSON would become part of the next key. */
+function requireJson(text: string): void {
+  try {
+    JSON.parse(text);
+  } catch {
+    const { line = 1, column = 1, message = '', hint = '' } = parseJson(text).faults.at(-1) ?? {};
+    throw unreadable(`At line ${line}, column ${column}: ${message} ${hint}`.trim());
+  }
+}
+
 /** JSON is YAML too, and this parser refuses the repeated key that `JSON.parse` would lose. */
 function parse(text: string): unknown {
   try {
     return load(text, { schema: SCHEMA, maxDepth: DEEPEST, maxTotalMergeKeys: ALIASED_VALUES });
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const place = error.mark ? ` at line ${error.mark.line + 1}, column ${error.mark.column + 1}` : '';
+    const { mark } = error;
+    const place = mark ? ` at line ${mark.line + 1}, ${quote(text.split('\n')[mark.line]?.trim() ?? '')}` : '';
     throw unreadable(`The document is not valid JSON or YAML${place}: ${error.reason.slice(0, 200)}.`);
   }
 }
