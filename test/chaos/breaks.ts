@@ -22,29 +22,48 @@ export const BREAKS: Record<string, Break> = {
     put: 'for (const job of jobs) if (!job.failed) job.resolve(job.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
   },
   'skip-head-check': {
+    caughtBy: 'limits',
+    file: 'src/ledger/writer.js',
+    find: /!isSameHead\(head, this\.head\)/,
+    put: 'false',
+  },
+  'keep-balances': {
+    caughtBy: 'money',
+    file: 'src/ledger/writer.js',
+    find: /this\.forget\(!before/,
+    put: 'state.balances.forget = () => undefined; $&',
+  },
+  'tear-checkpoints': {
+    caughtBy: 'checkpoints',
+    file: 'src/audit/proofs.service.js',
+    find: /this\.rootAt\(size\)/,
+    put: 'this.rootAt(size - (size % 2))',
+  },
+  'misread-outages': {
     caughtBy: 'answers',
-    file: 'src/ledger/commit-statement.js',
-    find: /WHERE size = \$2 AND frontier = \$3/,
-    put: 'WHERE $$2::bigint >= 0 AND $$3::bytea IS NOT NULL',
+    faults: ['crash'],
+    file: 'src/platform/database/outage.js',
+    find: /function isOutage\(error\) \{/,
+    put: '$& return false;',
+  },
+  'skip-drain': {
+    caughtBy: 'recovery',
+    faults: ['drain'],
+    file: 'src/cli/serve.js',
+    find: /await server\.close\(\)/,
+    put: 'process.exit(1)',
+  },
+  'omit-counts': {
+    caughtBy: 'replay',
+    file: 'src/core/authority/calls.js',
+    find: /counters: verdict\.counters/,
+    put: 'counters: undefined',
   },
   'keep-revoked': {
     caughtBy: 'revocations',
     file: 'src/ledger/writer.js',
     find: /head\.version !== before\.version/,
     put: 'false',
-  },
-  'keep-counters': {
-    caughtBy: 'limits',
-    file: 'src/ledger/writer.js',
-    find: /state\.usageTables/,
-    put: '$&.filter((table) => table !== state.counters)',
-  },
-  'skip-takeover': {
-    caughtBy: 'money',
-    faults: ['crash'],
-    file: 'src/ledger/backlog.js',
-    find: /return this\.queue\[0\]\?\.index/,
-    put: 'return undefined',
   },
   'forget-repeats': {
     caughtBy: 'idempotency',
@@ -57,13 +76,6 @@ export const BREAKS: Record<string, Break> = {
     file: 'src/core/state/apply-standing.js',
     find: /if \(signature\)/,
     put: 'if (false)',
-  },
-  'commit-in-memory': {
-    caughtBy: 'checkpoints',
-    faults: ['crash'],
-    file: 'src/ledger/session.js',
-    find: /this\.client\.query\('COMMIT'\)/,
-    put: "this.client.query('SET LOCAL synchronous_commit = off; COMMIT')",
   },
 };
 

@@ -71,7 +71,7 @@ async function drive(
     for (let round: Fault[] = []; performance.now() < end && !interrupted.aborted;) {
       if (!round.length) round = random.shuffled(faults);
       await setTimeout(random.between(500, 2000));
-      if (round.length) await cluster.inflict(round.pop(), random);
+      if (faults.length) await cluster.inflict(round.pop(), random);
     }
     await cluster.whole();
   }
