@@ -50,6 +50,7 @@ export const Usage = Type.Object({
   limits: Type.Array(
     Type.Object({
       policy: Type.String(),
+      version: Type.Integer({ description: 'In a grace period, two versions can each have limits.' }),
       rule: Type.String(),
       target: Nullable(Type.String()),
       ...LimitView.properties,

@@ -15,9 +15,11 @@ export function usageOf(view: View, agent: AgentRow, grants: readonly Grant[], i
   return {
     agent_id: agent.id,
     limits: grants.flatMap((grant) => {
-      const terms = state.library.termsOf(state.versions.require(grant.version_id));
+      const signed = state.versions.require(grant.version_id);
+      const terms = state.library.termsOf(signed);
       return limitsOf(terms, standingOf(view, grant), allTargets(state)).map((limit) => ({
         policy: grant.policy,
+        version: signed.version,
         ...limit,
       }));
     }),

@@ -14,7 +14,7 @@ import { useForm } from '@mantine/form';
 import { client, dataOf } from '../api/client';
 import { usePolicies } from '../api/lists';
 import type { Agent, AgentTerms, Enrolment } from '../api/types';
-import { ChangeButton, ChangeForm } from '../ui/dialog';
+import { ChangeButton, ChangeForm, type Fields as FormFields } from '../ui/dialog';
 import { asOptions } from '../ui/format';
 import { objectIn } from '../ui/json';
 import { Notice } from '../ui/status';
@@ -33,8 +33,6 @@ const fieldsOf = (agent?: Agent) => ({
   amount: agent?.credit_limit?.amount ?? '',
   currency: agent?.credit_limit?.currency ?? 'USD',
   attributes: agent && Object.keys(agent.attributes).length ? JSON.stringify(agent.attributes) : '',
-  id: '',
-  public_key: '',
 });
 type Fields = ReturnType<typeof fieldsOf>;
 
@@ -108,20 +106,27 @@ export const AddAgent = (button: ButtonProps) => (
 );
 
 function AddForm() {
+  const identity = useForm({ initialValues: { agent_id: '', public_key: '' } });
   const form = useAgentForm();
+  const both: FormFields = {
+    values: { ...identity.values, ...form.values },
+    setErrors: (errors) => {
+      for (const part of [identity, form]) part.setErrors(errors);
+    },
+  };
   async function add() {
-    const id = form.values.id.trim();
+    const id = identity.values.agent_id.trim();
     // The same request would replace a known agent, and end its tokens.
-    const known = await dataOf(client.GET('/v1/agents', { params: { query: { search: id, limit: 1000 } } }));
+    const known = await dataOf(client.GET('/v1/agents', { params: { query: { search: id, after: id.slice(0, -1) } } }));
     if (known.items.some((agent) => agent.id === id))
       throw new Error('An agent has this id already. Open it to change it.');
-    const public_key = keyIn(form.values.public_key);
+    const public_key = keyIn(identity.values.public_key);
     return client.PUT('/v1/agents/{id}', { params: { path: { id } }, body: { ...termsIn(form.values), public_key } });
   }
   return (
-    <ChangeForm action="Add the agent" submit={add} form={form} done="The agent is added. It can sign for a token now.">
-      <TextInput label="Agent id" required data-autofocus {...form.getInputProps('id')} />
-      <Textarea {...PUBLIC_KEY_FIELD} {...form.getInputProps('public_key')} />
+    <ChangeForm action="Add the agent" submit={add} form={both} done="The agent is added. It can sign for a token now.">
+      <TextInput label="Agent id" required data-autofocus {...identity.getInputProps('agent_id')} />
+      <Textarea {...PUBLIC_KEY_FIELD} {...identity.getInputProps('public_key')} />
       <TermsFields form={form} />
     </ChangeForm>
   );

@@ -85,7 +85,7 @@ function Registered() {
           {
             name: 'Credit limit',
             kind: 'number',
-            cell: ({ credit_limit }) => (credit_limit ? money(credit_limit) : 'None'),
+            cell: ({ credit_limit }) => (credit_limit ? money(credit_limit) : 'No limit'),
           },
           { name: 'Added', kind: 'number', cell: ({ created_at }) => day(created_at) },
         ]}

@@ -58,11 +58,25 @@ export function Summary({ agent }: { agent: Agent }) {
   );
 }
 
-function LimitMeter({ policy, target, limit, remaining, reset_at }: Usage['limits'][number]) {
+const WINDOWS = new Map([
+  [1, 'this second'],
+  [60, 'this minute'],
+  [3600, 'this hour'],
+  [86_400, 'today'],
+  [604_800, 'this week'],
+]);
+const LONGEST_MONTH = 31 * 86_400;
+
+function windowOf(seconds: number | null): string {
+  if (seconds === null) return 'in all';
+  return WINDOWS.get(seconds) ?? (seconds > LONGEST_MONTH ? 'this year' : 'this month');
+}
+
+function LimitMeter({ policy, version, target, limit, remaining, reset_at, period }: Usage['limits'][number]) {
   const used = limit - remaining;
   const name = (
     <>
-      {target ?? 'All intents'}, under <PolicyLink name={policy} />
+      {target ?? 'All intents'}, under <PolicyLink name={policy} version={version} />
       <Text size="xs" c="dimmed">
         {reset_at ? (
           <>
@@ -77,7 +91,7 @@ function LimitMeter({ policy, target, limit, remaining, reset_at }: Usage['limit
   return (
     <Meter
       name={name}
-      value={`${count(used)} of ${count(limit)} calls`}
+      value={`${count(used)} of ${count(limit)} ${windowOf(period)}`}
       parts={[{ share: limit ? used / limit : 1, color: remaining ? 'var(--allowed)' : 'var(--denied)' }]}
     />
   );

@@ -5313,6 +5313,8 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
+                            /** @description In a grace period, two versions can each have limits. */
+                            version: number;
                             rule: string;
                             target: string | null;
                             limit: number;
@@ -7124,6 +7126,8 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
+                            /** @description In a grace period, two versions can each have limits. */
+                            version: number;
                             rule: string;
                             target: string | null;
                             limit: number;

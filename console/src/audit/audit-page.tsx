@@ -1,4 +1,4 @@
-import { Button, Group, Stack } from '@mantine/core';
+import { Button, Group, Stack, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useLocation, useSearchParams } from 'react-router';
 import { client, dataOf } from '../api/client';
@@ -11,6 +11,7 @@ import { AgentLink, RecordLink } from '../ui/links';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/values';
+import { titleOfCode } from '../ui/verdict';
 import { describe } from './describe';
 import { FilterForm, filtersIn } from './filters';
 import { KindStatus } from './kind-status';
@@ -26,7 +27,20 @@ const COLUMNS: Column<Recorded>[] = [
   { name: 'Time', cell: ({ time }) => <Time at={time} exact /> },
   { name: 'Kind', cell: (record) => <KindStatus record={record} /> },
   { name: 'Agent', cell: (record) => 'agent_id' in record && <AgentLink id={record.agent_id} />, width: '25%' },
-  { name: 'What happened', cell: describe, width: '36%' },
+  {
+    name: 'What happened',
+    cell: (record) => (
+      <>
+        {describe(record)}
+        {record.kind === 'decision' && !record.allowed && (
+          <Text size="xs" c="dimmed">
+            {titleOfCode(record.code)}
+          </Text>
+        )}
+      </>
+    ),
+    width: '36%',
+  },
   { name: 'Charge', kind: 'number', cell: (record) => record.kind === 'decision' && moneys(record.charges ?? [], '') },
 ];
 

@@ -1,12 +1,11 @@
 import type { Recorded, RevocationEntry, TallyEntry } from '../api/types';
 import { label, money, moneys, plural } from '../ui/format';
-import { titleOfCode } from '../ui/verdict';
 
 /** A record in a few words. */
 export function describe(record: Recorded): string {
   switch (record.kind) {
     case 'decision':
-      return record.allowed ? record.intent_uid : `${record.intent_uid}: ${titleOfCode(record.code)}`;
+      return record.intent_uid;
     case 'agreement':
       return `Signed ${record.policy}, version ${record.version}`;
     case 'token':

@@ -1,11 +1,11 @@
-import { Autocomplete, Button, Group, NativeSelect, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
+import { Button, Group, NativeSelect, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useEffectEvent } from 'react';
 import { TRUST_CHANNELS } from '../../../src/core/decision/call';
 import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../../src/core/state/records';
 import { useIntents } from '../api/lists';
-import { AgentInput } from '../ui/agent-input';
+import { AgentInput, IdInput } from '../ui/id-input';
 import { asOptions } from '../ui/format';
 import { kindName } from './describe';
 
@@ -62,7 +62,7 @@ export function FilterForm({ filters, onChange }: { filters: Filters; onChange: 
       <Stack gap="sm">
         <SimpleGrid cols={{ base: 2, md: 4 }} spacing="sm">
           <AgentInput label="Agent" {...suggested('agent_id')} />
-          <Autocomplete label="Intent" data={intents} limit={8} {...suggested('intent_uid')} />
+          <IdInput label="Intent" ids={intents} {...suggested('intent_uid')} />
           <NativeSelect label="Kind" data={KINDS} {...choice('kind')} />
           <NativeSelect label="Verdict" data={VERDICTS} {...choice('allowed')} />
           {(isOpen || hasFurther) && (

@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { findRecords, useVersion } from '../api/lists';
 import type { AgreementEntry, DecisionEntry, Recorded, TokenEntry } from '../api/types';
-import { label, money, moneys } from '../ui/format';
+import { label, money, moneys, plural } from '../ui/format';
 import { AgentLink, auditPath, PolicyLink, RecordLink, To } from '../ui/links';
 import { Facts } from '../ui/page';
 import { Loaded } from '../ui/states';
@@ -12,6 +12,7 @@ import { Sentences, Time } from '../ui/values';
 import { Verdict } from '../ui/verdict';
 import { useRecord } from './use-record';
 
+const SCOPES_LISTED = 6;
 const FEES = { once: 'a one-off fee', recurring: 'a recurring fee' };
 
 /** From the terms that were signed down to this record. */
@@ -88,7 +89,12 @@ function TokenSteps({ token }: { token: Recorded<TokenEntry> }) {
           of={{
             Id: tokenLink(jti),
             Renews: renews && tokenLink(renews),
-            Scope: scope.map((item) => item.replace(/:execute$/, '').replace(/^\*$/, 'Any intent')).join(', '),
+            Scope:
+              scope.length > SCOPES_LISTED
+                ? plural(scope.length, 'intent')
+                : scope.map((item) => (
+                    <div key={item}>{item === '*:execute' ? 'Any intent' : item.replace(/:execute$/, '')}</div>
+                  )),
             Purpose: purpose,
             Audience: audience,
             Expires: <Time at={expires_at} />,

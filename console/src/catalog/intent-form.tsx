@@ -11,11 +11,11 @@ import {
   type ButtonProps,
 } from '@mantine/core';
 import { useForm } from '@mantine/form';
+import { notifications } from '@mantine/notifications';
 import { client, dataOf } from '../api/client';
 import { useIntents } from '../api/lists';
 import type { Intent } from '../api/types';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
-import { notifications } from '@mantine/notifications';
 
 type Parameter = NonNullable<Intent['input_parameters']>[number];
 

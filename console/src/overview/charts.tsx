@@ -6,6 +6,7 @@ import type { Overview } from '../api/types';
 import { count, inUtc, minute } from '../ui/format';
 import { Section } from '../ui/page';
 
+const MINUTE_SECONDS = 60;
 const DAY_SECONDS = 86_400;
 const CALLS = [
   { name: 'allowed', label: 'Allowed', color: 'var(--allowed)' },
@@ -19,9 +20,17 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignif
 export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
   const [chosen, choose] = useState('');
   const currencies = charges.map(({ currency }) => currency);
-  const currency = currencies.includes(chosen) ? chosen : currencies[0];
+  const amountsIn = (code: string) =>
+    buckets.map(({ start, charges }) => ({
+      start,
+      amount: Number(charges.find((charge) => charge.currency === code)?.amount ?? 0),
+    }));
+  const barsIn = (code: string) => amountsIn(code).filter(({ amount }) => amount !== 0).length;
+  const currency = currencies.includes(chosen) ? chosen : currencies.toSorted((a, b) => barsIn(b) - barsIn(a))[0];
   const spansDays = buckets.length * bucket_seconds > 2 * DAY_SECONDS;
-  const midnights = buckets.map(({ start }) => start).filter((start) => clock(start) === '00:00');
+  const isRound = (start: string) =>
+    clock(start).endsWith(spansDays ? '00:00' : bucket_seconds > MINUTE_SECONDS ? ':00' : '0');
+  const ticks = buckets.map(({ start }) => start).filter(isRound);
   const shared = {
     h: 230,
     dataKey: 'start',
@@ -30,9 +39,15 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
     strokeDasharray: 0,
     textColor: 'var(--mantine-color-dimmed)',
     maxBarWidth: 28,
-    xAxisProps: { tickFormatter: spansDays ? date : clock, ticks: spansDays ? midnights : undefined, minTickGap: 32 },
+    xAxisProps: {
+      tickFormatter: spansDays ? date : clock,
+      ticks,
+      minTickGap: 24,
+      interval: 'equidistantPreserveStart',
+    },
     tooltipProps: { labelFormatter: (start: unknown) => (typeof start === 'string' ? `${minute(start)} UTC` : '') },
   } as const;
+  const margin = { top: 8, right: 8 };
   const yAxisProps = { width: 44, tickFormatter: (value: number) => compact.format(value) };
 
   const legend = CALLS.map(({ label, color }) => (
@@ -52,7 +67,7 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
             series={CALLS}
             valueFormatter={count}
             yAxisProps={{ ...yAxisProps, allowDecimals: false }}
-            barChartProps={{ title: 'Calls allowed and denied over time' }}
+            barChartProps={{ margin, title: 'Calls allowed and denied over time' }}
           />
         </Section>
       </Grid.Col>
@@ -64,7 +79,7 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
               currencies.length > 1 && (
                 <NativeSelect
                   size="xs"
-                  my={-3}
+                  my={-5}
                   aria-label="Currency"
                   data={currencies}
                   value={currency}
@@ -76,11 +91,8 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
             <BarChart
               {...shared}
               yAxisProps={yAxisProps}
-              barChartProps={{ title: 'Charges over time' }}
-              data={buckets.map((bucket) => ({
-                start: bucket.start,
-                amount: Number(bucket.charges.find((charge) => charge.currency === currency)?.amount ?? 0),
-              }))}
+              barChartProps={{ margin, title: 'Charges over time' }}
+              data={amountsIn(currency)}
               series={[{ name: 'amount', label: currency, color: 'var(--charged)' }]}
             />
           </Section>

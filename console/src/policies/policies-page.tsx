@@ -1,4 +1,6 @@
 import { Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
+import { useIntersection } from '@mantine/hooks';
+import { useState } from 'react';
 import { usePolicies, useVersion } from '../api/lists';
 import { useIsAdmin } from '../session/session';
 import { plural } from '../ui/format';
@@ -8,8 +10,6 @@ import { Empty, Loaded } from '../ui/states';
 import { Notice, Status } from '../ui/status';
 import { Sentences, Time } from '../ui/values';
 import { draftNames } from './drafts';
-import { useIntersection } from '@mantine/hooks';
-import { useState } from 'react';
 
 const SENTENCES_SHOWN = 3;
 
@@ -75,7 +75,7 @@ const Gist = ({ name, version }: { name: string; version: number }) => (
       <>
         <Sentences of={summary.slice(0, SENTENCES_SHOWN)} />
         <Text size="xs" c="dimmed" mt="auto">
-          {summary.length > SENTENCES_SHOWN && `${plural(summary.length - SENTENCES_SHOWN, 'more term')} · `}
+          {summary.length > SENTENCES_SHOWN && `${plural(summary.length - SENTENCES_SHOWN, 'more sentence')} · `}
           Published <Time at={published_at} />
         </Text>
       </>

@@ -57,6 +57,8 @@ function Editor({ name, published }: { name: string; published: Policy | undefin
   const edit = (next: string) =>
     setDraft(next === published?.text ? undefined : { text: next, base: draft?.base ?? version });
 
+  const onlyVisibility = !draft && name !== 'default';
+
   async function discard(): Promise<void> {
     setDraft(undefined);
     if (!published) await navigate('/policies');
@@ -71,10 +73,10 @@ function Editor({ name, published }: { name: string; published: Policy | undefin
         </ChangeButton>
       )}
       <ChangeButton
-        label={draft ? 'Publish…' : 'Visibility…'}
-        title={draft ? `Publish ${name}` : `Visibility of ${name}`}
-        variant={draft ? 'filled' : 'default'}
-        disabled={!review.current?.version}
+        label={onlyVisibility ? 'Visibility…' : 'Publish…'}
+        title={onlyVisibility ? `Visibility of ${name}` : `Publish ${name}`}
+        variant={onlyVisibility ? 'default' : 'filled'}
+        disabled={!review.current?.version || !(draft ?? onlyVisibility)}
         wide
       >
         {review.query.data && (

@@ -1,6 +1,7 @@
 import { Checkbox, NativeSelect } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { asText, client, queries } from '../api/client';
+import { useState } from 'react';
+import { api, asText, client, queries } from '../api/client';
 import type { Policy, Review } from '../api/types';
 import { ChangeForm } from '../ui/dialog';
 import { orUndefined, plural } from '../ui/format';
@@ -23,7 +24,9 @@ interface PublishProps {
   onPublished: () => void;
 }
 
-export function PublishForm({ name, text, published, review, onPublished }: PublishProps) {
+export function PublishForm({ onPublished, ...props }: PublishProps) {
+  // What is published is what the dialog showed when it opened.
+  const [{ name, text, published, review }] = useState(props);
   const isDefault = name === 'default';
   const form = useForm({ initialValues: { grace: '', public: published?.public ?? isDefault } });
   const { changed, summary, warnings, agents_to_sign_again, version } = review;
@@ -37,10 +40,11 @@ export function PublishForm({ name, text, published, review, onPublished }: Publ
       await queries.invalidateQueries();
       throw new Error('The policy or its intents changed just now. Close this, and look at the changes again.');
     }
-    const reply = await client.PUT('/v1/policies/{name}', { params: { path, query }, ...asText(text) });
+    await client.PUT('/v1/policies/{name}', { params: { path, query }, ...asText(text) });
     await queries.invalidateQueries();
+    // A new policy has no text to fall back on until this is loaded.
+    await queries.query(api.queryOptions('get', '/v1/policies/{name}', { params: { path } }));
     onPublished();
-    return reply.data;
   }
   return (
     <ChangeForm

@@ -18,7 +18,7 @@ import { TRUST_CHANNELS } from '../../../src/core/decision/call';
 import { client, dataOf, withPolicy } from '../api/client';
 import { useIntents } from '../api/lists';
 import type { Trial } from '../api/types';
-import { AgentInput } from '../ui/agent-input';
+import { AgentInput } from '../ui/id-input';
 import { count, label, moneys, orUndefined } from '../ui/format';
 import { objectIn } from '../ui/json';
 import { To } from '../ui/links';
@@ -79,9 +79,9 @@ function TrialForm({ text, disabled, place, intents }: TryProps & { intents: str
   return (
     <form onSubmit={form.onSubmit((values) => trial.mutate({ policy: text, values }))}>
       <Stack gap="sm">
+        <NativeSelect label="Intent" data={intents} {...form.getInputProps('intent_uid')} />
+        <AgentInput label="Agent" placeholder="Any agent with a billing account" {...form.getInputProps('agent_id')} />
         <SimpleGrid cols={2} spacing="sm">
-          <NativeSelect label="Intent" data={intents} {...form.getInputProps('intent_uid')} />
-          <AgentInput label="Agent" placeholder="Any, with billing" {...form.getInputProps('agent_id')} />
           <TextInput label="Purpose" placeholder="None" {...form.getInputProps('purpose')} />
           <NumberInput
             label="Calls in a row"

@@ -2,6 +2,7 @@ import { Anchor, Grid, SegmentedControl, Stack, Tabs, Text } from '@mantine/core
 import { useState } from 'react';
 import type { Finding, Policy, Review } from '../api/types';
 import { useIsAdmin } from '../session/session';
+import { plural } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Notice, Status } from '../ui/status';
@@ -12,7 +13,6 @@ import { TermsForm } from './form/terms-form';
 import { LastWeek } from './last-week';
 import type { useReview } from './review';
 import { TryRequest } from './try-request';
-import { plural } from '../ui/format';
 
 interface WorkbenchProps {
   name: string;
@@ -89,7 +89,7 @@ export function Workbench({ name, text, published, review, onChange }: Workbench
         </Section>
       </Grid.Col>
       <Grid.Col span={{ base: 12, md: 5.5 }}>
-        <Stack gap="lg">
+        <Stack gap="lg" className="beside">
           <Section title="In plain words" actions={latest && <Soundness {...latest} />}>
             <Loaded query={review.query}>
               {({ summary, faults, warnings }) => (

@@ -19,7 +19,7 @@ export default function SettingsPage() {
       <SigningKeys />
       <Section
         title="Verifier key"
-        about="Keep a copy outside this server. With it, receipts and exports verify offline, and with a checkpoint, so does a ledger’s growth since."
+        about="Keep a copy outside this server. It verifies receipts and exports offline. A kept checkpoint shows that the ledger has only grown since."
       >
         <Loaded query={verifier}>
           {(key) => (

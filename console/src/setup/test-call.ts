@@ -25,7 +25,7 @@ export async function makeTestCall({ policy, intent_uid, purpose, groups }: Test
   });
   try {
     const terms = await dataOf(client.GET('/uim-policy.json', { params: { query: { digest: policy.digest } } }));
-    const signed = [{ alg: 'EdDSA' }, { ...terms, purpose: orUndefined(purpose) }]
+    const signed = [{ alg: 'EdDSA' }, { ...(terms as object), purpose: orUndefined(purpose) }]
       .map((part) => base64url.encode(JSON.stringify(part)))
       .join('.');
     const signed_policy = `${signed}.${base64url.encode(ed25519.sign(new TextEncoder().encode(signed), secretKey))}`;

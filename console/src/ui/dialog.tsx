@@ -26,7 +26,7 @@ export function ChangeButton({ label, title, inRow, wide, children, ...button }:
     <>
       <Button
         variant="default"
-        {...(inRow && { size: 'compact-sm', ml: 6, 'aria-label': title })}
+        {...(inRow && { size: 'xs', my: -4, ml: 6, 'aria-label': title })}
         {...button}
         onClick={open}
       >
@@ -39,7 +39,7 @@ export function ChangeButton({ label, title, inRow, wide, children, ...button }:
   );
 }
 
-interface Fields {
+export interface Fields {
   values: object;
   setErrors: (errors: Record<string, string>) => void;
 }
@@ -89,7 +89,9 @@ export function ChangeForm<Result>({
       </Stack>
     );
   }
-  const isShownInFields = form && Object.keys(errorsByField(change.error, form)).length > 0;
+  const faults = faultsIn(change.error);
+  const isShownInFields =
+    form && faults.length > 0 && Object.keys(errorsByField(change.error, form)).length === faults.length;
   return (
     <form
       onSubmit={(event) => {
@@ -113,8 +115,10 @@ export function ChangeForm<Result>({
   );
 }
 
+const faultsIn = (error: Error | null) => (error instanceof ApiError ? error.faults : []);
+
 function errorsByField(error: Error | null, { values }: Fields): Record<string, string> {
-  const errors = (error instanceof ApiError ? error.faults : []).flatMap(({ pointer, message }) => {
+  const errors = faultsIn(error).flatMap(({ pointer, message }) => {
     const field = pointer.split('/').findLast((step) => Object.hasOwn(values, step));
     return field ? [[field, message.replace(/^`[^`]*`/, 'This').replaceAll('`', '')] as const] : [];
   });

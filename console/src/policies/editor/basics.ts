@@ -29,6 +29,8 @@ const look = EditorView.theme({
   '.cm-lintRange-error': { backgroundColor: 'var(--bad-wash)' },
   '.cm-lintRange-warning': { backgroundColor: 'var(--warn-wash)' },
   '&.cm-merge-b .cm-changedLine': { background: 'var(--good-wash)' },
+  '.cm-content .cm-collapsedLines::before, .cm-content .cm-collapsedLines::after': { content: 'none' },
+  '&.cm-merge-b .cm-deletedChunk .cm-deletedText': { background: 'none', textDecoration: 'line-through' },
   '.cm-deletedChunk': { background: 'var(--bad-wash)' },
   '.cm-content .cm-collapsedLines': { background: 'var(--wash)', color: 'var(--mantine-color-dimmed)' },
 });
