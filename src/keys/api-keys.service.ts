@@ -8,7 +8,9 @@ import type { Transaction } from '../core/state/transaction.js';
 import { Ledger } from '../ledger/ledger.js';
 import { writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
+import { log } from '../platform/log.js';
 import { randomId } from '../platform/random-id.js';
+import { messageOf } from '../platform/startup-error.js';
 
 /** The API key behind a request. */
 export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;
@@ -39,7 +41,12 @@ export class ApiKeys implements OnModuleInit {
     );
     if (!made) return;
     this.generated = key;
-    writeLocal(this.settings.dataDir, 'admin-key', key);
+    try {
+      writeLocal(this.settings.dataDir, 'admin-key', key);
+    } catch (error) {
+      // The key is in the ledger now, so failing here would lose the one chance to show it.
+      log.warn(`The admin key could not be kept in a file, so copy it now: ${messageOf(error)}`);
+    }
   }
 
   /** Checks a key against the ledger as it stands now. */
