@@ -21,7 +21,7 @@ export async function describeTable(manager: EntityManager, name: string): Promi
 export const quoted = (names: string[]): string => names.map((name) => `"${name}"`).join(', ');
 
 export const migrationsOf = (manager: EntityManager): MigrationExecutor =>
-  new MigrationExecutor(manager.connection, manager.queryRunner);
+  new MigrationExecutor(manager.dataSource, manager.queryRunner);
 
 /** The name of the latest migration that the database has had. */
 export async function schemaOf(manager: EntityManager): Promise<string | undefined> {

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Branch } from '../../backup/branch.js';
 import type { NewKeys } from '../../backup/new-keys.js';
 import type { Settings } from '../../platform/config/settings.js';
@@ -24,9 +23,7 @@ export function showRestored(output: Output, restored: Branch & NewKeys, setting
       ...(abandonedTasks ? [`${counted(abandonedTasks, 'queued UAI-1 task')} will be credited, and not run.`] : []),
     ],
     facts({
-      'Admin key': adminKey
-        ? `${adminKey}, also in ${join(settings.dataDir, 'admin-key')}`
-        : 'from PAT_ADMIN_KEY, unchanged',
+      'Admin key': adminKey ?? 'from PAT_ADMIN_KEY, unchanged',
       'Verifier key': verifierKey,
     }),
     ['No agent gets a token until the last of these steps.', ...steps.map((step, place) => `  ${place + 1}. ${step}`)],
