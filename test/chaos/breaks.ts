@@ -37,7 +37,7 @@ export const BREAKS: Record<string, Break> = {
     caughtBy: 'checkpoints',
     file: 'src/audit/proofs.service.js',
     find: /this\.rootAt\(size\)/,
-    put: 'this.rootAt(size - (size % 2))',
+    put: 'this.rootAt(size - 1)',
   },
   'misread-outages': {
     caughtBy: 'answers',

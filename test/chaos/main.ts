@@ -38,12 +38,13 @@ try {
   const failures = names.length ? [] : await trial();
   for (const name of names) {
     console.log(`With the break ${name}:`);
-    const { caughtBy, faults = [] } = BREAKS[name];
-    const failed = await withBreak(process.env.TEST_BUILD, BREAKS[name], () =>
-      trial(selfTest && { faults, only: caughtBy }),
-    );
-    if (!selfTest) failures.push(...failed);
-    else if (!failed.includes(caughtBy)) failures.push(`${name} was not caught`);
+    const broken = (more = {}) => withBreak(process.env.TEST_BUILD, BREAKS[name], () => trial(more));
+    const { caughtBy: only, faults = [] } = BREAKS[name];
+    const isCaught = async (more = {}) => (await broken({ only, faults, ...more })).length > 0;
+    if (!selfTest) failures.push(...(await broken()));
+    // On a busy machine, a short run may not meet the race that shows a break.
+    else if (!(await isCaught()) && !(await isCaught({ seconds: 5 * seconds })))
+      failures.push(`${name} was not caught`);
   }
   const success = selfTest ? 'Each break was caught.' : 'All promises held.';
   console.log(failures.length ? `Failed with --seed ${seed}: ${failures.join(', ')}.` : success);

@@ -179,6 +179,7 @@ const DAY = 86_400_000;
       await spare.restart({ TEST_CLOCK_SHIFT: String(shift) });
       const reply = await spare.admin('POST', '/v1/api-keys', { name: 'Never made', role: 'auditor' });
       expect([...refusal(reply), reply.text]).toEqual([503, 'unavailable', expect.stringContaining('clock')]);
+      expect((await spare.request('GET', '/readyz')).status).toBe(503);
     }
     // A replica sweeps as it starts, and finishes that before it stops.
     await spare.halt();
