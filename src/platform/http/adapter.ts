@@ -10,6 +10,7 @@ import { refuse } from './refusal.filter.js';
 import { logRequests } from './request-log.js';
 import type { RouteRules } from './route.js';
 import { tlsOptions } from './tls.js';
+import { refuseUnreadable } from './unreadable.js';
 
 export const BODY_LIMIT = 256 * 1024;
 
@@ -29,6 +30,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false, allowUnionTypes: true } },
     schemaErrorFormatter: schemaRefusal,
     frameworkErrors: refuse,
+    clientErrorHandler: refuseUnreadable,
     return503OnClosing: false,
   });
   const fastify = adapter.getInstance<FastifyInstance>();

@@ -37,8 +37,10 @@ export const PROBLEM_DETAILS: ErrorShape = {
       }),
     ),
   }),
-  write({ code, message, details }) {
-    const { title, status } = REFUSALS[code];
-    return { type: `urn:pat-authority:problem:${code}`, title, status, detail: message, code, errors: [], ...details };
-  },
+  write: problemOf,
 };
+
+export function problemOf({ code, message, details }: Refusal): object {
+  const { title, status } = REFUSALS[code];
+  return { type: `urn:pat-authority:problem:${code}`, title, status, detail: message, code, errors: [], ...details };
+}
