@@ -3,7 +3,7 @@ import { DataSource } from 'typeorm';
 import { Refusal } from '../core/refusal.js';
 import type { Transaction, View } from '../core/state/transaction.js';
 import { SECOND } from '../core/time.js';
-import { isOutage, unavailable } from '../platform/database/outage.js';
+import { isOutage, unavailable, wasRolledBack } from '../platform/database/outage.js';
 import type { Page } from '../platform/http/paging.js';
 import { log } from '../platform/log.js';
 import { metrics, watchQueue } from '../platform/metrics.js';
@@ -94,6 +94,7 @@ export class Ledger implements OnApplicationShutdown {
       const refusal = error instanceof Refusal ? error : unavailable();
       for (const job of [...jobs, ...this.queue.splice(0)]) job.reject(refusal);
     } else if (jobs.length > 1 && wasRolledBack(error)) {
+      // One command is at fault, and halving the group finds it.
       const half = jobs.length >> 1;
       await this.commit(jobs.slice(0, half));
       await this.commit(jobs.slice(half));
@@ -109,6 +110,3 @@ function answer(jobs: Waiting[]): void {
     else job.resolve(job.outcome as never);
   }
 }
-
-// The database refused a value, a constraint or a size: one command is at fault, and halving the group finds it.
-const wasRolledBack = (error: unknown): boolean => /^(?:22|23|54)/.test((error as { code?: string }).code ?? '');

@@ -19,8 +19,5 @@ export function searchColumns(records: readonly Recorded[]): string[] {
   ];
 }
 
-// Requests are checked for this long before. One that slipped through would shift the rows after it.
-function oneLine(value: string): string {
-  if (value.includes('\n')) throw new Error('A search column holds a line break.');
-  return value;
-}
+// A denial can name any text as its intent, and a line break would shift the rows after it. The body keeps it exactly.
+const oneLine = (value: string): string => (value.includes('\n') ? value.replaceAll('\n', '\uFFFD') : value);

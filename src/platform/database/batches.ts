@@ -1,3 +1,5 @@
+import { wasRolledBack } from './outage.js';
+
 interface Waiting<Item, Result> {
   item: Item;
   resolve(result: Result): void;
@@ -13,16 +15,19 @@ export function batched<Item, Result>(run: (items: Item[]) => Promise<Result[]>)
   let draining = false;
 
   async function drain(): Promise<void> {
-    while (queue.length) {
-      const batch = queue.splice(0, MOST_IN_BATCH);
-      try {
-        const results = await run(batch.map(({ item }) => item));
-        for (const [place, result] of results.entries()) batch[place]?.resolve(result);
-      } catch (error) {
-        for (const waiting of batch) waiting.reject(error);
-      }
-    }
+    while (queue.length) await settle(queue.splice(0, MOST_IN_BATCH));
     draining = false;
+  }
+
+  async function settle(batch: Waiting<Item, Result>[]): Promise<void> {
+    try {
+      const results = await run(batch.map(({ item }) => item));
+      for (const [place, result] of results.entries()) batch[place]?.resolve(result);
+    } catch (error) {
+      // A row that the database refuses must fail alone.
+      if (batch.length > 1 && wasRolledBack(error)) for (const waiting of batch) await settle([waiting]);
+      else for (const waiting of batch) waiting.reject(error);
+    }
   }
 
   return (item) =>
