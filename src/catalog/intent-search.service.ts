@@ -17,7 +17,9 @@ export interface Hits {
   uids: string[];
 }
 
-const asWords = (parameter: string): string => `websearch_to_tsquery('english', ${parameter})`;
+// Each minus sign before a word is an operator, and PostgreSQL fails on more than 32 in a row. A run counts as one.
+const asWords = (parameter: string): string =>
+  `websearch_to_tsquery('english', regexp_replace(${parameter}, '-[-[:space:]!&|()<]*-', '-', 'g'))`;
 
 // A trigger keeps `intent_search` in step with `intents`, so no text is parsed here but the request's.
 const CONDITIONS: Record<keyof IntentFilters, (parameter: string) => string> = {

@@ -56,8 +56,8 @@ function faultIn(
   if (typeof iat !== 'number' || now - iat * SECOND > FRESHNESS || iat * SECOND - now > CLOCK_LEEWAY) {
     return 'Its `iat` is not within the last five minutes.';
   }
-  if (!(Number(exp) * SECOND > now && Number(nbf) * SECOND <= now + CLOCK_LEEWAY))
-    return 'Its `exp` or `nbf` excludes now.';
+  if (typeof exp !== 'number' || typeof nbf !== 'number') return 'Its `exp` or `nbf` is not a number.';
+  if (exp * SECOND <= now || nbf * SECOND > now + CLOCK_LEEWAY) return 'Its `exp` or `nbf` excludes now.';
   if (typeof jti !== 'string' || !jti) return 'It has no `jti`.';
   return body_digest === undefined ? 'The enforcer sent no `body_digest` to compare it with.' : undefined;
 }
