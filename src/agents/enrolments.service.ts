@@ -6,6 +6,7 @@ import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { PublicKey } from '../core/signing/public-key.js';
 import { DAY, timestamp } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
+import { databaseTime } from '../platform/database/clock.js';
 import { mapPage, pageBy, type Page, type PageQuery } from '../platform/http/paging.js';
 import type { AgentView, Approval, EnrolmentView } from './agents.dto.js';
 import { Enrolment } from './agents.entities.js';
@@ -85,7 +86,7 @@ export class Enrolments {
 
   /** Drops the requests that have expired, and the oldest of those past `most`. */
   async sweep(most = MOST_PENDING): Promise<void> {
-    await this.rows.query(DROP_STALE, [Date.now() - LIFETIME, most]);
+    await this.rows.query(DROP_STALE, [(await databaseTime(this.rows)) - LIFETIME, most]);
   }
 
   private async pending(key_thumbprint: string): Promise<Enrolment> {

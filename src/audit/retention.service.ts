@@ -8,6 +8,7 @@ import { HOUR, MINUTE } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
 import { Chores } from '../platform/database/chores.js';
+import { databaseTime } from '../platform/database/clock.js';
 import type { PruneBody, Pruned } from './audit.dto.js';
 import { Proofs } from './proofs.service.js';
 
@@ -78,12 +79,13 @@ export class Retention implements OnApplicationBootstrap {
 
   private async sweep(): Promise<void> {
     await this.enrolments.sweep();
+    const now = await databaseTime(this.dataSource);
     for (const [table, spent] of Object.entries(SPENT)) {
       // A row that the writer has just put back into use is locked, or no longer meets the condition.
       const query = `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${spent} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`;
       for (let deleted = BATCH; deleted === BATCH && !this.chores.stopping;) {
         // An hour late, so that no replica whose clock is behind still needs the row.
-        [, deleted] = await this.dataSource.query<[unknown, number]>(query, [Date.now() - HOUR]);
+        [, deleted] = await this.dataSource.query<[unknown, number]>(query, [now - HOUR]);
       }
     }
   }

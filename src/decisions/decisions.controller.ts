@@ -2,6 +2,7 @@ import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Answer } from '../core/authority/calls.js';
+import { SECOND } from '../core/time.js';
 import { By } from '../keys/access.js';
 import { ENFORCERS, Route } from '../platform/http/route.js';
 import { AnswerView, AuthorizeBody, OutcomeBody, OutcomeView } from './decisions.dto.js';
@@ -33,6 +34,7 @@ export class DecisionsController {
       signature,
       body_digest,
       idempotency_key,
+      repeat_window: body.idempotency_ttl && body.idempotency_ttl * SECOND,
       dry_run,
     };
     return this.decisions.authorize(token, request, caller);

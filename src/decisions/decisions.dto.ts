@@ -1,7 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { TRUST_CHANNELS } from '../core/decision/call.js';
 import { DIGEST_PATTERN } from '../core/digest.js';
-import { DAY } from '../core/time.js';
+import { DAY, SECOND } from '../core/time.js';
 import { AnyObject, Money, Nullable, OneOf, Time } from '../platform/http/schemas.js';
 
 const closed = { additionalProperties: false };
@@ -26,6 +26,13 @@ export const AuthorizeBody = Type.Object(
     signature: Type.Optional(Type.String({ maxLength: 4096, description: "The agent's `UIM-Signature` header." })),
     body_digest: Type.Optional(Type.String({ pattern: DIGEST_PATTERN })),
     idempotency_key: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
+    idempotency_ttl: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: DAY / SECOND,
+        description: 'Seconds for which the key is remembered; a day by default.',
+      }),
+    ),
     dry_run: Type.Optional(Type.Boolean()),
   },
   closed,

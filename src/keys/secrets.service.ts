@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { DataSource, type Repository } from 'typeorm';
 import { readLocal, writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
 import { log } from '../platform/log.js';
 import { StartupError } from '../platform/startup-error.js';
 import { Secret } from './keys.entities.js';
@@ -62,7 +63,7 @@ export class Secrets {
 
   private exclusively<Result>(work: (rows: Repository<Secret>, stored: Secret[]) => Promise<Result>): Promise<Result> {
     return this.dataSource.transaction(async (manager) => {
-      await manager.query("SET LOCAL idle_in_transaction_session_timeout = '10s'; LOCK secrets IN EXCLUSIVE MODE");
+      await manager.query(`${endIfFrozen(10)}; LOCK secrets IN EXCLUSIVE MODE`);
       const rows = manager.getRepository(Secret);
       return work(rows, await rows.find());
     });

@@ -3,11 +3,9 @@ import type { QueryConfig } from 'pg';
 import type { DataSource } from 'typeorm';
 import { fingerprintOf } from '../core/digest.js';
 import type { AnyTable, Change } from '../core/state/table.js';
-import { SECOND } from '../core/time.js';
+import { MAX_CLOCK_SKEW } from '../platform/database/clock.js';
 import type { SealedGroup } from './group.js';
 import { searchColumns } from './search-columns.js';
-
-export const MAX_CLOCK_SKEW = 30 * SECOND;
 
 export interface CommitResult {
   committed: boolean;

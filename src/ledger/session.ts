@@ -1,4 +1,4 @@
-import type { Client, QueryResult } from 'pg';
+import type { Client, QueryConfig, QueryResult, QueryResultRow } from 'pg';
 import type { DataSource } from 'typeorm';
 import { Frontier } from '../core/merkle/tree.js';
 import { hasTotals, type WithTotals } from '../core/state/apply-usage.js';
@@ -7,15 +7,16 @@ import type { State } from '../core/state/state.js';
 import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
 import { SECOND } from '../core/time.js';
 import { unavailable } from '../platform/database/outage.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
+import { log } from '../platform/log.js';
 import { isSameHead, type Head } from './group.js';
 import type { LedgerHead } from './ledger.entities.js';
 
 const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledger_head';
 
-// The database ends the transaction of a replica that freezes while it holds the head.
-const LOCK_HEAD = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '3s'; ${READ_HEAD} FOR UPDATE`;
+const LOCK_HEAD = `BEGIN; ${endIfFrozen(3)}; ${READ_HEAD} FOR UPDATE`;
 
-type LockResults = [unknown, unknown, QueryResult<LedgerHead>, QueryResult<{ start: string | null }>];
+type LockResults = [unknown, unknown, unknown, QueryResult<LedgerHead>, QueryResult<{ start: string | null }>];
 
 const REWOUND =
   'The database has lost records that this server committed, so nothing is allowed. ' +
@@ -26,6 +27,8 @@ const PATIENCE = 10 * SECOND;
 
 /** The writer's reads, on the one connection that it has borrowed for a group. */
 export class Session {
+  private static namesStatements = true;
+
   private constructor(readonly client: Client) {}
 
   static async borrow<Result>(dataSource: DataSource, work: (session: Session) => Promise<Result>): Promise<Result> {
@@ -41,8 +44,23 @@ export class Session {
     }
   }
 
+  /**
+   * Whether a statement failed, and so changed nothing, because a pooler does not carry its name from one connection to
+   * the next. From then on none is named.
+   */
+  static stopsNaming(error: unknown): boolean {
+    if (!Session.namesStatements || !['26000', '42P05'].includes((error as { code?: string }).code ?? '')) return false;
+    log.warn('The pooler drops prepared statements, so each commit is now planned anew. See docs/reliability.md.');
+    Session.namesStatements = false;
+    return true;
+  }
+
+  prepared<Row extends QueryResultRow>(query: QueryConfig): Promise<QueryResult<Row>> {
+    return this.client.query<Row>(Session.namesStatements ? query : { ...query, name: undefined });
+  }
+
   async readHead(): Promise<Head> {
-    return headIn(await this.client.query<LedgerHead>({ name: 'read-head', text: READ_HEAD }));
+    return headIn(await this.prepared<LedgerHead>({ name: 'read-head', text: READ_HEAD }));
   }
 
   /** Runs `work` in a transaction that holds the head, and commits it. The head must have grown from `earlier`. */
@@ -50,8 +68,8 @@ export class Session {
     try {
       const next = `SELECT left(body, 100) AS start FROM records WHERE index = ${earlier?.tree.size ?? 0}`;
       const results = (await this.client.query(`${LOCK_HEAD}; ${next}`)) as unknown as LockResults;
-      const head = headIn(results[2]);
-      if (earlier && !follows(head, earlier, results[3].rows[0]?.start)) throw unavailable(REWOUND);
+      const head = headIn(results[3]);
+      if (earlier && !follows(head, earlier, results[4].rows[0]?.start)) throw unavailable(REWOUND);
       const result = await work(head);
       await this.client.query('COMMIT');
       return result;

@@ -4,10 +4,10 @@ import { State } from '../core/state/state.js';
 import { NotLoaded } from '../core/state/table.js';
 import type { Transaction } from '../core/state/transaction.js';
 import { SECOND } from '../core/time.js';
-import { unavailable } from '../platform/database/outage.js';
+import { refuseSkew } from '../platform/database/clock.js';
 import { metrics } from '../platform/metrics.js';
 import { Backlog } from './backlog.js';
-import { CommitStatements, MAX_CLOCK_SKEW, type CommitResult } from './commit-statement.js';
+import { CommitStatements, type CommitResult } from './commit-statement.js';
 import { Group, isSameHead, type Head } from './group.js';
 import { Session } from './session.js';
 
@@ -48,6 +48,7 @@ export class Writer {
     } catch (error) {
       this.forget(true);
       this.head = undefined;
+      if (Session.stopsNaming(error)) return this.write(jobs);
       throw error;
     }
     this.committed = this.head;
@@ -83,13 +84,9 @@ export class Writer {
       .hold(state.changes.splice(0), base.tree.size, group.now)
       .concat(backlog.release(settles ? Infinity : group.now));
     const sealed = group.seal(backlog.behindFrom);
-    const { rows } = await session.client.query<CommitResult>(this.statements.for(sealed, changes, Date.now()));
+    const { rows } = await session.prepared<CommitResult>(this.statements.for(sealed, changes, Date.now()));
     const [{ committed, skew }] = rows as [CommitResult];
-    if (Math.abs(skew) >= MAX_CLOCK_SKEW) {
-      throw unavailable(
-        `This server's clock is ${Math.round(skew / SECOND)} s from the database's, so it does not write.`,
-      );
-    }
+    refuseSkew(skew);
     if (committed) this.head = sealed.head;
     else for (const change of changes.reverse()) change.table.restore(change);
     return committed;

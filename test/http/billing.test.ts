@@ -58,6 +58,13 @@ describe('billing', () => {
     expect((await agent.call(SEARCH)).allowed).toBe(false);
   });
 
+  test('an idempotency key is forgotten after its `idempotency_ttl`', async () => {
+    const agent = await Agent.under(authority, permitting());
+    const { record } = await agent.call(SEARCH, { idempotency_key: 'brief', idempotency_ttl: 1 });
+    await new Promise((resolve) => setTimeout(resolve, 1100));
+    expect((await agent.call(SEARCH, { idempotency_key: 'brief' })).record).toBeGreaterThan(record);
+  });
+
   test('an idempotency key charges once, and belongs to one body, one API key and a good token', async () => {
     const agent = await Agent.under(authority, permitting({ duty: [priced('1')] }));
     const once = { idempotency_key: 'call-1' };

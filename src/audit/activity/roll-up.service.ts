@@ -6,6 +6,8 @@ import { Ledger } from '../../ledger/ledger.js';
 import type { Span } from '../../ledger/records.service.js';
 import { Settings } from '../../platform/config/settings.js';
 import { Chores } from '../../platform/database/chores.js';
+import { databaseTime } from '../../platform/database/clock.js';
+import { endIfFrozen } from '../../platform/database/transactions.js';
 import { keptAt } from './buckets.js';
 import { FRESH, IS_CURSOR, NO_JIT, unsummed } from './sums.js';
 
@@ -72,16 +74,17 @@ export class RollUp implements OnApplicationBootstrap {
 
   private add({ start, end }: Span): Promise<void> {
     return this.dataSource.transaction('READ COMMITTED', async (manager) => {
+      await manager.query(endIfFrozen(3));
       if (start === 0) await manager.query(START);
       const [, claimed] = await manager.query<[unknown, number]>(CLAIM, [start, end]);
       if (!claimed) return;
       await manager.query(NO_JIT);
-      await manager.query(ADD, [start, end, ...keptAt(Date.now())]);
+      await manager.query(ADD, [start, end, ...keptAt(await databaseTime(manager))]);
     });
   }
 
   private async expire(): Promise<void> {
-    const [widths, oldest] = keptAt(Date.now());
+    const [widths, oldest] = keptAt(await databaseTime(this.dataSource));
     for (const [place, width] of widths.entries()) {
       for (let deleted = EXPIRED_AT_ONCE; deleted === EXPIRED_AT_ONCE && !this.chores.stopping;) {
         [, deleted] = await this.givingWay(() =>

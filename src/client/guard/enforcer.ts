@@ -26,6 +26,8 @@ interface Introspection {
 
 const WELL_KNOWN = '/.well-known/oauth-protected-resource';
 const SIGNATURE_LENGTH = 4096;
+/** Seconds after which the link has given up sending a question again. */
+const RETRIES_END = 300;
 const NO_RAW_BODY =
   "A signed request's body is not at hand, so its signature counts as invalid. In Express, put " +
   'express.json({ verify: keepRawBody }) before the guard; in NestJS, create the application with rawBody: true.';
@@ -162,7 +164,7 @@ export class Enforcer {
 
   private async decide(question: object): Promise<Answer> {
     // The key is ours, never the agent's, so a replayed answer is to a call that has not been run.
-    const body = { ...question, audience: this.resource, idempotency_key: randomUUID() };
+    const body = { ...question, audience: this.resource, idempotency_key: randomUUID(), idempotency_ttl: RETRIES_END };
     const asked = this.link.ask<Answer>('/v1/authorize', body);
     try {
       return await this.inTime(asked);

@@ -4,6 +4,7 @@ import { MIGRATIONS } from '../../../migrations/index.js';
 import type { Settings } from '../config/settings.js';
 import { log } from '../log.js';
 import { messageOf, StartupError } from '../startup-error.js';
+import { endIfFrozen } from './transactions.js';
 
 export interface Database {
   dataSource: DataSource;
@@ -76,6 +77,7 @@ async function checkServer(dataSource: DataSource): Promise<void> {
 /** In one transaction under a lock, so that replicas which start together migrate once. */
 async function migrate(dataSource: DataSource): Promise<void> {
   await dataSource.transaction(async (manager) => {
+    await manager.query(endIfFrozen(10));
     await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
     const executor = new MigrationExecutor(dataSource, manager.queryRunner);
     const known = new Set(MIGRATIONS.map(({ name }) => name));

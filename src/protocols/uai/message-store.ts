@@ -4,13 +4,12 @@ import { SECOND } from '../../core/time.js';
 import { LIMITS } from '../../core/uai/tables.js';
 import type { AllowedCall } from '../../execution/executor.service.js';
 import { batched } from '../../platform/database/batches.js';
+import { NOW } from '../../platform/database/clock.js';
 import { StoredMessage, type MessageState, type Outcome } from './message.entity.js';
 
 export const LEASE = 15 * SECOND;
 const BATCH = 1000;
 
-// One clock for all replicas.
-const NOW = "(date_part('epoch', now()) * 1000)::bigint";
 const LEASE_END = `${NOW} + ${LEASE}`;
 
 const GIVEN = 'task_id, agent_id, message_id, hash, idempotency_key, body_hash, api_key_id, intent_uid, thread, mode';
