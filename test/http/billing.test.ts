@@ -61,7 +61,7 @@ describe('billing', () => {
   test('an idempotency key is forgotten after its `idempotency_ttl`', async () => {
     const agent = await Agent.under(authority, permitting());
     const { record } = await agent.call(SEARCH, { idempotency_key: 'brief', idempotency_ttl: 1 });
-    await new Promise((resolve) => setTimeout(resolve, 1100));
+    await setTimeout(1100);
     expect((await agent.call(SEARCH, { idempotency_key: 'brief' })).record).toBeGreaterThan(record);
   });
 
