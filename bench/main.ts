@@ -7,11 +7,18 @@ import { join } from 'node:path';
 const NEEDS: Record<string, string[]> = {
   authorize: ['wrk', 'opa'],
   issue: ['wrk'],
+  asking: ['wrk'],
+  gateways: ['wrk'],
+  library: ['wrk'],
   evaluate: ['opa'],
   embedded: ['wrk'],
   scale: ['wrk'],
   ledger: ['wrk'],
   features: ['wrk'],
+  commands: [],
+  backup: [],
+  replicas: ['wrk'],
+  soak: [],
 };
 
 const suites = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(NEEDS);

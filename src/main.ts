@@ -8,6 +8,7 @@ import { backupCommands } from './cli/backup/backup-commands.js';
 import { intentCommand, serviceCommand } from './cli/catalog/catalog-commands.js';
 import { command, lazily } from './cli/command.js';
 import { keyCommand } from './cli/keys/key-command.js';
+import { signingKeyCommand } from './cli/keys/signing-key-command.js';
 import { policyCommand } from './cli/policy/policy-command.js';
 import { runProgram } from './cli/run.js';
 import { tokenCommand } from './cli/tokens/token-command.js';
@@ -53,6 +54,7 @@ for (const each of [
   agentCommand(),
   tokenCommand(),
   keyCommand(),
+  signingKeyCommand(),
   ...accountCommands(),
   ...auditCommands(),
   ...backupCommands(),

@@ -3,11 +3,13 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeJwt } from 'jose';
+import { ADMIN_KEY } from '../../test/support/authority.js';
 import { launch } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
 import { fill } from '../fill.js';
 import { alternate, figure, memoryOf, show, showRuns, time } from '../measure.js';
 import { odrlOf } from '../workload.js';
+import { timePages } from './console.js';
 
 const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
 const RULES = Number(process.env.BENCH_RULES ?? 10);
@@ -98,6 +100,8 @@ export default async function (): Promise<void> {
       await offline(ours, size);
       await rate();
       if (wanted > SIZES[0]) continue;
+
+      await timePages(authority.url, ADMIN_KEY);
 
       const replay = (): Promise<unknown> =>
         authority.must('POST', '/v1/policies/default/replay', { policy: odrlOf(ours.rules, false) });

@@ -41,7 +41,7 @@ test("rotating the token key under load fails no call, here or at jose's key cac
 
 test('withdrawing a key ends its tokens and no others, and a new key takes over if it was signing', async () => {
   const [old, recent] = [agent.pat, await agent.token()];
-  await authority.must('DELETE', `/v1/signing-keys/${kidOf(old)}`);
+  expect((await authority.command('signing-key', 'withdraw', kidOf(old))).code).toBe(0);
   expect([await isAllowed(old), await isAllowed(recent)]).toEqual([false, true]);
   expect((await authority.all('/v1/tokens'))[0].status).toBe('revoked');
 
@@ -50,13 +50,13 @@ test('withdrawing a key ends its tokens and no others, and a new key takes over 
   expect([await isAllowed(recent), await isAllowed(agent.pat)]).toEqual([false, true]);
   expect([await published(), await statuses()]).toEqual([[kidOf(agent.pat)], ['withdrawn', 'withdrawn', 'signing']]);
 
-  const checkpointKey = (await authority.all('/v1/signing-keys')).find(({ use }) => use === 'checkpoint');
+  const checkpointKey = (await authority.command('signing-key', 'list')).items.find(({ use }) => use === 'checkpoint');
   expect((await authority.admin('DELETE', `/v1/signing-keys/${checkpointKey.kid}`)).status).toBe(409);
   expect(await authority.verify()).toMatchObject({ code: 0 });
 });
 
 test('by default a new key waits ten minutes', async () => {
-  const { signs_from, record } = await authority.must('POST', '/v1/signing-keys');
+  const { signs_from, record } = await authority.command('signing-key', 'rotate');
   const { time } = await authority.must('GET', `/v1/records/${record}`);
   expect(Date.parse(signs_from) - Date.parse(time)).toBe(600_000);
 });
