@@ -57,6 +57,7 @@ test('faults are marked in place, and stop publishing', async ({ page, visitor, 
   await authority.publish('faulty', permitting());
   await visitor.signIn(authority, '/policies/faulty');
   await asJson(page);
+  await expect(page.locator('.cm-line').first()).toHaveText('{');
   await editorOf(page).fill(JSON.stringify(permitting({ constrant: [] }), null, 2));
   await expect(page.locator('.cm-lintRange-error')).toHaveText('"constrant"');
   await expect(visitor.region('In plain words')).toContainText(/Did you mean constraint\?.*Line 8/);

@@ -4905,6 +4905,8 @@ export interface operations {
                     signature?: string;
                     body_digest?: string;
                     idempotency_key?: string;
+                    /** @description Seconds for which the key is remembered; a day by default. */
+                    idempotency_ttl?: number;
                     dry_run?: boolean;
                 };
             };

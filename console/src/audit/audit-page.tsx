@@ -23,10 +23,20 @@ const CSV_PAGE = 1000;
 const CSV_PAGES = 100;
 
 const COLUMNS: Column<Recorded>[] = [
-  { name: 'Record', cell: ({ index }) => <RecordLink index={index} /> },
-  { name: 'Time', cell: ({ time }) => <Time at={time} exact /> },
+  {
+    name: 'Record',
+    cell: ({ index, time }) => (
+      <>
+        <RecordLink index={index} />
+        <Text size="xs" c="dimmed" hiddenFrom="lg">
+          <Time at={time} />
+        </Text>
+      </>
+    ),
+  },
+  { name: 'Time', cell: ({ time }) => <Time at={time} exact />, wideOnly: true },
   { name: 'Kind', cell: (record) => <KindStatus record={record} /> },
-  { name: 'Agent', cell: (record) => 'agent_id' in record && <AgentLink id={record.agent_id} />, width: '25%' },
+  { name: 'Agent', cell: (record) => 'agent_id' in record && <AgentLink id={record.agent_id} />, width: '28%' },
   {
     name: 'What happened',
     cell: (record) => (
@@ -39,7 +49,7 @@ const COLUMNS: Column<Recorded>[] = [
         )}
       </>
     ),
-    width: '36%',
+    width: '34%',
   },
   { name: 'Charge', kind: 'number', cell: (record) => record.kind === 'decision' && moneys(record.charges ?? [], '') },
 ];

@@ -21,7 +21,7 @@ export function describe(record: Recorded): string {
     case 'tally':
       return `${plural(talliedIn(record), 'further denial')} in one minute`;
     case 'policy':
-      return `${record.text ? 'Published' : 'Changed who can sign'} ${record.policy}, version ${record.version}`;
+      return `${record.text ? 'Published' : 'Changed the visibility or grace period of'} ${record.policy}, version ${record.version}`;
     case 'agent':
       return `Saved as ${record.status}`;
     case 'intent':

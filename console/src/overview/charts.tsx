@@ -58,7 +58,7 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
   ));
   return (
     <Grid gap="lg">
-      <Grid.Col span={{ base: 12, sm: currency ? 7.5 : 12 }}>
+      <Grid.Col span={{ base: 12, lg: currency ? 7.5 : 12 }}>
         <Section title="Calls" actions={legend}>
           <BarChart
             {...shared}
@@ -72,7 +72,7 @@ export default function Charts({ buckets, bucket_seconds, charges }: Overview) {
         </Section>
       </Grid.Col>
       {currency && (
-        <Grid.Col span={{ base: 12, sm: 4.5 }}>
+        <Grid.Col span={{ base: 12, lg: 4.5 }}>
           <Section
             title={`Charges in ${currency}`}
             actions={

@@ -116,7 +116,7 @@ function Traffic(overview: Overview) {
       <Suspense fallback={<div className="card" style={{ height: 320 }} aria-busy />}>
         <Charts {...overview} />
       </Suspense>
-      <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
+      <SimpleGrid cols={{ base: 1, lg: 2 }} spacing="lg">
         <Section title="Denials by reason">
           {!denials.length && <Empty title="Nothing was denied">Every call in this period kept to its terms.</Empty>}
           <Stack gap="sm">

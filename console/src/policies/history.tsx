@@ -135,7 +135,7 @@ function Signatories(path: { name: string; version: number }) {
         columns={[
           { name: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} /> },
           { name: 'Signed', cell: ({ agreed_at }) => <Time at={agreed_at} /> },
-          { name: 'Agreement', cell: ({ record }) => <RecordLink index={record} /> },
+          { name: 'Agreement', cell: ({ record }) => <RecordLink index={record} />, wideOnly: true },
           { name: 'Live tokens', kind: 'number', cell: ({ live_tokens }) => count(live_tokens) },
         ]}
       />

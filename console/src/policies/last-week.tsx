@@ -1,8 +1,7 @@
-import { Button, Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Button, Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { client, dataOf, withPolicy } from '../api/client';
 import type { Replay } from '../api/types';
-import { DataTable } from '../ui/data-table';
 import { count, label, money, moneys, plural } from '../ui/format';
 import { AgentLink, RecordLink } from '../ui/links';
 import { Figure } from '../ui/page';
@@ -10,7 +9,8 @@ import { Failure } from '../ui/states';
 import { Notice } from '../ui/status';
 import { titleOfCode } from '../ui/verdict';
 
-const EXAMPLES_SHOWN = 8;
+const CHANGES = ['newly_denied', 'newly_allowed', 'charged_otherwise'];
+const EXAMPLES_OF_EACH = 2;
 
 /** A replay reads a week of records, so it runs when asked, not at each edit. */
 export function LastWeek({ name, text, disabled }: { name: string; text: string; disabled: boolean }) {
@@ -59,17 +59,17 @@ function Outcome({ replayed, changed, newly_denied, newly_allowed, charged_other
           {money({ amount: recorded, currency })}.
         </Text>
       ))}
-      <DataTable
-        name="Examples"
-        rows={examples.slice(0, EXAMPLES_SHOWN)}
-        keyOf={({ record }) => record}
-        empty={null}
-        columns={[
-          { name: 'Example', cell: ({ record }) => <RecordLink index={record} /> },
-          { name: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} />, width: '32%' },
-          { name: 'Under the draft', cell: changeIn },
-        ]}
-      />
+      <Title order={3}>For example</Title>
+      {CHANGES.flatMap((kind) => examples.filter(({ change }) => change === kind).slice(0, EXAMPLES_OF_EACH)).map(
+        (example) => (
+          <div key={example.record}>
+            <Text>
+              <RecordLink index={example.record} /> by <AgentLink id={example.agent_id} />
+            </Text>
+            <Text c="dimmed">{changeIn(example)}</Text>
+          </div>
+        ),
+      )}
     </Stack>
   );
 }
@@ -77,5 +77,5 @@ function Outcome({ replayed, changed, newly_denied, newly_allowed, charged_other
 function changeIn({ change, recorded, draft }: Replay['examples'][number]): string {
   if (change === 'charged_otherwise')
     return `${moneys(draft.charges, 'Free')}, not ${moneys(recorded.charges, 'free')}`;
-  return change === 'newly_denied' ? titleOfCode(draft.code) : label(change);
+  return change === 'newly_denied' ? `Newly denied. ${titleOfCode(draft.code)}` : label(change);
 }

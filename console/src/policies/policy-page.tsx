@@ -5,6 +5,7 @@ import { usePolicies } from '../api/lists';
 import type { Policy } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
+import { laidOut } from '../ui/json';
 import { LinkButton } from '../ui/links';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
@@ -19,6 +20,11 @@ import { Workbench } from './workbench';
 
 const BACK = { to: '/policies', label: 'Policies' };
 
+/** A program publishes on one line, which nobody can edit. A person's own layout is kept. */
+const readable = (text: string): string => (text.trim().includes('\n') ? text : laidOut(text));
+
+const withReadableText = (policy: Policy): Policy => ({ ...policy, text: readable(policy.text) });
+
 export default function PolicyPage() {
   const { name = '' } = useParams();
   const policies = usePolicies();
@@ -27,7 +33,7 @@ export default function PolicyPage() {
     'get',
     '/v1/policies/{name}',
     { params: { path: { name } } },
-    { enabled: exists === true },
+    { enabled: exists === true, select: withReadableText },
   );
   const hasDraft = useIsAdmin() && draftNames().includes(name);
   if (published.data || (policies.data && hasDraft && !(exists && published.isError))) {
@@ -125,7 +131,7 @@ function Editor({ name, published }: { name: string; published: Policy | undefin
                 draft
                   ? undefined
                   : (old) => {
-                      edit(old);
+                      edit(readable(old));
                       setTab('terms');
                     }
               }

@@ -47,6 +47,8 @@ export const cssVariables: CSSVariablesResolver = () => ({
     '--mantine-color-dimmed': '#5c6472',
     '--mantine-color-placeholder': '#6d7582',
     '--mantine-color-anchor': '#3451c9',
+    '--mantine-color-indigo-light': '#ebefff',
+    '--mantine-color-indigo-light-hover': '#dbe4ff',
     '--mantine-color-error': '#b42323',
     '--mantine-color-red-filled': '#c92a2a',
     '--mantine-color-red-filled-hover': '#b42323',

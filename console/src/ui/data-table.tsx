@@ -8,6 +8,8 @@ export interface Column<Row> {
   /** `actions` has a heading only for screen readers. */
   kind?: 'number' | 'actions';
   width?: number | string;
+  /** Left out at a tablet's width. */
+  wideOnly?: true;
 }
 
 interface TableProps<Row> {
@@ -25,8 +27,8 @@ export function DataTable<Row>({ name, rows, keyOf, empty, ...props }: TableProp
     <Table aria-label={name} verticalSpacing="xs">
       <Table.Thead>
         <Table.Tr>
-          {columns.map(({ name, kind, width }) => (
-            <Table.Th key={name} w={width} ta={kind && 'right'}>
+          {columns.map(({ name, kind, width, wideOnly }) => (
+            <Table.Th key={name} w={width} visibleFrom={wideOnly && 'lg'} ta={kind && 'right'}>
               {kind === 'actions' ? <VisuallyHidden>{name}</VisuallyHidden> : name}
             </Table.Th>
           ))}
@@ -35,8 +37,8 @@ export function DataTable<Row>({ name, rows, keyOf, empty, ...props }: TableProp
       <Table.Tbody>
         {rows.map((row, position) => (
           <Table.Tr key={keyOf(row, position)}>
-            {columns.map(({ name, kind, cell }) => (
-              <Table.Td key={name} ta={kind && 'right'} className={kind && 'nowrap'}>
+            {columns.map(({ name, kind, cell, wideOnly }) => (
+              <Table.Td key={name} ta={kind && 'right'} className={kind && 'nowrap'} visibleFrom={wideOnly && 'lg'}>
                 {cell(row)}
               </Table.Td>
             ))}

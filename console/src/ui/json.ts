@@ -19,3 +19,8 @@ export function objectIn(text: string, field: string): JsonObject {
 }
 
 export const pretty = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+export function laidOut(text: string): string {
+  const value = exactValueOf(text);
+  return value === undefined ? text : pretty(value);
+}

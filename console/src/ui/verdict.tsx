@@ -17,7 +17,18 @@ interface VerdictProps {
 }
 
 export const Verdict = ({ allowed, code, reasons = [], place, children }: VerdictProps) => (
-  <Notice tone={allowed ? 'good' : 'bad'} title={allowed ? 'Allowed' : `Denied. ${titleOfCode(code)} (${code ?? ''})`}>
+  <Notice
+    tone={allowed ? 'good' : 'bad'}
+    title={
+      allowed ? (
+        'Allowed'
+      ) : (
+        <>
+          Denied. {titleOfCode(code)} <span className="nowrap">({code})</span>
+        </>
+      )
+    }
+  >
     <Stack gap={4}>
       {reasons.map(({ message, pointer }, at) => (
         <Text key={at}>

@@ -2,15 +2,10 @@ import { unifiedMergeView } from '@codemirror/merge';
 import { EditorState } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { useEffect, useRef } from 'react';
-import { exactValueOf, pretty } from '../../ui/json';
+import { laidOut } from '../../ui/json';
 import { basics } from './basics';
 
-/** So that a change of layout is not shown as a change. */
-function laidOut(text: string): string {
-  const value = exactValueOf(text);
-  return value === undefined ? text : pretty(value);
-}
-
+/** Both sides are laid out alike, so that a change of layout is not shown as a change. */
 export function JsonDiff({ before, after }: { before: string; after: string }) {
   const parent = useRef<HTMLDivElement>(null);
   useEffect(() => {
