@@ -67,8 +67,9 @@ async function drive(
   const random = new Random(seed, 'faults');
   async function inflictFaults(): Promise<void> {
     const end = performance.now() + seconds * 1000;
-    // In shuffled rounds, so that every kind comes up early.
-    for (let round: Fault[] = []; performance.now() < end && !interrupted.aborted;) {
+    // In shuffled rounds, and the first is always finished, so that every kind comes up.
+    const goesOn = () => performance.now() < end || cluster.inflicted.length < faults.length;
+    for (let round: Fault[] = []; goesOn() && !interrupted.aborted;) {
       if (!round.length) round = random.shuffled(faults);
       await setTimeout(random.between(500, 2000));
       if (faults.length) await cluster.inflict(round.pop(), random);
