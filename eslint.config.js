@@ -19,6 +19,7 @@ const LAYERS = [
   'duties',
   'billing',
   'audit',
+  'backup',
   'execution',
   'protocols',
   'console',

@@ -4,6 +4,7 @@ import { Agent, AgentKey, Enrolment } from './agents/agents.entities.js';
 import { AgentsModule } from './agents/agents.module.js';
 import { ACTIVITY_ENTITIES } from './audit/activity/activity.entities.js';
 import { AuditModule } from './audit/audit.module.js';
+import { BackupModule } from './backup/backup.module.js';
 import { Balance } from './billing/balance.entity.js';
 import { BillingModule } from './billing/billing.module.js';
 import { Service, StoredIntent } from './catalog/catalog.entities.js';
@@ -53,6 +54,7 @@ export const ENTITIES = [
     DutiesModule,
     BillingModule,
     AuditModule,
+    BackupModule,
     UimModule,
     UaiModule,
     OAuthModule,

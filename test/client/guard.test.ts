@@ -157,6 +157,20 @@ describe('when things go wrong', () => {
     expect([runsOf(agent), await chargesOf(agent)]).toEqual([1, usd('0.25')]);
   });
 
+  test('a decision whose every reply is lost is refused, then found and credited', async () => {
+    const [agent, server] = [await Agent.under(authority, PAID), await serve(route(), { authority: proxy.url })];
+    const lose = (left) => (_, socket) => {
+      if (left > 1) proxy.once('/v1/authorize', lose(left - 1));
+      socket.destroy();
+    };
+    proxy.once('/v1/authorize', lose(3));
+    expect(refusal(await post(server.url, agent.pat, {}))).toEqual([503, 'UIM-SRV-002']);
+    await server.guard.close();
+    expect([runsOf(agent), await chargesOf(agent)]).toEqual([0, usd('0')]);
+    const records = await authority.all(`/v1/records?agent_id=${agent.id}`);
+    expect(records.slice(-2).map(({ kind }) => kind)).toEqual(['decision', 'outcome']);
+  });
+
   test('a decision that comes too late is refused, and credited even if the first report is lost', async () => {
     const agent = await Agent.under(authority, PAID);
     const server = await serve(route(), { authority: proxy.url, timeoutMs: 50 });

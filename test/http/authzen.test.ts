@@ -63,6 +63,11 @@ test('a batch takes defaults, keeps its order, stops as asked, and denies a faul
   expect((await askAll({ resource: undefined, evaluations: [{}] })).evaluations[0].context.error.status).toBe(400);
 });
 
+test('many full batches at once leave room in the queue', async () => {
+  const replies = await Promise.all(Array.from({ length: 15 }, () => askAll({ evaluations: Array(1000).fill({}) })));
+  for (const { evaluations } of replies) expect(evaluations).toEqual(Array(1000).fill({ decision: true }));
+});
+
 test('asking spends and records nothing, but sees what calls have spent, and a revocation', async () => {
   const before = await authority.must('GET', '/v1/ledger/checkpoint');
   expect([await ask(), await ask()]).toEqual([{ decision: true }, { decision: true }]);

@@ -132,6 +132,8 @@ test('only a standing agreement to the current version buys a token', async () =
   await authority.revoke({ agent_id: revoked.id });
   await authority.must('PATCH', suspended.path, { status: 'suspended' });
   await authority.must('PATCH', rekeyed.path, { public_key: new Agent(authority).pem });
+  const asked = await authority.form('/oauth/introspect', { token: 'a', ...(await suspended.assertion()) });
+  expect(errorOf(asked)).toEqual([401, 'invalid_client']);
   expect(await Promise.all([outdated, revoked, suspended, rekeyed].map(status))).toEqual([
     [400, 'unauthorized_client'],
     [400, 'unauthorized_client'],

@@ -50,6 +50,8 @@ test.each([
   ['/1%3Acancel', ['/{id}', '/{id}:cancel'], /Spell/],
   ['/a?do=erase', ['/a?do=read'], /Spell/],
   ['/a?do=read&do=erase', ['/a?do=read'], /Spell/],
+  ['/a??do=read', ['/a?do=read'], /Spell/],
+  ['/a?q=1#&do=read', ['/a?do=read'], /fragment/],
   ['/..', ['/{id}'], /dot segment/],
   ['/.%2E%20', ['/{id}'], /dot segment/],
   ['/%25%32%65', ['/{id}'], /escaped twice/],

@@ -21,7 +21,8 @@ export async function withStore<Result>(
   await import('reflect-metadata');
   const { ENTITIES } = await import('../../app.module.js');
   const { openDatabase } = await import('../../platform/database/database.js');
-  const database = await openDatabase(settings, ENTITIES);
+  // A backup must change nothing, and a restore starts from the backup's own schema.
+  const database = await openDatabase(settings, ENTITIES, { migrates: false });
   try {
     return await work(database.dataSource);
   } finally {

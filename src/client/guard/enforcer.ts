@@ -169,11 +169,20 @@ export class Enforcer {
     try {
       return await this.inTime(asked);
     } catch (error) {
-      // An answer that comes too late has charged for a call that was refused.
-      const credit = (late: Answer): void => (late.allowed ? this.settlerOf(late)(true) : undefined);
-      this.inBackground(asked.then(credit, () => undefined));
+      this.inBackground(this.creditIfCharged(asked, body).catch((cause: unknown) => this.tell(cause)));
       throw error;
     }
+  }
+
+  /** A call that was refused here may have been charged there, if the answer came too late or never. */
+  private async creditIfCharged(asked: Promise<Answer>, body: object): Promise<void> {
+    const late = await asked.catch((error: unknown) =>
+      // A dry run finds the first answer, and spends nothing if there was none.
+      error instanceof Unreachable && error.mayHaveActed
+        ? this.link.ask<Answer>('/v1/authorize', { ...body, dry_run: true }, true)
+        : undefined,
+    );
+    if (late?.allowed && late.record !== null) this.settlerOf(late)(true);
   }
 
   private settlerOf({ record, metered }: Answer): Pass['settle'] {

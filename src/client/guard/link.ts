@@ -10,7 +10,14 @@ const SILENCE = 30 * SECOND;
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'UND_ERR_CLOSED'];
 
 /** The authority did not answer, or could not. */
-export class Unreachable extends Error {}
+export class Unreachable extends Error {
+  constructor(
+    message: string,
+    readonly mayHaveActed = true,
+  ) {
+    super(message);
+  }
+}
 
 /** Requests to the authority, over connections that are kept open. Each must be safe to send twice. */
 export class Link {
@@ -27,8 +34,9 @@ export class Link {
     this.headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
   }
 
-  /** It keeps trying for about 18 seconds if `persistent`, or once a reply was lost, as the request may then have taken effect. */
+  /** It keeps trying for about 18 seconds if `persistent`. */
   async ask<Reply>(path: string, body?: object, persistent = false): Promise<Reply> {
+    let wasSent = false;
     for (let tries = 0; ; tries++) {
       const reply = await this.send(path, body).catch((error: unknown) => error as NodeJS.ErrnoException);
       const isLost = !('status' in reply);
@@ -38,8 +46,8 @@ export class Link {
         : `answered ${reply.status}: ${reply.text.slice(0, 300)}`;
       const message = `${this.url.origin}${this.prefix}${path} ${what}`;
       if (!isLost && reply.status < 500) throw new Error(message);
-      persistent ||= isLost && !NEVER_SENT.includes(reply.code ?? '');
-      if (tries >= (persistent ? PAUSES.length : QUICK_PAUSES)) throw new Unreachable(message);
+      wasSent ||= !isLost || !NEVER_SENT.includes(reply.code ?? '');
+      if (tries >= (persistent ? PAUSES.length : QUICK_PAUSES)) throw new Unreachable(message, wasSent);
       await setTimeout(PAUSES[tries]);
     }
   }

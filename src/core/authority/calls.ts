@@ -128,8 +128,8 @@ export const recordOfRepeat = (view: View, by: string | undefined, agentId: stri
 
 // The token and the signature are left out of the digest, since an honest retry may have new ones.
 function repeatOf(agentId: string, request: CallRequest): Repeat | undefined {
-  const { by, idempotency_key, dry_run, intent_uid, context = {}, audience, attested, body_digest } = request;
-  if (idempotency_key === undefined || dry_run) return undefined;
+  const { by, idempotency_key, intent_uid, context = {}, audience, attested, body_digest } = request;
+  if (idempotency_key === undefined) return undefined;
   const facts = Object.entries(context).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     id: repeatId(by, agentId, idempotency_key),

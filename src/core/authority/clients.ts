@@ -2,7 +2,7 @@
 import { isOwnAddress } from '../decision/audience.js';
 import { digestOf } from '../digest.js';
 import { Refusal } from '../refusal.js';
-import { checkAssertion } from '../signing/assertion.js';
+import { checkAssertion, LONGEST_LIFE } from '../signing/assertion.js';
 import type { SignedContent } from '../signing/jws.js';
 import { publicKeyAt } from '../signing/key-cache.js';
 import type { PublicKey } from '../signing/public-key.js';
@@ -13,6 +13,7 @@ import type { State } from '../state/state.js';
 import type { Transaction, View } from '../state/transaction.js';
 import { SECOND, timestamp } from '../time.js';
 import { grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
+import { doubtAbout, refuseWhileHeld } from './recovery.js';
 import { requireOpenAgreement } from './reissue.js';
 import { refuseOn, suspensionOf } from './standing.js';
 import { trustInSignature, type Arrival } from './trust.js';
@@ -45,7 +46,11 @@ function authenticate({ state, now }: View, assertion: Assertion): { agent: Agen
   if (agent.key_thumbprint !== key.thumbprint || state.agentKeys.require(key.thumbprint).revoked_record) {
     throw unknownClient();
   }
+  refuseOn(suspensionOf(agent));
   const { jti, freshUntil } = checkAssertion(payload, agentId, audiences, now);
+  refuseWhileHeld(state);
+  const doubt = doubtAbout({ state, now }, payload, LONGEST_LIFE);
+  if (doubt) throw new Refusal('signature_stale', doubt);
   const digest = digestOf(JSON.stringify([agentId, jti]));
   if (state.markOf(markIds.signature(digest), now)) {
     throw new Refusal('signature_stale', 'This client assertion was used before. Sign one with a new `jti`.');
@@ -66,7 +71,6 @@ export interface ClientOrder extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' |
 /** The token cannot be renewed, as another assertion gets another. */
 export function issueForAssertion(tx: Transaction, assertion: Assertion, order: ClientOrder): PatClaims {
   const { agent, signature } = authenticate(tx, assertion);
-  refuseOn(suspensionOf(agent));
   const agreement = requireOpenAgreement(tx, agent, order.policy);
   if (order.audience !== undefined && !isOwnResource(tx.state, order.audience)) {
     throw Refusal.at('/resource', "The resource is not at the service's URL, nor at that of any intent's endpoint.");

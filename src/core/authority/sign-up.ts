@@ -10,6 +10,7 @@ import type { Transaction, View } from '../state/transaction.js';
 import { MINUTE, SECOND, timestamp } from '../time.js';
 import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
+import { doubtAbout, nonceSubject, refuseWhileHeld, wasRestored } from './recovery.js';
 import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
 import { trustInSignature, type Arrival } from './trust.js';
 
@@ -38,7 +39,7 @@ export function offersTo(view: View, agentId: string, digest: string | undefined
   return versions.map((version) => ({
     signable: state.library.signableOf(version.digest),
     // Two minutes more than are fresh, so that a late signer is told it is late.
-    nonces: nonces.recent(version.digest, now, FRESHNESS / MINUTE + 2),
+    nonces: nonces.recent(nonceSubject(state, version.digest), now, FRESHNESS / MINUTE + 2),
   }));
 }
 
@@ -47,6 +48,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   const { state, now } = tx;
   const { agentId, key, signed, issuer } = application;
 
+  refuseWhileHeld(state);
   const known = state.agents.get(agentId);
   const obstacle =
     known && known.key_thumbprint !== key.thumbprint
@@ -63,11 +65,12 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   if (!version) throw notOpen();
   const { digest } = version;
 
-  const freshNonce = nonces.isFresh(signed.payload.nonce, digest, now);
+  const freshNonce = nonces.isFresh(signed.payload.nonce, nonceSubject(state, digest), now);
   const { purpose, freshUntil } = checkClaims(signed.payload, { agentId, issuer, now, freshNonce });
+  if (!freshNonce) refuseIfFromBeforeRestore(tx, signed.payload);
   const signature = { digest: signatureDigest(key, signed.input), fresh_until: timestamp(freshUntil) };
   if (state.markOf(markIds.signature(signature.digest), now)) {
-    throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(digest, now), now);
+    throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(nonceSubject(state, digest), now), now);
   }
 
   // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
@@ -95,6 +98,13 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   const { jti, ttl, intents } = application;
   const chainEndsAt = now + CHAIN_LIFETIME;
   return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
+}
+
+function refuseIfFromBeforeRestore(view: View, signed: Record<string, unknown>): void {
+  // Beside a nonce any `exp` was accepted, so no time shows that such a document is unspent.
+  const hasOldNonce = 'nonce' in signed && wasRestored(view.state);
+  const doubt = hasOldNonce ? 'The `nonce` is old. Fetch the policy again.' : doubtAbout(view, signed, FRESHNESS);
+  if (doubt) throw new Refusal('signature_stale', doubt);
 }
 
 export const signatureDigest = (key: PublicKey, input: Buffer): string =>

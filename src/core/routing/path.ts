@@ -18,7 +18,7 @@ const LONGEST = 8192;
 
 const FAULTS_AS_SENT: [RegExp, string][] = [
   [/^(?!\/)/, 'does not begin with a slash'],
-  [/[^!-~]|#/, 'holds a character that must be escaped'],
+  [/[^!-~]/, 'holds a character that must be escaped'],
   [/%2f/i, 'holds an escaped slash'],
   [/\/\//, 'holds an empty segment'],
 ];
@@ -36,6 +36,7 @@ export function readPath(target: string): Path {
   const queryAt = target.indexOf('?');
   const text = queryAt < 0 ? target : target.slice(0, queryAt);
   if (text.length > LONGEST) throw refusal(`is longer than ${LONGEST} characters`);
+  if (target.includes('#')) throw refusal('holds a fragment');
   for (const [pattern, fault] of FAULTS_AS_SENT) if (pattern.test(text)) throw refusal(fault);
   const plain = decoded(text);
   for (const [pattern, fault] of FAULTS_ONCE_DECODED) if (pattern.test(plain)) throw refusal(fault);

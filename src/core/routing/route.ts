@@ -49,7 +49,7 @@ export const resembles = (route: Route, path: Path): boolean => fitsAll(route.fo
 export function isSpeltAs(route: Route, path: Path): boolean {
   if (route.trailingSlash !== path.trailingSlash || !fitsAll(route.segments, path.segments)) return false;
   if (!route.fixedQuery.length) return true;
-  const [fixed, given] = [new URLSearchParams(route.fixedQuery), new URLSearchParams(path.query)];
+  const [fixed, given] = [new URLSearchParams(route.fixedQuery), new URLSearchParams(`?${path.query}`)];
   const valuesIn = (query: URLSearchParams, name: string): string => JSON.stringify(query.getAll(name));
   return route.fixedQuery.every(([name]) => valuesIn(fixed, name) === valuesIn(given, name));
 }

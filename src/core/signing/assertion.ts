@@ -6,7 +6,7 @@ import { checkTimes, namesAudience } from './claims.js';
 // Signed policies and request signatures are in the ledger, and have other members. None of them must pass for this.
 const CLAIMS = ['iss', 'sub', 'aud', 'exp', 'nbf', 'iat', 'jti'];
 
-const LONGEST_LIFE = HOUR;
+export const LONGEST_LIFE = HOUR;
 
 /** Gives its `jti`, and until when it could pass, and so must be remembered as used. */
 export function checkAssertion(

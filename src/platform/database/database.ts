@@ -15,8 +15,12 @@ const OLDEST_POSTGRES = 15;
 const CONNECT_TIMEOUT = 5000;
 const MIGRATION_LOCK = 0x70_61_74;
 
-/** Opens PostgreSQL, or else the embedded store, and brings its schema up to date. */
-export async function openDatabase(settings: Settings, entities: DataSourceOptions['entities']): Promise<Database> {
+/** Opens PostgreSQL, or else the embedded store. It refuses a newer schema, and by default migrates an older one. */
+export async function openDatabase(
+  settings: Settings,
+  entities: DataSourceOptions['entities'],
+  { migrates = true } = {},
+): Promise<Database> {
   const { databaseUrl: url } = settings;
   const embedded = url ? undefined : await openEmbeddedStore(settings.dataDir);
   const dataSource = new DataSource({
@@ -43,7 +47,7 @@ export async function openDatabase(settings: Settings, entities: DataSourceOptio
   try {
     await dataSource.initialize();
     if (url) await checkServer(dataSource);
-    await migrate(dataSource);
+    await migrate(dataSource, migrates);
   } catch (error) {
     await close();
     if (error instanceof StartupError) throw error;
@@ -75,7 +79,7 @@ async function checkServer(dataSource: DataSource): Promise<void> {
 }
 
 /** In one transaction under a lock, so that replicas which start together migrate once. */
-async function migrate(dataSource: DataSource): Promise<void> {
+async function migrate(dataSource: DataSource, runsPending: boolean): Promise<void> {
   await dataSource.transaction(async (manager) => {
     await manager.query(endIfFrozen(10));
     await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
@@ -87,6 +91,6 @@ async function migrate(dataSource: DataSource): Promise<void> {
         `A newer pat-authority has migrated this database (${newer.name}). Run that release or a later one.`,
       );
     }
-    await executor.executePendingMigrations();
+    if (runsPending) await executor.executePendingMigrations();
   });
 }

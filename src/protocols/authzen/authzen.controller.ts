@@ -20,6 +20,9 @@ const ASKS = {
   description: "Asks of the agent's standing agreement and spends nothing, so it cannot enforce a limit or a price.",
 } as const;
 
+/** Each item is a command, so that missing rows are loaded together. A batch must not fill the queue that calls share. */
+const AT_ONCE = 25;
+
 const STOP_AT = { execute_all: undefined, deny_on_first_deny: false, permit_on_first_permit: true };
 
 @ApiTags('AuthZEN')
@@ -53,10 +56,12 @@ export class AuthzenController {
   async several({ body, caller }: FastifyRequest<{ Body: Evaluations }>): Promise<AllDecided> {
     const { evaluations = [], options, subject, action, resource, context } = body;
     if (!evaluations.length) return this.ask(caller, body);
-    // A command each, so that the rows which they miss are loaded together.
-    const all = await Promise.all(
-      evaluations.map((item) => this.ask(caller, { subject, action, resource, context, ...item }).catch(asItemError)),
-    );
+    const all: Decided[] = [];
+    while (all.length < evaluations.length) {
+      const slice = evaluations.slice(all.length, all.length + AT_ONCE);
+      const asked = slice.map((item) => this.ask(caller, { subject, action, resource, context, ...item }));
+      all.push(...(await Promise.all(asked.map((one) => one.catch(asItemError)))));
+    }
     const last = all.findIndex(({ decision }) => decision === STOP_AT[options?.evaluations_semantic ?? 'execute_all']);
     return { evaluations: last < 0 ? all : all.slice(0, last + 1) };
   }

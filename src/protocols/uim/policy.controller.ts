@@ -1,6 +1,7 @@
 import { Controller, Get, Header, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { DEFAULT_POLICY } from '../../core/authority/agents.js';
+import { nonceSubject } from '../../core/authority/recovery.js';
 import { DIGEST_PATTERN } from '../../core/digest.js';
 import { Refusal } from '../../core/refusal.js';
 import type { State } from '../../core/state/state.js';
@@ -55,11 +56,11 @@ export class PolicyController {
   }
 
   private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute'): Promise<string> {
-    const { signable, digest, now } = await this.ledger.read(({ state, now }) => {
+    const { signable, subject, now } = await this.ledger.read(({ state, now }) => {
       const digest = chosenDigest(state, choice);
-      return { signable: state.library.signableOf(digest), digest, now };
+      return { signable: state.library.signableOf(digest), subject: nonceSubject(state, digest), now };
     });
-    return signable.served(this.issuer.nonces[nonce](digest, now));
+    return signable.served(this.issuer.nonces[nonce](subject, now));
   }
 }
 
