@@ -6,6 +6,8 @@ import { createHmac } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { constants, createGunzip, createGzip } from 'node:zlib';
+import { Type, type Static, type TSchema } from '@sinclair/typebox';
+import { Value } from '@sinclair/typebox/value';
 import { StartupError } from '../platform/startup-error.js';
 
 const FORMAT = 'pat-authority backup';
@@ -32,6 +34,10 @@ export interface Batch {
   /** A JSON array on one line. Each row is an object, and each value is its column's text or null. */
   rows: string;
 }
+
+const Text = Type.String();
+const HeaderLine = Type.Object({ format: Type.Literal(FORMAT), schema: Text, program: Text, key_check: Text });
+const SummaryLine = Type.Object({ summary: Type.Object({ origin: Text, size: Type.Integer(), taken_at: Text }) });
 
 type Mac = ReturnType<typeof createHmac>;
 
@@ -99,7 +105,7 @@ export async function decode(
   const [summary, trailer] = rest;
   if (!header) throw notBackup(file);
   if (!summary || !trailer || (mac && trailer !== trailerFor(mac))) throw damaged(file);
-  return { ...header, ...(JSON.parse(summary) as { summary: Summary }).summary };
+  return { ...header, ...readLine(summary, SummaryLine, file).summary };
 }
 
 async function* linesOf(file: string): AsyncGenerator<string> {
@@ -125,11 +131,19 @@ async function* linesOf(file: string): AsyncGenerator<string> {
 
 function headerIn(line: string, file: string): Header {
   if (!line.startsWith(`{"format":"${FORMAT}",`)) throw notBackup(file);
+  return readLine(line, HeaderLine, file);
+}
+
+/** No HMAC vouches for a line yet, and without the master key none ever does. */
+function readLine<Shape extends TSchema>(line: string, shape: Shape, file: string): Static<Shape> {
+  let value: unknown;
   try {
-    return JSON.parse(line) as Header;
+    value = JSON.parse(line);
   } catch {
     throw damaged(file);
   }
+  if (!Value.Check(shape, value)) throw damaged(file);
+  return value;
 }
 
 function keyFor({ key_check }: Header, masterKeys: Buffer[]): Buffer {
