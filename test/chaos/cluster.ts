@@ -8,8 +8,10 @@ import type { Random } from './random.js';
 export const FAULTS = ['kill', 'drain', 'freeze', 'crash'] as const;
 export type Fault = (typeof FAULTS)[number];
 
-/** How many seconds a replica has to drain, to start, or to write again once the database is back. */
+/** How many seconds a replica has to drain, or to write again once the database is back. */
 const PATIENCE = 30;
+/** Starting is slow on a busy machine, and begins again if the database crashes meanwhile. */
+const START_PATIENCE = 120;
 
 /** Replicas on a PostgreSQL of their own, and what can be done to them. */
 export class Cluster {
@@ -80,7 +82,7 @@ export class Cluster {
           () => true,
           () => false,
         );
-      if (await eventually(launched, PATIENCE)) this.watch(replica);
+      if (await eventually(launched, START_PATIENCE)) this.watch(replica);
       else this.lapses.push(`${replica.url} did not start again: ${lastWords(replica)}`);
     };
     this.away.set(

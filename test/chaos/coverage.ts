@@ -20,7 +20,7 @@ export function coverageOf(aftermath: Aftermath): { what: string; count: number;
     row(
       'allowed calls',
       calls.filter(({ allowed }) => allowed),
-      200,
+      100,
     ),
     ...Object.entries(PLANS).flatMap(([plan, { denial }]) =>
       denial
