@@ -28,8 +28,8 @@ export const sumOf = (list: Entry[] = []): Big => list.reduce((sum, { amount }) 
 export function acknowledged({ history, records }: Evidence): string[] {
   const tokens = tokensIn(records);
   const at = ({ body }: Exchange): Entry => records[body.record];
-  const having = (kind: string, member: string, value: unknown): Entry =>
-    records.find((record) => record.kind === kind && record[member] === value);
+  const having = (members: object): Entry =>
+    records.find((record) => Object.entries(members).every(([name, value]) => record[name] === value));
   // For each kind of request: its record, and what the answer said of it.
   const readings = {
     call: (call) => {
@@ -41,8 +41,11 @@ export function acknowledged({ history, records }: Evidence): string[] {
     payment: (one) => [at(one), { kind: 'payment' }],
     revocation: (one) => [at(one), { kind: 'revocation' }],
     token: (one) => [tokens.get(decodeJwt(tokenIn(one)).jti), {}],
-    policy: ({ body }) => [having('policy', 'digest', body.digest), {}],
-    agent: ({ body }) => [having('agent', 'key_thumbprint', body.key_thumbprint), {}],
+    policy: ({ body }) => [
+      having({ kind: 'policy', policy: body.name, version: body.version }),
+      { digest: body.digest },
+    ],
+    agent: ({ body }) => [having({ kind: 'agent', key_thumbprint: body.key_thumbprint }), {}],
   };
   return Object.entries(readings).flatMap(([kind, read]) =>
     history.acknowledged(kind as Exchange['kind']).flatMap((exchange) => {
