@@ -2,18 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { requireIntent, saveIntent } from '../core/authority/intents.js';
-import { hasPlaceholderInHost } from '../core/parameters/backend-request.js';
-import { faultsInDeclarations } from '../core/parameters/check.js';
+import { ENDPOINT_DEFAULTS } from '../core/parameters/backend-request.js';
 import { Refusal } from '../core/refusal.js';
 import type { Intent, ServiceDescription } from '../core/state/rows.js';
 import { Ledger } from '../ledger/ledger.js';
 import { mapPage, pageBy, type Page, type PageQuery } from '../platform/http/paging.js';
 import { StoredIntent } from './catalog.entities.js';
+import { refuseUncallable, versionsStillSigned } from './intent-checks.js';
 import type { IntentBody } from './intent.dto.js';
 import type { Tools } from './tools.dto.js';
-
-const VERSIONS_WITH_LIVE_TOKENS = `
-  SELECT id FROM policy_versions v WHERE EXISTS (SELECT FROM live_tokens WHERE version_id = v.id)`;
 
 /** The service's description and its intents. */
 @Injectable()
@@ -70,7 +67,7 @@ export class Catalog {
   }
 
   private async change(uid: string, intent: Intent | null, by: string): Promise<boolean> {
-    const stillSigned = (await this.dataSource.query<{ id: string }[]>(VERSIONS_WITH_LIVE_TOKENS)).map(({ id }) => id);
+    const stillSigned = await versionsStillSigned(this.dataSource);
     return this.ledger.run((tx) => saveIntent(tx, uid, intent, stillSigned, by));
   }
 }
@@ -86,12 +83,7 @@ function intentFrom(uid: string, body: IntentBody): Intent {
     ...rest
   } = body;
   if (intent_uid !== uid) throw Refusal.at('/intent_uid', `\`intent_uid\` must be the UID in the path, "${uid}".`);
-  const faults = faultsInDeclarations(input_parameters);
-  for (const [pointer, url] of Object.entries({ '/endpoint/url': endpoint?.url, '/upstream': rest.upstream })) {
-    if (url && hasPlaceholderInHost(url))
-      faults.push({ pointer, message: 'A `{parameter}` may stand in the path or the query, but not in the host.' });
-  }
-  if (faults.length) throw Refusal.listing('invalid_request', faults);
+  refuseUncallable(body);
   return {
     intent_uid,
     ...rest,
@@ -99,8 +91,8 @@ function intentFrom(uid: string, body: IntentBody): Intent {
     output_parameters,
     ...(endpoint && {
       endpoint: {
-        method: endpoint.method ?? 'POST',
-        content_type: endpoint.content_type ?? 'application/json',
+        method: endpoint.method ?? ENDPOINT_DEFAULTS.method,
+        content_type: endpoint.content_type ?? ENDPOINT_DEFAULTS.content_type,
         url: endpoint.url,
       },
     }),

@@ -1,3 +1,5 @@
+import { METHODS } from '../core/parameters/backend-request.js';
+import { FORMATS } from '../core/parameters/value.js';
 import type { IntentParameter } from '../core/state/rows.js';
 import {
   Choice,
@@ -13,11 +15,10 @@ import {
 } from '../platform/http/fields.js';
 
 /** UIM's pattern, plus the capitals and underscores that its own examples use. */
-export const INTENT_UID_PATTERN = '^(?=.{5,200}$)[a-zA-Z0-9.-]+:[a-zA-Z0-9_-]+:v[0-9]+(\\.[0-9]+)*$';
+const INTENT_UID_PATTERN = '^(?=.{5,200}$)[a-zA-Z0-9.-]+:[a-zA-Z0-9_-]+:v[0-9]+(\\.[0-9]+)*$';
 const UID_FORM = 'written namespace:name:version, such as example.com:search:v1';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null', 'any'];
-const FORMATS = ['date', 'date-time', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uri-reference', 'uuid'];
 const optional = true;
 const anything = (): boolean => true;
 
@@ -42,7 +43,7 @@ class Parameter implements IntentParameter {
 
 class Endpoint {
   @HttpUrl() url!: string;
-  @Choice(['GET', 'POST', 'PUT', 'DELETE', 'PATCH'], { optional, description: 'POST by default.' }) method?: string;
+  @Choice(METHODS, { optional, description: 'POST by default.' }) method?: string;
   @Matching('^[\\w.+-]+/[\\w.+-]+$', 'a media type', { optional }) content_type?: string;
 }
 

@@ -1,17 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
+import { keepingProhibitions, refuseUnknownAction } from '../../core/authority/intents.js';
 import { convert } from '../../core/import/convert.js';
 import type { Conversion, Draft, Skipped } from '../../core/import/draft.js';
 import { saveImported, type Candidate, type Saved } from '../../core/import/save.js';
-import { canonicalAction, isKnownAction } from '../../core/odrl/vocabulary.js';
-import { hasPlaceholderInHost } from '../../core/parameters/backend-request.js';
-import { faultsInDeclarations } from '../../core/parameters/check.js';
 import { Refusal } from '../../core/refusal.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { BODY_LIMIT } from '../../platform/http/adapter.js';
 import { refuseUnstorable } from '../../platform/http/body.js';
 import { checked } from '../../platform/http/valid.pipe.js';
+import { refuseUncallable, versionsStillSigned } from '../intent-checks.js';
 import { IntentBody } from '../intent.dto.js';
 import type { ImportQuery } from './import.dto.js';
 
@@ -45,11 +44,10 @@ export class Importer {
       }));
       throw Refusal.listing('invalid_request', errors, { skipped });
     }
-    const live = await this.dataSource.query<{ version_id: string }[]>('SELECT DISTINCT version_id FROM live_tokens');
-    const stillSigned = live.map(({ version_id }) => version_id);
+    const stillSigned = await versionsStillSigned(this.dataSource);
     const saved = await this.ledger
       .run((tx) => {
-        const outcome = saveImported(tx, format, candidates, stillSigned, by);
+        const outcome = keepingProhibitions(tx, stillSigned, () => saveImported(tx, format, candidates, by));
         if (dry_run) throw new Rehearsed(outcome);
         return outcome;
       })
@@ -84,13 +82,10 @@ function intentIn(body: Draft['body']): Candidate['intent'] {
   refuseUnstorable(body);
   if (JSON.stringify(body).length > BODY_LIMIT)
     throw Refusal.at('', `As an intent it is over ${BODY_LIMIT / 1024} KiB.`);
-  const { intent_uid, input_parameters = [], output_parameters = [], ...rest } = checked(IntentBody, body);
+  const given = checked(IntentBody, body);
+  const { intent_uid, input_parameters = [], output_parameters = [], ...rest } = given;
   if (!intent_uid) throw Refusal.at('/intent_uid', '`intent_uid` is required.');
-  if (rest.action && !isKnownAction(canonicalAction(rest.action)))
-    throw Refusal.at('/action', `"${rest.action}" is not an ODRL or UIM action.`);
-  if ([rest.endpoint?.url, rest.upstream].some((url) => url && hasPlaceholderInHost(url)))
-    throw Refusal.at('/endpoint/url', 'The host of a URL cannot hold a `{parameter}`.');
-  const faults = faultsInDeclarations(input_parameters);
-  if (faults.length) throw Refusal.listing('invalid_request', faults);
+  refuseUnknownAction(given.action);
+  refuseUncallable(given);
   return { intent_uid, ...rest, input_parameters, output_parameters };
 }

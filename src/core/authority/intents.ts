@@ -28,28 +28,33 @@ export function saveIntent(
   const { state } = tx;
   const before = intent ? state.intents.of().get(uid)?.definition : requireIntent(state, uid);
   if (isDeepStrictEqual(before, intent)) return false;
-  if (intent?.action !== undefined && !isKnownAction(canonicalAction(intent.action))) {
-    // A prohibition on `use` could not reach an action whose place in the hierarchy is unknown.
-    throw Refusal.at(
-      '/action',
-      `"${intent.action}" is not an ODRL or UIM action. Use one such as execute, read or analyze.`,
-    );
-  }
+  refuseUnknownAction(intent?.action);
 
   const namesOf = (named: Intent | null | undefined): readonly string[] =>
     named ? targetOf(named, state.service.issuers).names : [];
   const losesName = namesOf(before).some((name) => !namesOf(intent).includes(name));
-  const versions = losesName ? versionsInForce(tx, stillSigned) : [];
-  const unmatchedBefore = new Set(unmatchedIn(state, versions));
-  tx.append({ kind: 'intent', by, intent_uid: uid, intent });
-
-  const orphaned = unmatchedIn(state, versions).filter((message) => !unmatchedBefore.has(message));
-  if (orphaned.length)
-    throw Refusal.listing(
-      'conflict',
-      orphaned.map((message) => ({ pointer: '', message })),
-    );
+  const append = (): unknown => tx.append({ kind: 'intent', by, intent_uid: uid, intent });
+  if (losesName) keepingProhibitions(tx, stillSigned, append);
+  else append();
   return !before;
+}
+
+/** A prohibition on `use` could not reach an action whose place in the hierarchy is unknown. */
+export function refuseUnknownAction(action: string | undefined): void {
+  if (action === undefined || isKnownAction(canonicalAction(action))) return;
+  throw Refusal.at('/action', `"${action}" is not an ODRL or UIM action. Use one such as execute, read or analyze.`);
+}
+
+/** Changes intents, and refuses if a prohibition in force loses its target by that. It costs two passes over the catalog. */
+export function keepingProhibitions<Result>(tx: Transaction, stillSigned: string[], change: () => Result): Result {
+  const versions = versionsInForce(tx, stillSigned);
+  const unmatchedBefore = new Set(unmatchedIn(tx.state, versions));
+  const result = change();
+  const errors = unmatchedIn(tx.state, versions)
+    .filter((message) => !unmatchedBefore.has(message))
+    .map((message) => ({ pointer: '', message }));
+  if (errors.length) throw Refusal.listing('conflict', errors);
+  return result;
 }
 
 function versionsInForce(tx: Transaction, stillSigned: string[]): PolicyVersionRow[] {

@@ -1,5 +1,5 @@
 /** The intents of a UIM agents.json. */
-import { isPlainObject } from '../parameters/value.js';
+import { isPlainObject } from '../json/object.js';
 import { limitCount, listOf, textOf, type Conversion, type Draft, type ImportOptions, type Members } from './draft.js';
 
 export function fromAgentsFile(document: Members, options: ImportOptions): Conversion {

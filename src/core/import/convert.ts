@@ -1,7 +1,7 @@
 /** An OpenAPI 3 document or a UIM agents.json, in JSON or YAML, as intents. Nothing is fetched. */
 import { CORE_SCHEMA, load, mergeTag, YAMLException } from 'js-yaml';
+import { isPlainObject } from '../json/object.js';
 import { parseJson, quote, withoutBom } from '../json/parse.js';
-import { isPlainObject } from '../parameters/value.js';
 import { Refusal } from '../refusal.js';
 import { fromAgentsFile } from './agents-file.js';
 import { textOf, type Conversion, type ImportOptions } from './draft.js';

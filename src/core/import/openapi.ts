@@ -1,6 +1,7 @@
 /** Each operation of an OpenAPI 3.0 or 3.1 document, as an intent. */
 import { digestOf } from '../digest.js';
 import { quote } from '../json/parse.js';
+import { METHODS } from '../parameters/backend-request.js';
 import { Refusal } from '../refusal.js';
 import {
   descriptionOf,
@@ -19,7 +20,6 @@ import { OperationReader, type Operation } from './operation.js';
 import { References } from './references.js';
 import { Schemas } from './schemas.js';
 
-const METHODS = ['GET', 'POST', 'PUT', 'DELETE', 'PATCH'];
 const ABOUT_A_PATH = /^(?:summary|description|servers|parameters|x-.*)$/;
 const LONGEST_NAME = 100;
 const LONGEST_URL = 2048;

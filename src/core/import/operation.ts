@@ -1,5 +1,6 @@
 /** What one OpenAPI operation takes and gives, in the terms of `backendRequestFor`. */
 import { quote } from '../json/parse.js';
+import { FORM, isBodiless, isJson } from '../parameters/backend-request.js';
 import type { IntentParameter } from '../state/rows.js';
 import { listOf, textOf, unlessUnusable, Unusable, type Members } from './draft.js';
 import { readParameter, withRules, type Declared, type Read } from './parameter.js';
@@ -7,7 +8,6 @@ import type { References } from './references.js';
 import { typeOf, type Flat, type Schemas } from './schemas.js';
 
 const JSON_TYPE = 'application/json';
-const FORM = 'application/x-www-form-urlencoded';
 const MOST_PARAMETERS = 200;
 
 export interface Operation {
@@ -22,7 +22,6 @@ export class OperationReader {
   readonly warnings: string[] = [];
   private readonly inputs = new Map<string, IntentParameter>();
   private readonly query: string[] = [];
-  /** A call by these methods has no body, and sends every parameter in its URL. */
   private readonly isBodiless: boolean;
 
   constructor(
@@ -30,7 +29,7 @@ export class OperationReader {
     private readonly schemas: Schemas,
     private readonly operation: Operation,
   ) {
-    this.isBodiless = operation.method === 'GET' || operation.method === 'DELETE';
+    this.isBodiless = isBodiless(operation.method);
   }
 
   read(baseUrl: string): Members {
@@ -162,5 +161,3 @@ export class OperationReader {
     return [];
   }
 }
-
-const isJson = (type: string): boolean => /[/+]json$/.test(type);

@@ -1,12 +1,11 @@
 /** One parameter of an intent, from its schema. */
 import { quote } from '../json/parse.js';
 import { faultsInDeclarations } from '../parameters/check.js';
+import { FORMATS } from '../parameters/value.js';
 import type { IntentParameter } from '../state/rows.js';
 import { descriptionOf, textOf, unlessUnusable, type Members } from './draft.js';
 import { typeOf, type Flat, type Schemas } from './schemas.js';
 
-/** Other formats, such as `int32` or `password`, only annotate. */
-const FORMATS = ['date', 'date-time', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uri-reference', 'uuid'];
 const UNCHECKED = ['exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'uniqueItems', 'not', 'oneOf', 'anyOf'];
 const MOST_CHOICES = 1000;
 

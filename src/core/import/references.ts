@@ -1,6 +1,6 @@
+import { isPlainObject } from '../json/object.js';
 import { quote } from '../json/parse.js';
 import { stepsOf } from '../json/pointer.js';
-import { isPlainObject } from '../parameters/value.js';
 import { Refusal } from '../refusal.js';
 import { Unusable, type Members } from './draft.js';
 

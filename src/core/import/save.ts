@@ -1,11 +1,8 @@
-/** The ledger command that stores imported intents, all or none. */
-import { allTargets } from '../authority/catalog.js';
-import { openVersions } from '../authority/standing.js';
+/** Stores imported intents, beside and over those that are there. */
 import { isSameJson } from '../json/equal.js';
-import { Refusal } from '../refusal.js';
+import { ENDPOINT_DEFAULTS } from '../parameters/backend-request.js';
 import type { Intent } from '../state/rows.js';
 import type { Transaction } from '../state/transaction.js';
-import { unmatchedProhibitions } from '../terms/check.js';
 import type { Conversion, Skipped } from './draft.js';
 
 export interface Candidate {
@@ -31,16 +28,13 @@ export interface Saved {
   skipped: Skipped[];
 }
 
-/** `stillSigned` are the ids of older policy versions under which tokens are live. */
 export function saveImported(
   tx: Transaction,
   format: Conversion['format'],
   candidates: readonly Candidate[],
-  stillSigned: readonly string[],
   by: string,
 ): Saved {
   const saved: Saved = { created: [], changed: [], unchanged: [], skipped: [] };
-  const unmatchedBefore = new Set(unmatched(tx, stillSigned));
   const stored = tx.state.intents.of();
   // The intents of an agents.json may well share one endpoint.
   const holders = format === 'openapi' ? routesHeld(tx, candidates) : new Map<string, string>();
@@ -61,18 +55,13 @@ export function saveImported(
     const more = isDiverted ? ['Its endpoint changed, but calls still go to its `upstream`.'] : [];
     saved[outcome].push({ intent_uid, source, endpoint: intent.endpoint, warnings: [...warnings, ...more] });
   }
-
-  const errors = unmatched(tx, stillSigned)
-    .filter((place) => !unmatchedBefore.has(place))
-    .map((place) => ({ pointer: '', message: `Nothing is imported: ${place} would match no intent.` }));
-  if (errors.length) throw Refusal.listing('conflict', errors);
   return saved;
 }
 
 /** What the owner set, and the document does not say, stays. */
 function merged({ endpoint: given, ...intent }: Candidate['intent'], before: Intent | undefined): Intent {
   const { action, part_of, tool, upstream, category, endpoint: earlier } = before ?? {};
-  const endpoint = given ? { method: 'POST', content_type: 'application/json', ...earlier, ...given } : earlier;
+  const endpoint = given ? { ...ENDPOINT_DEFAULTS, ...earlier, ...given } : earlier;
   const kept = Object.entries({ action, part_of, tool, upstream, category, endpoint }).filter(([, value]) => value);
   return { ...Object.fromEntries(kept), ...intent };
 }
@@ -85,15 +74,4 @@ function routesHeld({ state }: Transaction, candidates: readonly Candidate[]): M
   const imported = new Set(candidates.map(({ intent }) => intent.intent_uid));
   const others = [...state.intents.of().values()].filter(({ uid }) => !imported.has(uid));
   return new Map(others.map(({ uid, definition }) => [routeOf(definition), uid]));
-}
-
-/** Asked once before and once after, since each answer costs a pass over the catalog. */
-function unmatched(tx: Transaction, stillSigned: readonly string[]): string[] {
-  const { policies, versions, library } = tx.state;
-  const ids = new Set([...openVersions(tx, [...policies.of().keys()]).map(({ id }) => id), ...stillSigned]);
-  return [...ids].flatMap((id) =>
-    unmatchedProhibitions(library.termsOf(versions.require(id)), allTargets(tx.state)).map(
-      ({ pointer }) => `the prohibition at ${pointer} in the policy ${id}`,
-    ),
-  );
 }

@@ -1,5 +1,5 @@
 /** JSON Schemas, reduced to what an intent's parameters can say. */
-import { isPlainObject } from '../parameters/value.js';
+import { isPlainObject } from '../json/object.js';
 import { listOf, unlessUnusable, Unusable, type Members } from './draft.js';
 import type { References } from './references.js';
 

@@ -11,8 +11,15 @@ export interface BackendRequest {
   content?: { type: string; text: string };
 }
 
+export const METHODS = ['GET', 'POST', 'PUT', 'DELETE', 'PATCH'];
+export const FORM = 'application/x-www-form-urlencoded';
+export const ENDPOINT_DEFAULTS = { method: 'POST', content_type: 'application/json' };
+
+/** A call by these methods has no body, and sends every parameter in its URL. */
+export const isBodiless = (method: string): boolean => method === 'GET' || method === 'DELETE';
+export const isJson = (mediaType: string): boolean => /[/+]json$/i.test(mediaType);
+
 const PLACEHOLDER = /\{([^{}]+)\}/g;
-const FORM = 'application/x-www-form-urlencoded';
 /** Common servers refuse a request line past 8 KB. */
 const LONGEST_PATH = 8000;
 
@@ -20,8 +27,8 @@ const LONGEST_PATH = 8000;
 export const hasPlaceholderInHost = (url: string): boolean => /[{}]/.test(new URL(url).host);
 
 export function backendRequestFor(intent: Intent, values: Arguments): BackendRequest {
-  const { method = 'POST', content_type: type = 'application/json', url: endpoint } = intent.endpoint ?? {};
-  const template = intent.upstream ?? endpoint;
+  const { method, content_type: type } = intent.endpoint ?? ENDPOINT_DEFAULTS;
+  const template = intent.upstream ?? intent.endpoint?.url;
   if (template === undefined) throw unsupported(intent, 'it has no endpoint');
 
   const rest = new Map(Object.entries(values));
@@ -35,14 +42,14 @@ export function backendRequestFor(intent: Intent, values: Arguments): BackendReq
     }),
   );
 
-  const inQuery = method === 'GET' || method === 'DELETE';
+  const inQuery = isBodiless(method);
   const query = [url.search.slice(1), inQuery ? asForm(rest) : ''].filter(Boolean).join('&');
   const request = { method, origin: url.origin, path: query ? `${url.pathname}?${query}` : url.pathname };
   if (request.path.length > LONGEST_PATH)
     throw Refusal.at('/parameters', `The parameters make a URL longer than ${LONGEST_PATH} characters.`);
   if (inQuery) return request;
   if (type.toLowerCase() === FORM) return { ...request, content: { type, text: asForm(rest) } };
-  if (!/[/+]json$/i.test(type)) throw unsupported(intent, 'its content type is neither JSON nor a form');
+  if (!isJson(type)) throw unsupported(intent, 'its content type is neither JSON nor a form');
   return { ...request, content: { type, text: JSON.stringify(Object.fromEntries(rest)) } };
 }
 

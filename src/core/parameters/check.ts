@@ -1,9 +1,10 @@
 /** A call's parameters against those that its intent declares, and the declarations themselves. */
+import { isPlainObject } from '../json/object.js';
 import { childPointer } from '../json/pointer.js';
 import { Refusal, type Fault } from '../refusal.js';
 import type { IntentParameter } from '../state/rows.js';
 import { flawInPattern, Matcher } from './pattern.js';
-import { breachOf, coerced, isPlainObject } from './value.js';
+import { breachOf, coerced } from './value.js';
 
 export type Arguments = Record<string, unknown>;
 

@@ -1,8 +1,12 @@
 /** One value against the rules of one parameter. */
 import { isDeepStrictEqual } from 'node:util';
 import { fullFormats, type FormatName } from 'ajv-formats/dist/formats.js';
+import { isPlainObject } from '../json/object.js';
 import type { IntentParameter } from '../state/rows.js';
 import type { Matcher } from './pattern.js';
+
+/** Those that a value can be held to. Others, such as `int32` or `password`, only annotate. */
+export const FORMATS = ['date', 'date-time', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uri-reference', 'uuid'];
 
 /** The library's expressions can backtrack, so they see no longer text than this. */
 const LONGEST_FORMATTED = 4096;
@@ -18,10 +22,6 @@ const TYPES: Record<string, [name: string, test: (value: unknown) => boolean]> =
   object: ['an object', isPlainObject],
   null: ['null', (value) => value === null],
 };
-
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** UIM's reference agent sends every value as text. */
 export function coerced({ type }: IntentParameter, given: unknown): unknown {

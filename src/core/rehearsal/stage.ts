@@ -2,6 +2,7 @@ import { saveIntent } from '../authority/intents.js';
 import { publish, type Publication } from '../authority/publish.js';
 import { kept } from '../odrl/evaluate/maps.js';
 import type { Reading } from '../odrl/read/read-policy.js';
+import { ENDPOINT_DEFAULTS } from '../parameters/backend-request.js';
 import { applyRecord } from '../state/apply.js';
 import { RECORD_FORMAT, type Entry, type Recorded } from '../state/records.js';
 import type { Intent } from '../state/rows.js';
@@ -54,7 +55,7 @@ function intentFrom({ intent_uid, intent_name, action, part_of, endpoint }: Inte
     intent_name: intent_name ?? intent_uid.split(':')[1] ?? intent_uid,
     action,
     part_of,
-    endpoint: url === undefined ? undefined : { url, method: 'POST', content_type: 'application/json' },
+    endpoint: url === undefined ? undefined : { url, ...ENDPOINT_DEFAULTS },
     description: '',
     input_parameters: [],
     output_parameters: [],

@@ -1,11 +1,12 @@
 /** The checks of a keyed message. Each copes with any shape, so that one run lists every issue. */
 import { KindGuard, type TObject } from '@sinclair/typebox';
 import { DateTime } from 'luxon';
+import { isPlainObject } from '../json/object.js';
 import { quote } from '../json/parse.js';
 import { childPointer } from '../json/pointer.js';
 import { shapeFaults } from '../rehearsal/shape-faults.js';
 import type { Trust } from '../state/records.js';
-import { asWarning, error, errorsFrom, fieldsOf, isFields, type Fields, type Issue } from './issue.js';
+import { asWarning, error, errorsFrom, fieldsOf, type Fields, type Issue } from './issue.js';
 import { BODIES, Envelope, UTC_TIME } from './schemas.js';
 import { CHANNELS, PROFILES, UNSUPPORTED_PROFILES, type Profile } from './tables.js';
 
@@ -37,7 +38,7 @@ export function bodyIssues({ profile, body }: Fields): Issue[] {
   if (!isProfile(profile)) {
     return [error('/profile', 'unknown_profile', `The profile must be one of ${Object.keys(BODIES).join(', ')}.`)];
   }
-  if (!isFields(body)) return [];
+  if (!isPlainObject(body)) return [];
   const faults = [...errorsFrom('schema', shapeFaults(BODIES[profile], body, '/body')), ...brokenRules(profile, body)];
   // The other five bodies are our own reading, from which a peer may rightly differ.
   const issues = profile === PROFILES.request ? faults : faults.map(asWarning);

@@ -1,3 +1,4 @@
+import { isPlainObject } from '../json/object.js';
 import type { Finding } from '../odrl/model.js';
 
 export interface Issue {
@@ -52,8 +53,5 @@ export const wellFormed = ({ path, message, ...issue }: Issue): Issue => ({
 
 export type Fields = Record<string, unknown>;
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** A part of a message that may have any shape. */
-export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
+export const fieldsOf = (value: unknown): Fields => (isPlainObject(value) ? value : {});

@@ -1,5 +1,6 @@
 /** The keyless form, in which a field is known by its position. Only the keyed form is validated and hashed. */
-import { error, isFields, type Fields, type Issue } from './issue.js';
+import { isPlainObject } from '../json/object.js';
+import { error, type Fields, type Issue } from './issue.js';
 import { ENVELOPE_ORDER, NESTED_ORDER, PROFILES, type Slots } from './tables.js';
 
 const ONLY_REQUESTS = `Only ${PROFILES.request} has a known keyless order. Use the keyed form.`;
@@ -40,7 +41,7 @@ export function toKeyless(keyed: Fields): unknown[] {
   const parts = { ...keyed };
   for (const [name, slots] of Object.entries(NESTED_ORDER)) {
     const fields = keyed[name];
-    if (isFields(fields)) parts[name] = positional(fields, slots);
+    if (isPlainObject(fields)) parts[name] = positional(fields, slots);
   }
   return positional(parts, ENVELOPE_ORDER);
 }

@@ -1,8 +1,9 @@
+import { isPlainObject } from '../json/object.js';
 import { parseJson } from '../json/parse.js';
 import type { Trust } from '../state/records.js';
 import { bodyIssues, envelopeIssues, integrityIssues, timeIssues, trustIssues } from './checks.js';
 import { canonicalHash, checksumOf, integrityOf } from './integrity.js';
-import { error, errorsFrom, isFields, wellFormed, type Fields, type Issue } from './issue.js';
+import { error, errorsFrom, wellFormed, type Fields, type Issue } from './issue.js';
 import { toKeyed } from './keyless.js';
 import { BINDINGS, LIMITS, type Form } from './tables.js';
 import { tokenIssues, withoutTokens } from './tokens.js';
@@ -43,7 +44,8 @@ function examine(text: string, now: number, mediaType?: string): Validation {
     const { keyed, issues } = toKeyed(value);
     return issues.length ? { issues: placed(issues) } : check(keyed, form, now);
   }
-  if (!isFields(value)) return { issues: [error('', 'schema', 'A message is an object, or an array if keyless.')] };
+  if (!isPlainObject(value))
+    return { issues: [error('', 'schema', 'A message is an object, or an array if keyless.')] };
   const validation = check(value, form, now);
   return { ...validation, issues: placed(validation.issues) };
 }

@@ -3,6 +3,7 @@ import type { Money, Party, Target } from '../../core/decision/call.js';
 import { add, exceeds } from '../../core/money.js';
 import { matchesOn } from '../../core/odrl/evaluate/rule-index.js';
 import { isFor } from '../../core/odrl/evaluate/rule.js';
+import { ENDPOINT_DEFAULTS } from '../../core/parameters/backend-request.js';
 import type { Intent } from '../../core/state/rows.js';
 import { grantFor, type Rate } from '../../core/terms/grant.js';
 import type { LiveRule, Terms } from '../../core/terms/terms.js';
@@ -23,11 +24,7 @@ export interface Offer extends Omit<Intent, 'upstream'>, Quote {
 const ANYONE: Party = { id: '', key_thumbprint: '', groups: [], attributes: {}, billing: null, credit_limit: null };
 
 export function offerOf({ upstream, ...intent }: Intent, issuer: string, quote: Quote): Offer {
-  const endpoint = intent.endpoint ?? {
-    url: `${issuer}/uim/execute`,
-    method: 'POST',
-    content_type: 'application/json',
-  };
+  const endpoint = intent.endpoint ?? { url: `${issuer}/uim/execute`, ...ENDPOINT_DEFAULTS };
   // UIM's schemas ask for a URI, which cannot hold the braces of a template.
   const url = new URL(endpoint.url).href.replace(/[{}|^`\\]/g, encodeURIComponent);
   return { ...intent, endpoint: { ...endpoint, url }, ...quote };
