@@ -9,6 +9,10 @@ export const EVERYONE = `${ODRL}Party#Public`;
 
 export const words = (list: string): string[] => list.trim().split(/\s+/);
 
+/** The operators that need an order: against one value, and against the two ends of a range. */
+export const ORDERINGS = ['lt', 'lteq', 'gt', 'gteq'];
+export const RANGES = ['within', 'outside'];
+
 const ACTIONS_UNDER_USE = [
   ...words(`acceptTracking aggregate annotate anonymize archive attribute compensate concurrentUse delete derive
     digitize distribute ensureExclusivity execute grantUse include index inform install modify move nextPolicy

@@ -2,7 +2,7 @@ import { isSameJson } from '../json/equal.js';
 import { asPythonWrites } from './python-json.js';
 
 /** The members that a signed document may have beside the policy's own. */
-const CLAIMS = new Set(['nonce', 'purpose', 'iss', 'sub', 'aud', 'iat', 'nbf', 'exp', 'jti']);
+export const ADDED_BY_SIGNING = new Set(['nonce', 'purpose', 'iss', 'sub', 'aud', 'iat', 'nbf', 'exp', 'jti']);
 
 /** A published policy as agents fetch and sign it. */
 export class Signable {
@@ -38,7 +38,7 @@ export class Signable {
 
   /** Whether a signed document is this policy, as parsed JSON, apart from the claims. */
   equals(signed: Record<string, unknown>): boolean {
-    const names = Object.keys(signed).filter((name) => !CLAIMS.has(name));
+    const names = Object.keys(signed).filter((name) => !ADDED_BY_SIGNING.has(name));
     return (
       names.length === this.members.size && names.every((name) => isSameJson(signed[name], this.members.get(name)))
     );

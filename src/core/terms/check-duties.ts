@@ -1,6 +1,6 @@
 /** Checks that each part of a duty is enforced, or that its author is told who vouches for it. */
 import { comparisonsIn, conjuncts, isAboutUsage, operatorOf } from '../odrl/evaluate/constraint.js';
-import { shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
+import { mannerOf, shapeOf, type DutyShape } from '../odrl/evaluate/duty-shape.js';
 import type { Comparison, Constraint, Duty, Findings, Permission, Policy } from '../odrl/model.js';
 import { checkComparison, note } from './check-rules.js';
 import { idsOf } from './identity.js';
@@ -38,7 +38,7 @@ function checkDuty(duty: Duty, role: Role | 'consequence', findings: Findings): 
 
   let isTracked = false;
   for (const action of duty.actions) {
-    const manner = [...conjuncts(action.refinements).filter((one) => !shape.timing.has(one)), ...shape.manner];
+    const manner = mannerOf(action.refinements, shape);
     const details = [...manner, ...duty.targets.flatMap(({ refinements }) => refinements)];
     if (action.id === 'signPayload') checkSigning(duty, shape, manner, isPenalty, findings);
     else if (MET_BY_AUTHORITY.has(action.id) || (action.id === 'compensate' && duty.price && !isPenalty)) {

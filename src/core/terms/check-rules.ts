@@ -2,13 +2,13 @@
 import { TRUST_CHANNELS } from '../decision/call.js';
 import { comparisonsIn, isAboutUsage, isStart, operatorOf } from '../odrl/evaluate/constraint.js';
 import type { Comparison, Finding, Findings, Permission, Placed, Policy, Prohibition, Rule } from '../odrl/model.js';
+import { ORDERINGS } from '../odrl/vocabulary.js';
 import { datesOf } from './dates.js';
 import { thumbprintOf } from './scene.js';
 import { ceilingsIn, constraintsOf, gaugeOf } from './tally.js';
 
 type Remark = [message: string, hint?: string];
 
-const ORDERINGS = new Set(['lt', 'lteq', 'gt', 'gteq']);
 const KEPT_BY_US = new Set(['count', 'meteredTime', 'timeInterval', 'payAmount', 'trustChannel', 'publicKey']);
 
 export function findingAt({ pointer, inheritedFrom }: Placed, [message, hint]: Remark): Finding {
@@ -67,7 +67,7 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
   const { leftOperand, values, reference, unit } = comparison;
   const operator = operatorOf(comparison, kind);
   if (isAboutUsage(comparison)) {
-    if (operator === 'eq' || (kind === 'duty' && ORDERINGS.has(operator))) return undefined;
+    if (operator === 'eq' || (kind === 'duty' && ORDERINGS.includes(operator))) return undefined;
     return [
       `A call is the usage itself, so "event ${operator} policyUsage" cannot be enforced here.`,
       'On a duty, it says when the duty is owed.',
@@ -83,7 +83,7 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
     case 'count':
     case 'meteredTime':
     case 'timeInterval':
-      if (kind === 'duty' || ORDERINGS.has(operator)) return undefined;
+      if (kind === 'duty' || ORDERINGS.includes(operator)) return undefined;
       return [`"${operator}" sets no limit on ${leftOperand}.`, 'Use "lteq", "lt", "gt" or "gteq".'];
     case 'payAmount':
       if (unit === undefined) return ['The amount has no currency.', 'Add a "unit" such as "USD".'];

@@ -57,7 +57,7 @@ export const isAboutUsage = ({ leftOperand, values: [value] }: Comparison): bool
   leftOperand === 'event' && value?.type === 'text' && value.text === 'policyUsage';
 
 /** `event lt X` means before X, whose time is supplied under its name. */
-export function eventOf({ leftOperand, operator, values: [value] }: Comparison): string | undefined {
+function eventOf({ leftOperand, operator, values: [value] }: Comparison): string | undefined {
   return leftOperand === 'event' && value?.type === 'text' && /^[lg]t/.test(operator) ? value.text : undefined;
 }
 

@@ -72,6 +72,12 @@ export function shapeOf(duty: Duty): DutyShape {
   };
 }
 
+/** All that an act must be like to count as the action that has these refinements. */
+export const mannerOf = (refinements: readonly Constraint[], { timing, manner }: DutyShape): Constraint[] => [
+  ...conjuncts(refinements).filter((one) => !timing.has(one)),
+  ...manner,
+];
+
 /** The first moment from which a comparison of the date can never hold again. */
 export function endOfDates({ leftOperand, operator, values }: Comparison): number | undefined {
   const last = values.at(-1);

@@ -2,8 +2,8 @@
 import type { Comparison, Duty } from '../model.js';
 import { canonicalAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
-import { allHold, compileConstraints, conjuncts, type Check } from './constraint.js';
-import { dueAt, shapeOf, type DutyShape } from './duty-shape.js';
+import { allHold, compileConstraints, type Check } from './constraint.js';
+import { dueAt, mannerOf, shapeOf, type DutyShape } from './duty-shape.js';
 import { durationOf } from './order.js';
 import { compileRule, type CompiledRule } from './rule.js';
 import type { DutyReport } from './schemas.js';
@@ -22,7 +22,7 @@ export function compileDuty(duty: Duty, actions: Actions): CompiledDuty {
   const compiled = compileRule<WorldScene, Duty>(duty);
   const site = { kind: 'duty', subject: 'request' } as const;
   const steps = duty.actions.map(({ id, refinements }) => {
-    const manner = [...conjuncts(refinements).filter((one) => !shape.timing.has(one)), ...shape.manner];
+    const manner = mannerOf(refinements, shape);
     const isRight = allHold(compileConstraints(id === 'compensate' ? [...manner, ...amountOf(duty)] : manner, site));
     return (act: WorldScene): boolean =>
       actions.reachOf(canonicalAction(act.act.action))('duty', id) &&

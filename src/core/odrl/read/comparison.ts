@@ -1,13 +1,13 @@
 import { IANAZone } from 'luxon';
 import { quote } from '../../json/parse.js';
 import type { Comparison } from '../model.js';
-import { isIri, localName, operandType } from '../vocabulary.js';
+import { isIri, localName, operandType, RANGES } from '../vocabulary.js';
 import type { Document } from './document.js';
 import { operatorMisfit, valuesMisfit } from './fit.js';
 import { itemsOf, writtenName, type GraphNode, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { placed } from './report.js';
-import { RANGES, readValues } from './right-operand.js';
+import { readValues } from './right-operand.js';
 import { readId, readOperator, readPlainWord, readTerm } from './terms.js';
 import { readUnit } from './units.js';
 

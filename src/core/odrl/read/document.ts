@@ -1,6 +1,7 @@
 /** One JSON-LD document: where its policies are, and what its references lead to. */
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../json/parse.js';
+import { kept } from '../evaluate/maps.js';
 import { words } from '../vocabulary.js';
 import { hasAny, idOf, typesOf, type Graph, type GraphNode, type Item } from './graph.js';
 import { listed, type Origin, type Report } from './report.js';
@@ -20,12 +21,6 @@ const childrenOf = (node: GraphNode): GraphNode[] =>
 const policiesIn = (nodes: GraphNode[]): GraphNode[] =>
   nodes.flatMap((node) => (isPolicy(node) ? node : policiesIn(childrenOf(node))));
 
-export function append<Key, Member>(lists: Map<Key, Member[]>, key: Key, member: Member): void {
-  const list = lists.get(key);
-  if (list) list.push(member);
-  else lists.set(key, [member]);
-}
-
 export class Document {
   /** The JSON objects whose keys were checked and read. */
   readonly read = new Set<object>();
@@ -42,7 +37,7 @@ export class Document {
     this.tops = new Set(graph.tops);
     this.nodes = graph.nodes;
     for (const node of graph.nodes) {
-      if (node.id !== undefined && node.properties.size > 0) append(this.descriptions, node.id, node);
+      if (node.id !== undefined && node.properties.size > 0) kept(this.descriptions, node.id, () => []).push(node);
     }
   }
 

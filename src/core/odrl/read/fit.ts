@@ -2,8 +2,7 @@
 import Big from 'big.js';
 import { quote } from '../../json/parse.js';
 import type { Comparison, Value } from '../model.js';
-import { operandType } from '../vocabulary.js';
-import { ORDERINGS, RANGES } from './right-operand.js';
+import { operandType, ORDERINGS, RANGES } from '../vocabulary.js';
 
 export type Misfit = [message: string, hint?: string];
 

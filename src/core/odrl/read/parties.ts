@@ -1,8 +1,8 @@
 /** What a policy's class asks of its rules' parties, and how duties come by theirs. */
 import { quote } from '../../json/parse.js';
+import { kept } from '../evaluate/maps.js';
 import type { Duty, PolicyClass, Refinable, Rule } from '../model.js';
 import { EVERYONE } from '../vocabulary.js';
-import { append } from './document.js';
 import { isBlank, type Report, type Spot } from './report.js';
 
 const REQUIRED: Partial<Record<PolicyClass, ('assigner' | 'assignee')[]>> = {
@@ -45,7 +45,7 @@ const sameParties = (some: Refinable[], others: Refinable[]): boolean =>
  */
 export function handDownParties(rules: Rule[], report: Report): void {
   const holders = new Map<Duty, Rule[]>();
-  for (const rule of rules) for (const duty of dutiesUnder(rule)) append(holders, duty, rule);
+  for (const rule of rules) for (const duty of dutiesUnder(rule)) kept(holders, duty, () => []).push(rule);
   for (const [duty, [first, ...others]] of holders) {
     if (!first || duty.assignees.length || duty.assigners.length) continue;
     report.spend({ pointer: '' }, (first.assignees.length + first.assigners.length) * (1 + others.length));

@@ -1,7 +1,7 @@
 /** From a policy's text to its model, or to every fault in it. */
 import { parseJson, quote, withoutBom, type ParsedJson } from '../../json/parse.js';
+import { ADDED_BY_SIGNING } from '../../signing/signable.js';
 import type { Finding, Findings, Policy } from '../model.js';
-import { words } from '../vocabulary.js';
 import { assemble } from './assemble.js';
 import { Document } from './document.js';
 import { readGraph } from './graph.js';
@@ -10,8 +10,6 @@ import { Lineage, type FindParent } from './lineage.js';
 import { Halt, Report, seenFromChild } from './report.js';
 
 export { MAX_POLICY_BYTES };
-
-const ADDED_BY_SIGNING = words('nonce purpose iss sub aud iat nbf exp jti');
 
 export interface ReadOptions {
   findParent?: FindParent;
@@ -34,7 +32,7 @@ function refuseReserved({ tops, report }: Document): void {
   const [root] = tops;
   if (root?.pointer !== '') return;
   for (const [name, property] of root.properties) {
-    if (!ADDED_BY_SIGNING.includes(property.key)) continue;
+    if (!ADDED_BY_SIGNING.has(property.key)) continue;
     report.fault(property, `${quote(property.key)} is reserved: signing adds it to a policy.`, 'Remove it.');
     root.properties.delete(name);
   }

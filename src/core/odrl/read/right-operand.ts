@@ -3,15 +3,13 @@ import Big from 'big.js';
 import { quote } from '../../json/parse.js';
 import type { Comparison, Value } from '../model.js';
 import { readValue, readValueAs, valueType, type ValueType } from '../values.js';
+import { ORDERINGS, RANGES } from '../vocabulary.js';
 import type { Document } from './document.js';
 import { hasAny, idOf, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { isBlank } from './report.js';
 import { readId } from './terms.js';
 import { durationOf } from './units.js';
-
-export const ORDERINGS = ['lt', 'lteq', 'gt', 'gteq'];
-export const RANGES = ['within', 'outside'];
 
 export type Typing = Pick<Comparison, 'leftOperand' | 'operator' | 'unit'> & { dataType?: string };
 

@@ -1,8 +1,9 @@
 /** What a document states beside its rules: memberships, its own actions, and links that point at a policy. */
 import { quote } from '../../json/parse.js';
+import { kept } from '../evaluate/maps.js';
 import type { Policy, Refinable, Term } from '../model.js';
 import { broaderAction, isKnownAction } from '../vocabulary.js';
-import { append, type Document } from './document.js';
+import type { Document } from './document.js';
 import { hasAny, idOf, itemsOf, type GraphNode, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { MAX_NESTING } from './limits.js';
@@ -44,7 +45,7 @@ export class Statements {
         const collection = readId(document, item, 'collection');
         const member = node.id ?? itemsOf(node, 'source').map(idOf)[0];
         if (member === undefined) this.report.fault(item, 'What is `partOf` a collection needs a `uid`.');
-        else if (collection !== undefined) append(this.memberships, member, collection);
+        else if (collection !== undefined) kept(this.memberships, member, () => []).push(collection);
       }
       if (hasAny(node, ['includedIn', 'implies'])) this.gatherAction(document, node);
     }

@@ -61,7 +61,7 @@ export const readId = (document: Document, item: Item, what: string): string | u
   checked(document, item, idOf(item), what);
 
 /** A word of some vocabulary, expanded. A bare word is left for the caller to judge. */
-export function readWord(document: Document, item: Item, what: string): string | undefined {
+function readWord(document: Document, item: Item, what: string): string | undefined {
   const written = writtenName(item);
   const word = written === undefined || item.scope.isBare(written) ? written : item.scope.expandTerm(written);
   return checked(document, item, word, what);
