@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox';
-import { TRUST_CHANNELS } from '../core/decision/call.js';
+import { SIGNATURE_LENGTH, TRUST_CHANNELS } from '../core/decision/call.js';
 import { DIGEST_PATTERN } from '../core/digest.js';
 import { DAY, SECOND } from '../core/time.js';
 import { AnyObject, Money, Nullable, OneOf, Time } from '../platform/http/schemas.js';
@@ -23,7 +23,9 @@ export const AuthorizeBody = Type.Object(
         { ...closed, description: 'What the enforcer itself verified.' },
       ),
     ),
-    signature: Type.Optional(Type.String({ maxLength: 4096, description: "The agent's `UIM-Signature` header." })),
+    signature: Type.Optional(
+      Type.String({ maxLength: SIGNATURE_LENGTH, description: "The agent's `UIM-Signature` header." }),
+    ),
     body_digest: Type.Optional(Type.String({ pattern: DIGEST_PATTERN })),
     idempotency_key: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
     idempotency_ttl: Type.Optional(

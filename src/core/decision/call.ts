@@ -143,3 +143,6 @@ export interface Ruling extends Effects {
 
 /** UAI-1's trust channels. They have no rank. */
 export const TRUST_CHANNELS = ['public-web', 'private-api', 'mtls', 'signed-envelope', 'credentialed'] as const;
+
+/** The most characters in a request signature, since one that verifies goes into the ledger. */
+export const SIGNATURE_LENGTH = 4096;

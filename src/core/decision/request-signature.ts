@@ -9,9 +9,8 @@ import type { Question, SignatureCheck } from '../state/records.js';
 import type { View } from '../state/transaction.js';
 import { CLOCK_LEEWAY, SECOND } from '../time.js';
 import { isOwnAddress } from './audience.js';
+import { SIGNATURE_LENGTH } from './call.js';
 
-/** One that verifies goes into the ledger. */
-const SIGNATURE_LENGTH = 4096;
 const CLAIMS = ['aud', 'iat', 'jti', 'digest', 'iss', 'sub', 'exp', 'nbf'];
 
 /** Checks a request signature: a JWS by the agent's key over `{aud, iat, jti, digest}`, which is accepted once. */

@@ -1,8 +1,8 @@
 /**
- * UAI-1's vocabulary. Much of its machine registry could not be read, so whatever is marked OURS is a local choice.
+ * UAI-1's vocabulary. Whatever is marked OURS is a local choice, and not taken from its machine registry.
  * The official records can replace these tables without a change elsewhere.
  */
-import type { TRUST_CHANNELS } from '../decision/call.js';
+import { SIGNATURE_LENGTH, type TRUST_CHANNELS } from '../decision/call.js';
 import { DAY, MINUTE } from '../time.js';
 
 export const TABLES_VERSION = 1;
@@ -19,7 +19,7 @@ export const PROFILES = {
 
 export type Profile = (typeof PROFILES)[keyof typeof PROFILES];
 
-/** Published profiles whose bodies we could not read. */
+/** Published profiles whose bodies are not defined here. */
 export const UNSUPPORTED_PROFILES = /^uai\.(?:agent\.[a-z_.-]+|capability\.(?:profile|negotiation))\.v1$/;
 
 export const BINDINGS = {
@@ -88,7 +88,7 @@ export type ErrorCode = keyof typeof ERRORS;
 export const LIMITS = {
   message_bytes: 256 * 1024,
   id_length: 256,
-  signature_length: 4096,
+  signature_length: SIGNATURE_LENGTH,
   issued_before: 5 * MINUTE,
   issued_ahead: MINUTE,
   outcome_kept: DAY,
