@@ -1,8 +1,9 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { currentKey, keysFor, type KeyUse } from '../core/authority/signing-keys.js';
 import { Refusal } from '../core/refusal.js';
 import { signJws } from '../core/signing/jws.js';
+import { newPrivateKey } from '../core/signing/private-key.js';
 import { readPublicKey, type Algorithm } from '../core/signing/public-key.js';
 import type { SigningKeyEntry } from '../core/state/records.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
@@ -19,12 +20,6 @@ export const KEY_SET_LIFETIME = 5 * MINUTE;
 
 /** How long a new key is published before it signs: longer than that, and as long as `jose` keeps a key set. */
 export const NOTICE = 10 * MINUTE;
-
-const GENERATORS: Record<Algorithm, () => { privateKey: KeyObject }> = {
-  ES256: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }),
-  RS256: () => generateKeyPairSync('rsa', { modulusLength: 2048 }),
-  EdDSA: () => generateKeyPairSync('ed25519'),
-};
 
 type NewKey = Pick<SigningKeyEntry, 'kid' | 'use' | 'algorithm' | 'jwk' | 'secret'>;
 
@@ -98,7 +93,7 @@ export class SigningKeys implements OnModuleInit {
   }
 
   private async make(use: KeyUse, wanted: Algorithm, secret: string): Promise<NewKey> {
-    const generate = (): Buffer => GENERATORS[wanted]().privateKey.export({ format: 'der', type: 'pkcs8' });
+    const generate = (): Buffer => newPrivateKey(wanted).export({ format: 'der', type: 'pkcs8' });
     const privateKey = importPrivate(await this.secrets.readOrMake(secret, generate));
     const { thumbprint: kid, algorithm, jwk } = readPublicKey(createPublicKey(privateKey).export({ format: 'jwk' }));
     return { kid, use, algorithm, jwk, secret };

@@ -1,16 +1,11 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, type JsonWebKey, type KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { signJws } from '../../core/signing/jws.js';
+import { newPrivateKey } from '../../core/signing/private-key.js';
 import { readPublicKey } from '../../core/signing/public-key.js';
 
 export type KeyAlgorithm = 'ES256' | 'EdDSA' | 'RS256';
-
-const GENERATORS = {
-  ES256: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }),
-  EdDSA: () => generateKeyPairSync('ed25519'),
-  RS256: () => generateKeyPairSync('rsa', { modulusLength: 2048 }),
-};
 
 /** An agent's key pair. Logging it shows only the public half. */
 export class AgentKey {
@@ -29,7 +24,7 @@ export class AgentKey {
   }
 
   static generate(algorithm: KeyAlgorithm = 'ES256'): AgentKey {
-    return new AgentKey(GENERATORS[algorithm]().privateKey);
+    return new AgentKey(newPrivateKey(algorithm));
   }
 
   /** From a private key's text, as PEM or as a JWK. */

@@ -1,4 +1,4 @@
-import { generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { NEW_AGENT, saveAgent } from '../authority/agents.js';
 import { answerCall, answerWithoutToken, type Answer } from '../authority/calls.js';
 import { noteMissedDeadline } from '../authority/duties.js';
@@ -11,6 +11,7 @@ import type { Money, TrackedDuty } from '../decision/call.js';
 import { digestOf } from '../digest.js';
 import { add } from '../money.js';
 import { Refusal } from '../refusal.js';
+import { signJws } from '../signing/jws.js';
 import { readPublicKey } from '../signing/public-key.js';
 import { versionId } from '../state/keys.js';
 import type { Trust } from '../state/records.js';
@@ -126,9 +127,6 @@ export class Actor {
   }
 
   private signed(payload: object): string {
-    const input = [{ alg: 'EdDSA' }, payload]
-      .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
-      .join('.');
-    return `${input}.${sign(null, Buffer.from(input), this.keys.privateKey).toString('base64url')}`;
+    return signJws({ alg: 'EdDSA', typ: 'JWT', kid: this.id }, payload, this.keys.privateKey);
   }
 }
