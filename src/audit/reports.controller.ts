@@ -44,6 +44,6 @@ export class ReportsController {
   replay(@Param(Valid) { name }: PolicyParams, @Req() request: FastifyRequest): Promise<DraftAnswer> {
     const { body, inBody } = bodyWithPolicy(request, DraftBody);
     const { policy, ...period } = body;
-    return this.drafts.replay(name, JSON.stringify(policy), checked(Period, period), inBody);
+    return this.drafts.replay(name, policy, checked(Period, period), inBody);
   }
 }

@@ -36,19 +36,14 @@ export class Drafts {
 
   async replay(
     name: string,
-    draft: string,
+    draft: object,
     period: Period,
     place: (finding: Finding) => Finding,
   ): Promise<DraftAnswer> {
-    const reading = await this.policies.read(draft);
+    const reading = await this.policies.readWithin(draft, place);
     await this.ledger.run((tx) => {
       requirePolicy(tx.state, name);
-      publish(
-        tx,
-        name,
-        { ...reading, faults: reading.faults.map(place), warnings: reading.warnings.map(place), place },
-        { dry_run: true },
-      );
+      publish(tx, name, reading, { dry_run: true });
     });
     const parents: Record<string, string> = {};
     for (const uri of reading.parents) parents[uri] = await this.policies.text(digestInUri(uri) ?? '');
