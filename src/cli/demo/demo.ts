@@ -15,7 +15,7 @@ export function demo({ json, serve }: { json?: boolean; serve?: boolean }): Prom
 
 async function tell({ url, adminKey, folder }: TemporaryServer, json?: boolean): Promise<void> {
   const steps: Step[] = [];
-  for await (const step of story(new Api(url, adminKey), new Api(url), folder)) {
+  for await (const step of story(new Api(url, adminKey), folder)) {
     steps.push(step);
     if (!json) console.log([styleText('bold', `${steps.length}. ${step.title}`), ...step.lines].join('\n   '));
   }

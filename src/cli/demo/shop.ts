@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeJwt } from 'jose';
+import { Agent, AgentKey } from '../../client/agent/index.js';
 import { SECOND } from '../../core/time.js';
 import { packagedPath } from '../../platform/package.js';
 import { Api } from '../api.js';
 import { INTENTS, intentUid, NEWCOMER, PARTS, POLICIES, SECOND_DEFAULT, SERVICE, type Edition } from './cast.js';
-import { DemoAgent } from './demo-agent.js';
 import { Caller, unlessRefused } from './traffic.js';
 
 type Shop = Record<keyof typeof PARTS, Caller>;
@@ -63,7 +63,8 @@ async function playOpening(owner: Api, shop: Shop): Promise<void> {
   await subscriber.call();
   await subscriber.sign();
 
-  await unlessRefused((await DemoAgent.named(NEWCOMER)).sign(new Api(owner.url)));
+  const newcomer = new Agent({ url: owner.url, id: NEWCOMER, key: AgentKey.generate() });
+  await unlessRefused(newcomer.sign(await newcomer.terms()));
   await deadline;
   await shop.late.call();
 }

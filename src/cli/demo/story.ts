@@ -2,10 +2,10 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { decodeJwt } from 'jose';
 import type { Statement } from '../../billing/billing.dto.js';
+import { Agent, AgentKey } from '../../client/agent/index.js';
 import { AuditFault } from '../../core/audit/fault.js';
 import type { Answer } from '../../core/authority/calls.js';
 import type { PatClaims } from '../../core/authority/grant-token.js';
-import type { Money } from '../../core/decision/call.js';
 import type { Recorded } from '../../core/state/records.js';
 import type { Page } from '../../platform/http/paging.js';
 import { packagedPath } from '../../platform/package.js';
@@ -15,7 +15,7 @@ import { download } from '../audit/export.js';
 import { faultLine } from '../audit/outcome.js';
 import { readVerifierKey } from '../audit/verify-file.js';
 import { verifyExport } from '../audit/verify.js';
-import { DemoAgent } from './demo-agent.js';
+import { sums } from '../print.js';
 
 export interface Step {
   title: string;
@@ -27,17 +27,18 @@ const AGENT = 'shopping-agent';
 /** Enough to reach the limit even if its minute ends on the way. */
 const MOST_CALLS = 12;
 
-/** The whole job, through the public API alone. `owner` holds an admin key, and `anyone` none. */
-export async function* story(owner: Api, anyone: Api, folder: string): AsyncGenerator<Step> {
+/** The whole job, through the public API alone. `owner` holds an admin key. */
+export async function* story(owner: Api, folder: string): AsyncGenerator<Step> {
   await owner.send('PUT', `/v1/intents/${INTENT}`, { intent_name: 'search', description: 'Searches the products.' });
   const terms = await readFile(packagedPath('policies', 'pay-per-call.json'), 'utf8');
   const { summary } = await owner.json<Published>('PUT', '/v1/policies/default', terms);
   yield { title: 'The owner offers an intent, search, and publishes policies/pay-per-call.json', lines: summary };
 
-  const agent = await DemoAgent.named(AGENT);
+  const key = AgentKey.generate();
+  const agent = new Agent({ url: owner.url, id: AGENT, key });
   const billing = { method: 'invoice', id: 'account-42' };
-  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key: agent.publicKey, billing });
-  const token = await agent.sign(anyone);
+  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key: key.publicPem, billing });
+  const token = await agent.sign(await agent.terms());
   const { jti, scope, lmt, bil } = decodeJwt<PatClaims>(token);
   yield {
     title: `${AGENT} signs those terms with its key, and gets a Policy Adherence Token`,
@@ -58,7 +59,7 @@ export async function* story(owner: Api, anyone: Api, folder: string): AsyncGene
   const { items } = await owner.json<Page<Recorded>>('GET', `/v1/records?agent_id=${AGENT}`);
   const { totals } = await owner.json<Statement>('GET', `/v1/statements?agent_id=${AGENT}`);
   yield {
-    title: `Each step was in the ledger before it was answered. The agent owes ${moneyText(totals)}`,
+    title: `Each step was in the ledger before it was answered. The agent owes ${sums(totals)}`,
     lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${recordText(record)}`),
   };
   yield* audit(owner, join(folder, 'ledger.jsonl'));
@@ -81,12 +82,9 @@ async function* audit(owner: Api, file: string): AsyncGenerator<Step> {
   yield { title: 'Someone raises one charge in a copy', lines: await verify() };
 }
 
-const moneyText = (amounts: Money[] = []): string =>
-  amounts.map(({ amount, currency }) => `${amount} ${currency}`).join(', ');
-
 function answerLine({ allowed, status, code, charges, limits, reasons }: Answer): string {
   if (!allowed) return `denied   ${status} ${code ?? ''}  ${reasons[0]?.message ?? ''}`;
-  return `allowed  charged ${moneyText(charges)}, ${Math.min(...limits.map(({ remaining }) => remaining))} left this minute`;
+  return `allowed  charged ${sums(charges)}, ${Math.min(...limits.map(({ remaining }) => remaining))} left this minute`;
 }
 
 function recordText(record: Recorded): string {
@@ -98,7 +96,7 @@ function recordText(record: Recorded): string {
     case 'token':
       return `good until ${record.expires_at}`;
     case 'decision':
-      return record.allowed ? `allowed, ${moneyText(record.charges)}` : `denied, ${record.code ?? ''}`;
+      return record.allowed ? `allowed, ${sums(record.charges ?? [])}` : `denied, ${record.code ?? ''}`;
     case 'revocation':
       return record.reason;
     default:

@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, AgentError, AgentKey } from '../../client/agent/index.js';
 import type { Answer } from '../../core/authority/calls.js';
 import { REFUSALS } from '../../core/refusal.js';
 import { MINUTE } from '../../core/time.js';
 import { StartupError } from '../../platform/startup-error.js';
-import { Api } from '../api.js';
+import type { Api } from '../api.js';
 import { INTENTS, intentUid, type Part } from './cast.js';
-import { DemoAgent } from './demo-agent.js';
 
 const FAILURE_RATE = 0.02;
 /** Traffic swells and ebbs over this long. */
@@ -19,14 +19,16 @@ export class Caller {
 
   private constructor(
     readonly part: Part,
-    private readonly agent: DemoAgent,
+    private readonly agent: Agent,
     private readonly enforcer: Api,
   ) {}
 
   static async registered(part: Part, owner: Api, enforcer: Api): Promise<Caller> {
-    const agent = await DemoAgent.named(part.id);
+    const { id, policy, purpose } = part;
+    const key = AgentKey.generate();
+    const agent = new Agent({ url: owner.url, id, key, policy, purpose });
     const caller = new Caller(part, agent, enforcer);
-    await owner.send('PUT', caller.path, { public_key: agent.publicKey, policies: [part.policy], ...part.terms });
+    await owner.send('PUT', caller.path, { public_key: key.publicPem, policies: [policy], ...part.terms });
     await caller.sign();
     return caller;
   }
@@ -36,7 +38,7 @@ export class Caller {
   }
 
   async sign(): Promise<void> {
-    this.token = await this.agent.sign(new Api(this.enforcer.url), this.part.policy, this.part.purpose);
+    this.token = await this.agent.sign(await this.agent.terms());
   }
 
   async call(outcome?: 'failed'): Promise<Answer> {
@@ -54,7 +56,7 @@ export class Caller {
 /** A refusal is no fault here: it is in the script, or follows from what a visitor changed in the console. */
 export async function unlessRefused(request: Promise<unknown>): Promise<void> {
   await request.catch((error: unknown) => {
-    if (!(error instanceof StartupError)) throw error;
+    if (!(error instanceof StartupError || error instanceof AgentError)) throw error;
   });
 }
 
