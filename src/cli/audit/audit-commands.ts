@@ -1,8 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { command, repeatable } from '../command.js';
-import type { CheckOptions } from './check.js';
-import type { PruneOptions } from './prune.js';
-import type { VerifyOptions } from './verify.js';
+import { command, lazily, repeatable } from '../command.js';
 
 const archives = (): Option => repeatable('--archive <file>', 'an archive that `prune` wrote').default([], 'none');
 
@@ -15,9 +12,7 @@ export function auditCommands(): Command[] {
   return [
     command('export', 'download the ledger', 'ledger.jsonl')
       .argument('[file]', 'where to write it; standard output by default')
-      .action(async (file: string | undefined, options: { json?: boolean }) =>
-        (await import('./export.js')).exportLedger(file, options),
-      ),
+      .action(lazily(() => import('./export.js'))('exportLedger')),
 
     command(
       'verify',
@@ -31,12 +26,12 @@ export function auditCommands(): Command[] {
       .addOption(archives())
       .option('--threads <count>', 'how many share the replay; by default one for each processor, up to 4', threadCount)
       .addOption(new Option('--receipt <file>', "check one record's receipt instead").conflicts('since'))
-      .action(async (file: string, options: VerifyOptions) => (await import('./verify.js')).verify(file, options)),
+      .action(lazily(() => import('./verify.js'))('verify')),
 
     command('check', "compare a server's tables with a replay of its ledger", '--key ledger.key')
       .option('--key <key>', 'the verifier key, or a file that holds it; by default the server is asked')
       .addOption(archives())
-      .action(async (options: CheckOptions) => (await import('./check.js')).check(options)),
+      .action(lazily(() => import('./check.js'))('check')),
 
     command(
       'prune',
@@ -46,6 +41,6 @@ export function auditCommands(): Command[] {
       .argument('<file>', 'the new archive; it must not exist')
       .requiredOption('--before <time>', 'a date or an RFC 3339 time')
       .addOption(archives())
-      .action(async (file: string, options: PruneOptions) => (await import('./prune.js')).prune(file, options)),
+      .action(lazily(() => import('./prune.js'))('prune')),
   ];
 }

@@ -1,15 +1,8 @@
 import { Command, Option } from 'commander';
-import { command, during, lazily, listing, repeatable } from '../command.js';
-import type { CheckOptions } from './check.js';
+import { command, during, group, lazily, listing, repeatable } from '../command.js';
 import { policyFile } from './starters.js';
-import type { TestOptions } from './test.js';
 
 const CHECK_HELP = `
-Examples:
-  pat-authority policy check terms.json
-  pat-authority policy check terms.json --intents agents.json --issuer https://api.example.com
-  pat-authority policy check partner.json --parent base.json --json
-
 Exits 0 if the policy has no faults, and 1 otherwise. Warnings do not fail it.`;
 
 const TEST_HELP = `
@@ -27,10 +20,6 @@ The cases of terms.json are in terms.cases.json:
     }]
   }
 
-Examples:
-  pat-authority policy test terms.json
-  pat-authority policy test policies/*.json --json
-
 Exits 0 if every policy has cases and they all pass, and 1 otherwise. See docs/policies.md.`;
 
 const parentOption = (): Option =>
@@ -40,36 +29,33 @@ const FILE = 'an ODRL policy, or starter:NAME';
 
 const run = lazily(() => import('./published.js'));
 
-/** Each subcommand loads its code when it runs, so that other commands start quickly. */
-export function policyCommand(): Command {
-  const policy = new Command('policy').description('check, test and publish policies');
-
-  policy
-    .command('check')
-    .description("list a policy's faults and warnings, and say what it means; needs no server")
-    .argument('<file>', FILE, policyFile)
-    .option('--intents <file>', 'check targets and actions against a list of intents, or an agents.json')
-    .addOption(
-      new Option('--issuer <url>', "the server's public URL, for targets that start with it").env('PAT_ISSUER'),
+export const policyCommand = (): Command =>
+  group('policy', 'check, test and publish policies', [
+    command(
+      'policy check',
+      "list a policy's faults and warnings, and say what it means; needs no server",
+      'terms.json',
+      'terms.json --intents agents.json --issuer https://api.example.com',
+      'partner.json --parent base.json --json',
     )
-    .addOption(parentOption())
-    .option('--json', 'print the result as JSON')
-    .addHelpText('after', CHECK_HELP)
-    .action(async (file: string, options: CheckOptions) => (await import('./check.js')).check(file, options));
+      .argument('<file>', FILE, policyFile)
+      .option('--intents <file>', 'check targets and actions against a list of intents, or an agents.json')
+      .addOption(
+        new Option('--issuer <url>', "the server's public URL, for targets that start with it").env('PAT_ISSUER'),
+      )
+      .addOption(parentOption())
+      .addHelpText('after', CHECK_HELP)
+      .action(lazily(() => import('./check.js'))('check')),
 
-  policy
-    .command('test')
-    .description('run the cases beside each policy; needs no server')
-    .argument('<files...>', 'ODRL policies', (file, earlier: string[] | undefined) => [
-      ...(earlier ?? []),
-      policyFile(file),
-    ])
-    .addOption(parentOption())
-    .option('--json', 'print the results as JSON')
-    .addHelpText('after', TEST_HELP)
-    .action(async (files: string[], options: TestOptions) => (await import('./test.js')).test(files, options));
+    command('policy test', 'run the cases beside each policy; needs no server', 'terms.json', 'policies/*.json --json')
+      .argument('<files...>', 'ODRL policies', (file, earlier: string[] | undefined) => [
+        ...(earlier ?? []),
+        policyFile(file),
+      ])
+      .addOption(parentOption())
+      .addHelpText('after', TEST_HELP)
+      .action(lazily(() => import('./test.js'))('test')),
 
-  const commands = [
     command(
       'policy starters',
       'list the policies that ship with the package, or print one',
@@ -115,7 +101,4 @@ export function policyCommand(): Command {
       .argument('<file>', FILE, policyFile)
       .option('--name <name>', 'the policy that it would replace', 'default')
       .action(lazily(() => import('./replay.js'))('replay')),
-  ];
-  for (const each of commands) policy.addCommand(each);
-  return policy;
-}
+  ]);

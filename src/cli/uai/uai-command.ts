@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { ValidateOptions } from './validate.js';
+import { group, lazily } from '../command.js';
 
 const VALIDATE_HELP = `
 Examples:
@@ -14,17 +14,13 @@ function timeOf(text: string): number {
   return time;
 }
 
-export function uaiCommand(): Command {
-  const uai = new Command('uai').description('work with UAI-1 messages');
-  uai
-    .command('validate')
-    .description("list a message's issues, and give its checksum; needs no server")
-    .argument('<file>', 'a UAI-1 message, keyed or keyless')
-    .option('--at <time>', 'judge expiry at this time instead of now', timeOf)
-    .option('--json', 'print a uai.conformance.result.v1 message')
-    .addHelpText('after', VALIDATE_HELP)
-    .action(async (file: string, options: ValidateOptions) =>
-      (await import('./validate.js')).validateFile(file, options),
-    );
-  return uai;
-}
+export const uaiCommand = (): Command =>
+  group('uai', 'work with UAI-1 messages', [
+    new Command('validate')
+      .description("list a message's issues, and give its checksum; needs no server")
+      .argument('<file>', 'a UAI-1 message, keyed or keyless')
+      .option('--at <time>', 'judge expiry at this time instead of now', timeOf)
+      .option('--json', 'print a uai.conformance.result.v1 message')
+      .addHelpText('after', VALIDATE_HELP)
+      .action(lazily(() => import('./validate.js'))('validateFile')),
+  ]);
