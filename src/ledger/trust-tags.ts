@@ -5,15 +5,6 @@ export const PLAIN_BEARER = 'verified:credentialed,integrity:unverifiable';
 
 /** A record's trust evidence as its `trust` column holds it. */
 export function trustTags({ declared, verified, attested, integrity }: Trust): string {
-  if (
-    verified.length === 1 &&
-    verified[0] === 'credentialed' &&
-    !attested &&
-    declared === null &&
-    integrity === 'unverifiable'
-  ) {
-    return PLAIN_BEARER;
-  }
   const tags = verified.map((channel) => `verified:${channel}`);
   if (attested) tags.push(`attested:${attested.channel}`);
   if (declared !== null) tags.push(`declared:${declared}`);
