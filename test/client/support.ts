@@ -1,5 +1,4 @@
 import { execFile, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -41,17 +40,9 @@ export async function startProgram(path, env) {
 
 /** A token that is bound to `resource`, for a test agent that has signed. */
 export async function boundToken(agent, resource) {
-  const { id, authority } = agent;
-  const exp = Math.floor(Date.now() / 1000) + 60;
-  const body = new URLSearchParams({
-    grant_type: 'client_credentials',
-    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
-    client_assertion: await agent.sign({ iss: id, sub: id, aud: authority.url, jti: randomUUID(), exp }),
-    resource,
-  });
-  const reply = await (await fetch(`${authority.url}/oauth/token`, { method: 'POST', body })).json();
-  if (!reply.access_token) throw new Error(JSON.stringify(reply));
-  return reply.access_token;
+  const { body } = await agent.oauthToken({ resource });
+  if (!body.access_token) throw new Error(JSON.stringify(body));
+  return body.access_token;
 }
 
 /**
