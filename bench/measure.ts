@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, type ChildProcess } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
@@ -122,4 +122,21 @@ export async function time(name: string, count: number, call: (round: number) =>
 /** Megabytes that a process has in memory now (`VmRSS`), or had at most (`VmHWM`). */
 export function memoryOf(pid: number, measure: 'VmRSS' | 'VmHWM'): number {
   return Number(new RegExp(`${measure}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+}
+
+/** Waits for a command to end, and adds the most megabytes that it had in memory. */
+export async function withPeakMemory<Result>({
+  child,
+  ended,
+}: {
+  child: ChildProcess;
+  ended: Promise<Result>;
+}): Promise<Result & { peak: number }> {
+  let peak = 0;
+  const watch = setInterval(
+    () => child.exitCode === null && (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))),
+    200,
+  );
+  const result = await ended.finally(() => clearInterval(watch));
+  return { ...result, peak };
 }

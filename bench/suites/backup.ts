@@ -6,21 +6,14 @@ import { masterKeyOf } from '../../test/support/recovery.js';
 import { makeStore } from '../../test/support/store.js';
 import { Deployment } from '../deployment.js';
 import { fill } from '../fill.js';
-import { figure, memoryOf, show } from '../measure.js';
+import { figure, show, withPeakMemory } from '../measure.js';
 
 const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
 
 /** Runs a command that must handle `size` records, and shows its time and its peak memory. */
 async function measure(args: string[], env: NodeJS.ProcessEnv, size: number): Promise<void> {
   const start = performance.now();
-  const { child, ended } = launch([...args, '--json'], env);
-  let peak = 0;
-  const watch = setInterval(
-    () => child.exitCode === null && (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))),
-    200,
-  );
-  const { code, stdout, stderr } = await ended;
-  clearInterval(watch);
+  const { code, stdout, stderr, peak } = await withPeakMemory(launch([...args, '--json'], env));
   const seconds = (performance.now() - start) / 1000;
   assert.equal(code, 0, stderr);
   const result = JSON.parse(stdout);

@@ -7,7 +7,7 @@ import { ADMIN_KEY } from '../../test/support/authority.js';
 import { launch } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
 import { fill } from '../fill.js';
-import { alternate, figure, memoryOf, show, showRuns, time } from '../measure.js';
+import { alternate, figure, memoryOf, show, showRuns, time, withPeakMemory } from '../measure.js';
 import { odrlOf } from '../workload.js';
 import { timePages } from './console.js';
 
@@ -59,14 +59,9 @@ async function offline({ authority, folder }: Deployment, size: number): Promise
   const file = join(folder, 'ledger.jsonl');
   await time('pat-authority export', 1, async () => assert.equal((await authority.command('export', file)).code, 0));
   const start = performance.now();
-  const { child, ended } = launch(['verify', file, '--key', await authority.must('GET', '/v1/ledger/key'), '--json']);
-  let peak = 0;
-  const watch = setInterval(
-    () => child.exitCode === null && (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))),
-    200,
-  );
-  const { ok, records } = JSON.parse((await ended).stdout);
-  clearInterval(watch);
+  const key = await authority.must('GET', '/v1/ledger/key');
+  const { stdout, peak } = await withPeakMemory(launch(['verify', file, '--key', key, '--json']));
+  const { ok, records } = JSON.parse(stdout);
   assert(ok && records.decision > size * 0.9);
   show(
     'pat-authority verify, with replay',
