@@ -1,6 +1,6 @@
 /** One set of rules and requests, from which each engine's own form is made. */
-export const INTENT_PREFIX = 'example.com:intent-';
-export const RISK = 'https://example.com/risk';
+const INTENT_PREFIX = 'example.com:intent-';
+const RISK = 'https://example.com/risk';
 export const [FROM, UNTIL] = ['2020-01-01T00:00:00Z', '2099-01-01T00:00:00Z'];
 
 export interface Rule {

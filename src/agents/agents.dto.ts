@@ -11,7 +11,7 @@ const STATUSES = ['active', 'suspended'] as const;
 const BILLING_METHODS = ['credit_card', 'invoice', 'paypal', 'stripe', 'other'];
 const optional = true;
 
-export const AgentId = (field = {}): PropertyDecorator =>
+const AgentId = (field = {}): PropertyDecorator =>
   Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters', field);
 
 const PublicKey = (field = {}): PropertyDecorator =>

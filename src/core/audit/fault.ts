@@ -16,16 +16,14 @@ export class AuditFault extends Error {
   }
 }
 
-/** Thrown by a check of one record, which does not know its place. */
-export class Unjustified extends Error {}
-
+/** A check of one record does not know its place, so the replay makes an `AuditFault` of what this throws. */
 export function demand(condition: unknown, otherwise: string): asserts condition {
-  if (!condition) throw new Unjustified(otherwise);
+  if (!condition) throw new Error(otherwise);
 }
 
 export function demandSame(what: string, recorded: unknown, replayed: unknown): void {
   if (recorded === replayed) return;
   const [was, shouldBe] = [JSON.stringify(recorded ?? null), JSON.stringify(replayed ?? null)];
   if (was !== shouldBe)
-    throw new Unjustified(`Its ${what} is ${was.slice(0, 300)}, but the replay gives ${shouldBe.slice(0, 300)}.`);
+    throw new Error(`Its ${what} is ${was.slice(0, 300)}, but the replay gives ${shouldBe.slice(0, 300)}.`);
 }

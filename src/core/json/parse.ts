@@ -5,7 +5,7 @@ import type { Finding } from '../odrl/model.js';
 import { childPointer } from './pointer.js';
 import { SourceMap, type Position, type Span } from './source-map.js';
 
-export const MAX_JSON_DEPTH = 128;
+const MAX_JSON_DEPTH = 128;
 const MAX_FAULTS = 100;
 const LONG_POINTER = 4096;
 

@@ -2,7 +2,7 @@ import { Refusal } from '../refusal.js';
 import { CLOCK_LEEWAY, SECOND } from '../time.js';
 import { FRESHNESS } from './nonce.js';
 
-export const PURPOSE_LENGTH = 512;
+const PURPOSE_LENGTH = 512;
 
 export interface Expected {
   agentId: string;

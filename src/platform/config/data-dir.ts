@@ -13,12 +13,11 @@ export function readLocal(dataDir: string, name: LocalFile): string | undefined 
   return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
 }
 
-/** Writes for the owner alone, whole or not at all, and gives the file's path. */
-export function writeLocal(dataDir: string, name: LocalFile, text: string): string {
+/** Writes for the owner alone, whole or not at all. */
+export function writeLocal(dataDir: string, name: LocalFile, text: string): void {
   const path = join(dataDir, name);
   const draft = `${path}.${process.pid}`;
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   writeFileSync(draft, `${text}\n`, { mode: 0o600, flush: true });
   renameSync(draft, path);
-  return path;
 }

@@ -3,7 +3,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { AnswerView } from '../../decisions/decisions.dto.js';
 import { AnyObject, OneOf } from '../../platform/http/schemas.js';
 
-export const MOST_EVALUATIONS = 1000;
+const MOST_EVALUATIONS = 1000;
 
 const Name = (description: string) => Type.String({ maxLength: 256, description });
 

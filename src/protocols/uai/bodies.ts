@@ -8,7 +8,7 @@ import type { Handled } from './messages.service.js';
 
 const { BINDINGS, CHANNELS, PROFILES } = tables;
 
-export const taskUrl = (issuer: string, taskId: string): string => `${issuer}/uai/v1/tasks/${taskId}`;
+const taskUrl = (issuer: string, taskId: string): string => `${issuer}/uai/v1/tasks/${taskId}`;
 
 /** A call that failed has no response, and is refused. */
 export function intentResponse(
