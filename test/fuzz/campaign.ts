@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEARCH } from '../support/policies.js';
 import { send } from '../support/uai.js';
-import { aimedEdits, pick, PROBES } from './edits.js';
+import { aimedEdits, pick, probesFor } from './edits.js';
 import { isDenial, judgeAnswer } from './judge.js';
 import { forAll, RUNS, shown } from './property.js';
 import { Editor, exchange } from './wire.js';
@@ -29,7 +29,7 @@ export class Campaign {
       if (answer?.status < 300) this.accepted++;
     };
     for (const [part, size] of [...parts].filter(([part]) => isProbed(part))) {
-      for (let place = 0; place < size; place++) for (const probe of PROBES) await tryOut(part, [{ place, probe }]);
+      for (const edits of probesFor(size)) await tryOut(part, edits);
     }
     await forAll(
       aimedEdits,

@@ -24,11 +24,10 @@ export const edits = fc.oneof({ weight: 3, arbitrary: fc.tuple(edit) }, fc.array
 export const aimedEdits = fc.record({ aim: die, edits });
 
 /** Chance alone would seldom bring these to a given place, so an edit can also be `{place, probe}`. */
-export const PROBES = [
-  (value) => `${'-'.repeat(40)}\n${value}`,
-  (value) => `${value}\0\ud800`,
-  () => new Raw(UNPRINTABLE),
-];
+const PROBES = [(value) => `${'-'.repeat(40)}\n${value}`, (value) => `${value}\0\ud800`, () => new Raw(UNPRINTABLE)];
+
+export const probesFor = (places) =>
+  Array.from({ length: places }, (_, place) => PROBES.map((probe) => [{ place, probe }])).flat();
 
 export const pick = (list, roll) => list[roll % list.length];
 
