@@ -1,5 +1,6 @@
 /** All that commands print. Users' text must not steer the terminal, start a line of its own, or reorder one. */
 import type { Money } from '../core/decision/call.js';
+import { escaped } from '../core/json/escape.js';
 import type { FileFinding } from './files.js';
 
 const STEERING = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
@@ -15,8 +16,7 @@ export const print = (lines: readonly string[]): void => console.log(lines.map(p
 /** For people, on standard error, so that a pipe gets only the result. */
 export const remark = (lines: readonly string[]): void => console.error(lines.map(printable).join('\n'));
 
-export const asJson = (value: unknown): string =>
-  JSON.stringify(value).replace(STEERING, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+export const asJson = (value: unknown): string => JSON.stringify(value).replace(STEERING, escaped);
 
 export function show({ json }: Output, result: unknown, lines: readonly string[]): void {
   if (json) console.log(asJson(result));

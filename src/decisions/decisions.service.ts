@@ -31,7 +31,7 @@ export class Decisions {
     const given = typeof request === 'function' ? undefined : request;
     checkContext(given?.context);
     const start = performance.now();
-    const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
+    const presented = await this.pats.open(pat);
     const answer = await this.ledger.run((tx) => {
       if (enforcer) this.apiKeys.confirm(tx.state, enforcer.digest);
       const token = tokenFor(tx, presented);

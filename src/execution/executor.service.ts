@@ -93,7 +93,7 @@ export class Executor implements OnApplicationShutdown {
 
   /** Undefined when the call is to be denied whatever its parameters are. */
   private async routeFor(pat: string, uid: string): Promise<Omit<Plan, 'metered'> | undefined> {
-    const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
+    const presented = await this.pats.open(pat);
     return this.ledger.read((view) => {
       const token = tokenFor(view, presented);
       if ('code' in token || obstacleTo(view, token)) return undefined;

@@ -47,13 +47,13 @@ export class Pats {
     return { 'uim-pat': token, expires_at: timestamp(claims.exp * SECOND) };
   }
 
-  /** A token whose signature was checked before. */
-  recognise(text: string): Genuine | undefined {
+  /** Checks a token's signature the first time that it is seen. */
+  open(text: string): Genuine | Promise<Genuine | Obstacle> {
     const known = this.verified.get(text.slice(TAIL));
-    return known?.text === text ? known : undefined;
+    return known?.text === text ? known : this.verify(text);
   }
 
-  async verify(text: string): Promise<Genuine | Obstacle> {
+  private async verify(text: string): Promise<Genuine | Obstacle> {
     if (!text) return { code: 'token_missing', message: 'No token was sent.' };
     if (text.length > LONGEST) return NOT_OURS;
     try {
@@ -72,7 +72,7 @@ export class Pats {
 
   /** Runs a command for the agent that holds a good token, and refuses any other. */
   async asHolder<Result>(text: string, command: (tx: Transaction, token: TokenRow) => Result): Promise<Result> {
-    const presented = this.recognise(text) ?? (await this.verify(text));
+    const presented = await this.open(text);
     return this.ledger.run((tx) => {
       const token = tokenFor(tx, presented);
       if ('code' in token) throw new Refusal(token.code, token.message);

@@ -145,7 +145,9 @@ describe.each(Object.keys(CHECKS))('/gateways/%s', (way) => {
     expect(await statusesFor(`https://${HOST}:443/`)).toEqual([200, 200, 200, 200]);
     expect(await statusesFor(`https://${HOST}/products`)).toEqual([200, 200, 200, 401]);
     expect(await statusesFor(`https://${HOST}/products/4`)).toEqual([401, 200, 401, 401]);
-    expect(await statusesFor(authority.url)).toEqual([401, 401, 401, 401]);
+    expect(await statusesFor(`${authority.url}/mcp`)).toEqual([401, 401, 401, 401]);
+    // The issuer is the audience of an ordinary token.
+    expect(await statusesFor(authority.url)).toEqual([200, 200, 200, 200]);
   });
 
   test('a policy that asks for signed calls is denied, with the reason', async () => {

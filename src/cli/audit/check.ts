@@ -3,10 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { differencesFrom, type Difference, type Snapshot } from '../../core/audit/compare-state.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import type { Recorded } from '../../core/state/records.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
-import { conclude, counted } from './outcome.js';
+import { conclude } from './outcome.js';
 import { readVerifierKey, verifyFile } from './verify-file.js';
 
 export interface CheckOptions {

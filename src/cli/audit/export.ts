@@ -3,10 +3,11 @@ import { rename, rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { parseCheckpoint } from '../../core/merkle/checkpoint.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
 import { checkpointAtEnd } from './export-file.js';
-import { conclude, counted } from './outcome.js';
+import { conclude } from './outcome.js';
 
 export async function exportLedger(file: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const api = Api.fromEnvironment();

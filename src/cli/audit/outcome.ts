@@ -35,6 +35,3 @@ export async function conclude(json: boolean | undefined, work: () => Promise<Ou
   show({ json }, result, lines);
   if (!result.ok) process.exitCode = 1;
 }
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Pruned } from '../../audit/audit.dto.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import type { Recorded } from '../../core/state/records.js';
 import { syncDirectory } from '../../platform/database/embedded/disk.js';
 import type { Page } from '../../platform/http/paging.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
-import { conclude, counted } from './outcome.js';
+import { conclude } from './outcome.js';
 import { readVerifierKey, verifyFile } from './verify-file.js';
 
 export interface PruneOptions {

@@ -3,9 +3,10 @@ import { lossSince, verifyWithRecordedKey } from '../../core/audit/continuity.js
 import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
 import type { NoteVerifier } from '../../core/merkle/note.js';
 import { verifyReceipt } from '../../core/merkle/receipt.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import { firstOriginOf } from '../../core/state/origin.js';
 import { checkpointAtEnd } from './export-file.js';
-import { conclude, counted, type Outcome } from './outcome.js';
+import { conclude, type Outcome } from './outcome.js';
 import { proved, readVerifierKey, verifyFile, type FileChecks } from './verify-file.js';
 
 export interface VerifyOptions {

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { open, rename, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { decode } from '../../backup/format.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import { Settings } from '../../platform/config/settings.js';
 import { syncDirectory } from '../../platform/database/embedded/disk.js';
 import { lockDirectory } from '../../platform/database/embedded/lock.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
-import { counted } from '../audit/outcome.js';
 import { show, type Output } from '../print.js';
 import { nameOfStore, requireStore, withStore } from './store.js';
 

@@ -1,6 +1,6 @@
 import { checkBackup } from '../../backup/check.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import { Settings } from '../../platform/config/settings.js';
-import { counted } from '../audit/outcome.js';
 import { show, type Output } from '../print.js';
 import { mistyped } from '../run.js';
 import { showRestored } from './restored.js';

@@ -1,7 +1,7 @@
 import type { Branch } from '../../backup/branch.js';
 import type { NewKeys } from '../../backup/new-keys.js';
+import { counted } from '../../core/odrl/describe/words.js';
 import type { Settings } from '../../platform/config/settings.js';
-import { counted } from '../audit/outcome.js';
 import { facts, paragraphs, show, type Output } from '../print.js';
 import { nameOfStore } from './store.js';
 

@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { decodeJwt } from 'jose';
 import type { Answer } from '../../core/authority/calls.js';
 import { scopeFor } from '../../core/authority/scope.js';
+import { SIGNATURE_LENGTH } from '../../core/decision/call.js';
+import { denialOf } from '../../core/decision/denial.js';
 import { rateHeaders } from '../../core/decision/rate-headers.js';
-import { Refusal, REFUSAL_BY_CODE, REFUSALS } from '../../core/refusal.js';
+import { Refusal, REFUSALS } from '../../core/refusal.js';
 import { DAY, SECOND } from '../../core/time.js';
 import { bodyDigestOf } from './body.js';
 import { Link, Unreachable } from './link.js';
@@ -25,7 +27,6 @@ interface Introspection {
 }
 
 const WELL_KNOWN = '/.well-known/oauth-protected-resource';
-const SIGNATURE_LENGTH = 4096;
 /** Seconds after which the link has given up sending a question again. */
 const RETRIES_END = 300;
 const NO_RAW_BODY =
@@ -102,15 +103,15 @@ export class Enforcer {
   ): Promise<Pass> {
     const { token, intent_uid, context, trust, isFailure } = call;
     const answer = await this.decide({ token, intent_uid, context, trust, ...this.signatureOf(request) });
-    const { allowed, code, record, agent_id, reasons, limits, charges, duties } = answer;
+    const { allowed, code, record, agent_id, charges, duties } = answer;
     const raw = rawOf(response);
     for (const [name, value] of Object.entries(rateHeaders(answer, Date.now()))) raw.setHeader(name, value);
     if (record !== null) raw.setHeader('x-pat-record', record);
     if (!allowed || record === null || agent_id === null) {
-      const name = code ? REFUSAL_BY_CODE[code] : 'internal';
       // With the scopes that it has, or a client would lose them in asking for this one.
-      const scope = name === 'out_of_scope' ? [...scopesOf(token), scopeFor(intent_uid)].join(' ') : undefined;
-      throw new Refusal(name, reasons[0]?.message ?? REFUSALS[name].title, { record, reasons, limits, duties, scope });
+      const scope =
+        code === REFUSALS.out_of_scope.uim ? [...scopesOf(token), scopeFor(intent_uid)].join(' ') : undefined;
+      throw denialOf(answer, { scope, replayed: undefined });
     }
     const settle = this.settlerOf(answer);
     if (raw.destroyed) {

@@ -1,10 +1,9 @@
 /** Intents as policies see them. The same objects come back until the catalog changes, so the terms can cache by them. */
 import type { Target } from '../decision/call.js';
-import type { Intent, IntentRow } from '../state/rows.js';
+import type { Intent, ServiceRow } from '../state/rows.js';
 import type { State } from '../state/state.js';
 
 const targets = new WeakMap<Intent, { issuers: readonly string[]; target: Target }>();
-const catalogs = new WeakMap<State, { revision: number; issuers: readonly string[]; targets: Target[] }>();
 
 export function targetOf(intent: Intent, issuers: readonly string[]): Target {
   const known = targets.get(intent);
@@ -22,15 +21,29 @@ export function targetOf(intent: Intent, issuers: readonly string[]): Target {
   return target;
 }
 
-/** Every intent, in the order of their UIDs. */
-export function allTargets(state: State): readonly Target[] {
-  const intents = state.intents.of();
-  const { issuers } = state.service;
-  const known = catalogs.get(state);
-  if (known?.revision === state.intents.revision && known.issuers === issuers) return known.targets;
-  const sorted = [...intents.values()].sort(byUid).map(({ definition }) => targetOf(definition, issuers));
-  catalogs.set(state, { revision: state.intents.revision, issuers, targets: sorted });
-  return sorted;
+/** Derives something from the intents, and again only when they or the service have changed. */
+export function fromCatalog<Derived>(
+  derive: (intents: Intent[], service: ServiceRow) => Derived,
+): (state: State) => Derived {
+  const kept = new WeakMap<State, { revision: number; service: ServiceRow; derived: Derived }>();
+  return (state) => {
+    const rows = state.intents.of();
+    const {
+      service,
+      intents: { revision },
+    } = state;
+    const known = kept.get(state);
+    if (known?.revision === revision && known.service === service) return known.derived;
+    const derived = derive(
+      Array.from(rows.values(), ({ definition }) => definition),
+      service,
+    );
+    kept.set(state, { revision, service, derived });
+    return derived;
+  };
 }
 
-const byUid = (a: IntentRow, b: IntentRow): number => (a.uid < b.uid ? -1 : 1);
+/** Every intent, in the order of their UIDs. */
+export const allTargets = fromCatalog((intents, { issuers }): readonly Target[] =>
+  intents.sort((a, b) => (a.intent_uid < b.intent_uid ? -1 : 1)).map((intent) => targetOf(intent, issuers)),
+);

@@ -12,6 +12,7 @@ import type { AgentRow } from '../state/rows.js';
 import type { State } from '../state/state.js';
 import type { Transaction, View } from '../state/transaction.js';
 import { SECOND, timestamp } from '../time.js';
+import { fromCatalog } from './catalog.js';
 import { grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { doubtAbout, refuseWhileHeld } from './recovery.js';
 import { requireOpenAgreement } from './reissue.js';
@@ -85,15 +86,9 @@ export function issueForAssertion(tx: Transaction, assertion: Assertion, order: 
   });
 }
 
-const catalogOrigins = new WeakMap<State, { revision: number; origins: Set<string | undefined> }>();
+const endpointOrigins = fromCatalog(
+  (intents) => new Set(intents.map(({ endpoint }) => URL.parse(endpoint?.url ?? '')?.origin)),
+);
 
-function isOwnResource(state: State, url: string): boolean {
-  if (isOwnAddress(url, undefined, state.service)) return true;
-  const intents = state.intents.of();
-  let known = catalogOrigins.get(state);
-  if (known?.revision !== state.intents.revision) {
-    const origins = Array.from(intents.values(), ({ definition }) => URL.parse(definition.endpoint?.url ?? '')?.origin);
-    catalogOrigins.set(state, (known = { revision: state.intents.revision, origins: new Set(origins) }));
-  }
-  return known.origins.has(new URL(url).origin);
-}
+const isOwnResource = (state: State, url: string): boolean =>
+  isOwnAddress(url, undefined, state.service) || endpointOrigins(state).has(new URL(url).origin);

@@ -1,7 +1,7 @@
 /** Finds the intent that an HTTP call is for. */
+import { fromCatalog } from '../authority/catalog.js';
 import { Refusal } from '../refusal.js';
 import type { Intent } from '../state/rows.js';
-import type { State } from '../state/state.js';
 import { readPath } from './path.js';
 import { RouteTree } from './route-tree.js';
 import { goesBefore, hostnameOf, isSpeltAs, resembles, routeOf, type Route } from './route.js';
@@ -66,14 +66,4 @@ const uidsOf = (...routes: Route[]): string =>
     .sort()
     .join(' and ');
 
-const tables = new WeakMap<State, { revision: number; table: RouteTable }>();
-
-export function routeTableOf(state: State): RouteTable {
-  const rows = state.intents.of();
-  const { revision } = state.intents;
-  const known = tables.get(state);
-  if (known?.revision === revision) return known.table;
-  const table = new RouteTable(Array.from(rows.values(), ({ definition }) => definition));
-  tables.set(state, { revision, table });
-  return table;
-}
+export const routeTableOf = fromCatalog((intents) => new RouteTable(intents));

@@ -1,3 +1,5 @@
+import { escaped } from '../json/escape.js';
+
 const TOKEN = /"(?:[^"\\]+|\\.)*"|-?\d[\d.eE+-]*|[,:]|\s+/g;
 
 /** Rewrites valid JSON as Python's `json.dumps(json.loads(text))` does, which the UIM guides tell agents to sign. */
@@ -10,8 +12,7 @@ export function asPythonWrites(json: string): string {
 }
 
 function asciiString(token: string): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(JSON.parse(token)).replace(/[^ -~]/g, escape);
+  return JSON.stringify(JSON.parse(token)).replace(/[^ -~]/g, escaped);
 }
 
 // Python keeps integers and floats apart, and writes a float with an exponent below 1e-4 and from 1e16.

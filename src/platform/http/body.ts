@@ -1,8 +1,9 @@
 import type { FastifyBodyParser, FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { digestOf } from '../../core/digest.js';
+import { childPointer } from '../../core/json/pointer.js';
 import { Refusal, type Fault } from '../../core/refusal.js';
 
-export const MAX_NESTING = 32;
+const MAX_NESTING = 32;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -69,15 +70,12 @@ function unstorableIn(value: unknown, depth: number): Fault | undefined {
     if (name === '__proto__' || !isStorable(name))
       return { pointer: '', message: 'has a member whose name is not allowed' };
     const fault = unstorableIn((value as Record<string, unknown>)[name], depth + 1);
-    if (fault) return { pointer: pointerTo('', name) + fault.pointer, message: fault.message };
+    if (fault) return { pointer: childPointer('', name) + fault.pointer, message: fault.message };
   }
   return undefined;
 }
 
 const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
-
-export const pointerTo = (parent: string, name: string | number): string =>
-  `${parent}/${String(name).replaceAll('~', '~0').replaceAll('/', '~1')}`;
 
 /** A member as a message names it. */
 export const nameOf = (pointer: string): string => (pointer ? `\`${pointer.slice(1, 200)}\`` : 'The body');
@@ -87,11 +85,11 @@ export function schemaRefusal([error]: FastifySchemaValidationError[]): Refusal 
   const { instancePath = '', params = {}, message = 'is not valid' } = error ?? {};
   const { missingProperty, additionalProperty, allowedValues } = params;
   if (typeof missingProperty === 'string') {
-    const pointer = pointerTo(instancePath, missingProperty);
+    const pointer = childPointer(instancePath, missingProperty);
     return Refusal.at(pointer, `${nameOf(pointer)} is required.`, 'missing_member');
   }
   if (typeof additionalProperty === 'string') {
-    const pointer = pointerTo(instancePath, additionalProperty);
+    const pointer = childPointer(instancePath, additionalProperty);
     return Refusal.at(pointer, `${nameOf(pointer)} is not a member of this request. See /docs.`);
   }
   const rule = Array.isArray(allowedValues) ? `must be one of ${allowedValues.join(', ')}` : message;

@@ -9,7 +9,7 @@ export const wantsCsv = (request: FastifyRequest): boolean => request.headers.ac
 const asText = (cell: string): string =>
   /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(cell) && !/^-\d+(\.\d+)?$/.test(cell) ? `'${cell}` : cell;
 
-export function toCsv(columns: readonly string[], rows: object[]): string {
+function toCsv(columns: readonly string[], rows: object[]): string {
   return stringify(rows, {
     header: true,
     columns,

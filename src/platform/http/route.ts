@@ -30,8 +30,6 @@ export const JSON_TEXT = 'application/json; charset=utf-8';
 
 export const PLAIN_TEXT = 'text/plain';
 
-export const FORM = 'application/x-www-form-urlencoded';
-
 export interface RouteRules {
   access: Access;
   /** The handler confirms the API key inside its own ledger command, which spares it a separate read of the head. */
@@ -136,4 +134,4 @@ const DirectRoute =
     RouteConfig({ rules: { ...rules, handler } })(target, name, descriptor);
   };
 
-export const asOpenApi = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema)) as SchemaObject;
+const asOpenApi = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema)) as SchemaObject;

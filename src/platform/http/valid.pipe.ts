@@ -1,8 +1,9 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { validateSync } from 'class-validator';
 import { closest } from 'fastest-levenshtein';
+import { childPointer } from '../../core/json/pointer.js';
 import { Refusal, type Fault } from '../../core/refusal.js';
-import { nameOf, pointerTo } from './body.js';
+import { nameOf } from './body.js';
 import { fieldsOf, isObject, type Shape } from './fields.js';
 
 const MOST_FAULTS = 100;
@@ -24,7 +25,7 @@ export function checked<Value extends object>(shape: Shape<Value>, given: unknow
 function read(shape: Shape, given: Record<string, unknown>, at: string, faults: Fault[]): object {
   const fields = fieldsOf(shape);
   const report = (name: string, rule: string): void => {
-    const pointer = pointerTo(at, name);
+    const pointer = childPointer(at, name);
     faults.push({ pointer, message: `${nameOf(pointer)} ${rule}.` });
   };
 
@@ -44,9 +45,9 @@ function read(shape: Shape, given: Record<string, unknown>, at: string, faults: 
     if (!inner || !member || errors.some(({ property }) => property === name)) continue;
     const readInner = (item: unknown, pointer: string): object =>
       read(inner, item as Record<string, unknown>, pointer, faults);
-    const pointer = pointerTo(at, name);
+    const pointer = childPointer(at, name);
     value[name] = Array.isArray(member)
-      ? member.map((item, position) => readInner(item, pointerTo(pointer, position)))
+      ? member.map((item, position) => readInner(item, childPointer(pointer, position)))
       : readInner(member, pointer);
   }
   return value;

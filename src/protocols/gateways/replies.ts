@@ -3,10 +3,11 @@ import type { FastifyReply } from 'fastify';
 import type { Answer } from '../../core/authority/calls.js';
 import { scopeFor } from '../../core/authority/scope.js';
 import type { Reason } from '../../core/decision/call.js';
+import { denialOf } from '../../core/decision/denial.js';
+import { escaped } from '../../core/json/escape.js';
 import { Refusal, REFUSALS } from '../../core/refusal.js';
 import { UNSIGNED } from '../../core/terms/bill.js';
 import { rateHeaders } from '../../core/decision/rate-headers.js';
-import { denialOf } from '../uim/denial.js';
 import { UIM_ERRORS } from '../uim/uim-route.js';
 
 export const NGINX_PATH = '/gateways/nginx';
@@ -36,7 +37,7 @@ export function sendAnswer(reply: FastifyReply, answer: Answer, intentUid: strin
     reply.send();
     return;
   }
-  const denial = denialOf(answer.code, { ...answer, reasons: answer.reasons.map(atGateway) });
+  const denial = denialOf({ ...answer, reasons: answer.reasons.map(atGateway) });
   if (denial.code === 'out_of_scope') {
     reply.header('www-authenticate', `Bearer error="insufficient_scope", scope="${scopeFor(intentUid)}"`);
   }
@@ -74,5 +75,4 @@ function wrapForNginx(reply: FastifyReply, refusal: Refusal): void {
 const bodyOf = ({ request }: FastifyReply, refusal: Refusal): string =>
   JSON.stringify(UIM_ERRORS.write(refusal, request));
 
-const inAscii = (json: string): string =>
-  json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const inAscii = (json: string): string => json.replace(/[^ -~]/g, escaped);

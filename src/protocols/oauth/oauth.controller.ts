@@ -4,6 +4,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { askedIntents } from '../../core/authority/scope.js';
 import { obstacleTo, revocationOf } from '../../core/authority/standing.js';
+import { FORM } from '../../core/parameters/backend-request.js';
 import { Refusal } from '../../core/refusal.js';
 import { namesAudience } from '../../core/signing/claims.js';
 import { policyUri } from '../../core/state/library.js';
@@ -13,7 +14,7 @@ import { SECOND } from '../../core/time.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { Settings } from '../../platform/config/settings.js';
-import { FORM, Route } from '../../platform/http/route.js';
+import { Route } from '../../platform/http/route.js';
 import { Issuer } from '../../tokens/issuer.service.js';
 import { Pats, tokenFor } from '../../tokens/pats.service.js';
 import { Clients, type Client } from './clients.service.js';
@@ -127,7 +128,7 @@ export class OAuthController {
     const form = new Form(request.body);
     const client = await this.clients.identify(request, form, roles);
     const text = form.require('token');
-    const presented = this.pats.recognise(text) ?? (await this.pats.verify(text));
+    const presented = await this.pats.open(text);
     return this.ledger.run((tx) => {
       client.confirm(tx);
       const token = tokenFor(tx, presented);

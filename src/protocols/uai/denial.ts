@@ -1,11 +1,10 @@
 import type { Answer } from '../../core/authority/calls.js';
-import { Refusal, REFUSAL_BY_CODE, REFUSALS, type RefusalDetails } from '../../core/refusal.js';
+import { denialOf } from '../../core/decision/denial.js';
 import { rateHeaders } from '../../core/decision/rate-headers.js';
+import type { Refusal, RefusalDetails } from '../../core/refusal.js';
 
-export function refusalOf(answer: Answer, more: RefusalDetails = {}): Refusal {
-  const { code, reasons, record, limits, duties } = answer;
-  const name = code ? REFUSAL_BY_CODE[code] : 'internal';
+/** A UAI-1 error says in its body when to try again. */
+export function refusalOf(answer: Answer, more?: RefusalDetails): Refusal {
   const retry_after = rateHeaders(answer, Date.now())['retry-after'] as number | undefined;
-  const details = { record, reasons, limits, duties, retry_after, ...more };
-  return new Refusal(name, reasons[0]?.message ?? REFUSALS[name].title, details);
+  return denialOf(answer, { retry_after, ...more });
 }

@@ -78,7 +78,7 @@ export class Messages {
 
   /** A revoked token is not refused yet, so that its new message is denied on the record. */
   private async holderOf(pat: string): Promise<{ agent_id: string; obstacle?: Obstacle }> {
-    const presented = this.pats.recognise(pat) ?? (await this.pats.verify(pat));
+    const presented = await this.pats.open(pat);
     return this.ledger.read((view) => {
       const token = tokenFor(view, presented);
       if ('code' in token) throw new Refusal(token.code, token.message);

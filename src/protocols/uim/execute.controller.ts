@@ -2,6 +2,7 @@ import { Body, Controller, Post, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type, type Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { denialOf } from '../../core/decision/denial.js';
 import { Refusal } from '../../core/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
@@ -9,7 +10,6 @@ import { rateHeaders } from '../../core/decision/rate-headers.js';
 import { traceparentOf } from '../../execution/trace.js';
 import { bearerOf } from '../../keys/access.js';
 import { AnyObject } from '../../platform/http/schemas.js';
-import { denialOf } from './denial.js';
 import { UimRoute } from './uim-route.js';
 
 const Execution = Type.Object(
@@ -54,7 +54,7 @@ export class ExecuteController {
     const { code, agent_id, record, replayed } = answer;
     if (record !== null) reply.header('x-pat-record', record);
     if (!replayed) reply.headers(rateHeaders(answer, Date.now()));
-    if (code) throw denialOf(code, answer);
+    if (code) throw denialOf(answer);
     if (record === null || agent_id === null) throw new Error('An allowed call has no record.');
     if (replayed) {
       const message = `This Idempotency-Key was used in record ${record}. The call is not run or charged again.`;
