@@ -2,7 +2,11 @@ import { Agent } from '../support/agent.js';
 import { atMost, DETAILS, permitting, SEARCH, where } from '../support/policies.js';
 import { expect, test } from './fixtures.js';
 
-const editorOf = (page) => page.getByRole('textbox', { name: 'The policy as JSON' });
+async function retype(page, text) {
+  await page.getByRole('textbox', { name: 'The policy as JSON' }).press('ControlOrMeta+a');
+  await page.keyboard.insertText(text);
+}
+
 const asJson = (page) => page.getByRole('radiogroup', { name: 'Edit as' }).getByText('JSON').click();
 const publishedAs = async (authority, name) => JSON.parse((await authority.must('GET', `/v1/policies/${name}`)).text);
 
@@ -58,14 +62,17 @@ test('faults are marked in place, and stop publishing', async ({ page, visitor, 
   await visitor.signIn(authority, '/policies/faulty');
   await asJson(page);
   await expect(page.locator('.cm-line').first()).toHaveText('{');
-  await editorOf(page).fill(JSON.stringify(permitting({ constrant: [] }), null, 2));
+  await page.locator('.cm-line').getByText('"execute"').dblclick();
+  await page.keyboard.type('read');
+  await expect(page.locator('.cm-line').filter({ hasText: 'action' })).toHaveText('"action": "read"');
+  await retype(page, JSON.stringify(permitting({ constrant: [] }), null, 2));
   await expect(page.locator('.cm-lintRange-error')).toHaveText('"constrant"');
   await expect(visitor.region('In plain words')).toContainText(/Did you mean constraint\?.*Line 8/);
   await expect(page.getByRole('button', { name: 'Publish…' })).toBeDisabled();
   await visitor.inspect();
 
   // Parsing this in the browser would keep one key and hide the fault.
-  await editorOf(page).fill(JSON.stringify(permitting()).replace('{', '{"permission": [],'));
+  await retype(page, JSON.stringify(permitting()).replace('{', '{"permission": [],'));
   await expect(visitor.region('In plain words')).toContainText('is repeated');
   await visitor.press('Discard');
   await visitor.confirm('Discard the draft');

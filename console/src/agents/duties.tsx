@@ -73,7 +73,7 @@ export function Duties({ agent_id }: { agent_id?: string }) {
               </>
             ),
           },
-          { name: 'Policy', cell: ({ policy }) => <PolicyLink name={policy} /> },
+          { name: 'Policy', cell: ({ policy }) => <PolicyLink name={policy} />, wideOnly: agent_id ? undefined : true },
           { name: 'Due', cell: ({ due_at }) => (due_at ? <Time at={due_at} /> : 'No deadline') },
           {
             name: 'State',

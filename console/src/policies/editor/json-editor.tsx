@@ -20,6 +20,17 @@ interface EditorProps {
   revealed?: Place;
 }
 
+// Left to itself, Chromium gives the new text the old one's colour in a style attribute, which the page's policy forbids.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data, isComposing }, view) {
+    const { state } = view;
+    if (inputType !== 'insertText' || data === null || isComposing || state.readOnly || state.selection.main.empty)
+      return false;
+    view.dispatch(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
+
 export function JsonEditor({ text, onChange, findings, revealed }: EditorProps) {
   const parent = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
@@ -33,7 +44,7 @@ export function JsonEditor({ text, onChange, findings, revealed }: EditorProps) 
       extensions: [
         basics('The policy as JSON'),
         EditorState.readOnly.of(readOnly),
-        [history(), indentOnInput(), bracketMatching(), lintGutter()],
+        [history(), indentOnInput(), bracketMatching(), lintGutter(), typingOverSelection],
         // Tab is left unbound, so it leads out of the editor.
         keymap.of([...defaultKeymap, ...historyKeymap]),
         EditorView.updateListener.of(({ docChanged, state }) => {
