@@ -68,3 +68,10 @@ test.each([
   const settled = await Promise.allSettled(['good', 'bad', 'good'].map(write));
   expect([settled.map(({ status }) => status), runs]).toEqual([outcomes, statements]);
 });
+
+test('an imported operation whose query parameter has half a surrogate pair in its name is skipped', async () => {
+  const post = { parameters: [{ name: '\ud800', in: 'query', required: true, schema: { type: 'string' } }] };
+  const document = { openapi: '3.1.0', servers: [{ url: 'https://example.com' }], paths: { '/pets': { post } } };
+  const { body } = await authority.admin('POST', '/v1/intents/import?dry_run=true', document);
+  expect(body.skipped).toEqual([{ source: 'POST /pets', reason: expect.stringContaining('surrogate pair') }]);
+});

@@ -72,7 +72,7 @@ export class OperationReader {
     const read = this.urlParameter(given);
     const { name, type } = read.parameter;
     if (!this.add(read, label)) return;
-    if (!this.isBodiless) this.query.push(`${encodeURIComponent(name)}={${name}}`);
+    if (!this.isBodiless) this.query.push(`${encodeURIComponent(name.toWellFormed())}={${name}}`);
     const isRepeated = this.isBodiless && (given.explode ?? (given.style ?? 'form') === 'form') === true;
     if (type === 'object' || (type === 'array' && !isRepeated)) {
       const form = type === 'array' && this.isBodiless ? 'once for each item' : 'as JSON';
