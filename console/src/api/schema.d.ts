@@ -1108,6 +1108,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a backup
+         * @description Use `pat-authority backup`, which also checks that the file is whole.
+         *
+         *     Who may call: admin.
+         */
+        get: operations["BackupController_backup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/resumption": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Let agents sign again after a restore
+         * @description First redo the revocations and suspensions that were made after the backup.
+         *
+         *     Who may call: admin.
+         */
+        post: operations["BackupController_resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents.json": {
         parameters: {
             query?: never;
@@ -6328,6 +6372,94 @@ export interface operations {
                             /** @description Whether any call has ever been allowed. */
                             call_allowed: boolean;
                         };
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    BackupController_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Download a backup */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/gzip": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    BackupController_resume: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Let agents sign again after a restore */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        was_held: boolean;
                     };
                 };
             };
