@@ -1,7 +1,8 @@
 import type { JsonWebKey } from 'node:crypto';
 import { Type, type Static } from '@sinclair/typebox';
 import { AGENT_ID_PATTERN, type AgentChoices } from '../core/authority/agents.js';
-import { Choice, isObject, Json, Matching, Nested, Text } from '../platform/http/fields.js';
+import { isPlainObject } from '../core/json/object.js';
+import { Choice, Json, Matching, Nested, Text } from '../platform/http/fields.js';
 import { MoneyBody } from '../platform/http/money.dto.js';
 import { PageQuery } from '../platform/http/paging.js';
 import { AnyObject, Money, Nullable, OneOf, Time } from '../platform/http/schemas.js';
@@ -15,7 +16,7 @@ const AgentId = (field = {}): PropertyDecorator =>
   Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters', field);
 
 const PublicKey = (field = {}): PropertyDecorator =>
-  Json(16_000, 'a public key', (key) => typeof key === 'string' || isObject(key), {
+  Json(16_000, 'a public key', (key) => typeof key === 'string' || isPlainObject(key), {
     description: 'PEM, base64 of PEM, base64 DER, or a JWK.',
     ...field,
   });
@@ -39,7 +40,7 @@ export class AgentTerms implements Partial<AgentChoices> {
   @PolicyName({ optional, list: 20, description: 'The policies that it may sign; by default `default`.' })
   policies?: string[];
   @Text(512, { optional, list: 100, description: "IRIs that a rule's assignee can name." }) groups?: string[];
-  @Json(8000, 'an object', isObject, { optional, description: 'Facts that no request can override.' })
+  @Json(8000, 'an object', isPlainObject, { optional, description: 'Facts that no request can override.' })
   attributes?: Record<string, unknown>;
   @Nested(Billing, { optional, nullable: true }) billing?: Billing | null;
   @Nested(MoneyBody, { optional, nullable: true }) credit_limit?: MoneyBody | null;

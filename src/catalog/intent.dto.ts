@@ -1,3 +1,4 @@
+import { isPlainObject } from '../core/json/object.js';
 import { METHODS } from '../core/parameters/backend-request.js';
 import { FORMATS } from '../core/parameters/value.js';
 import type { IntentParameter } from '../core/state/rows.js';
@@ -5,7 +6,7 @@ import {
   Choice,
   Flag,
   HttpUrl,
-  isObject,
+  isPlainObject,
   Json,
   Matching,
   Nested,
@@ -36,8 +37,8 @@ class Parameter implements IntentParameter {
   @Whole(0, 1e9, { optional }) maxLength?: number;
   @Text(1000, { optional }) pattern?: string;
   @Choice(FORMATS, { optional }) format?: string;
-  @Json(16_000, 'a schema', isObject, { optional, description: 'Only describes.' }) items?: object;
-  @Json(16_000, 'a schema', isObject, { optional, description: 'Only describes.' }) properties?: object;
+  @Json(16_000, 'a schema', { optional, description: 'Only describes.' }) items?: object;
+  @Json(16_000, 'a schema', isPlainObject, { optional, description: 'Only describes.' }) properties?: object;
   @Json(16_000, 'a schema', anything, { optional, description: 'Only describes.' }) additionalProperties?: unknown;
 }
 
@@ -49,8 +50,10 @@ class Endpoint {
 
 /** UIM's reference service keys parameters by name, where its schemas list them. */
 function asList(given: unknown): unknown {
-  if (!isObject(given)) return given;
-  return Object.entries(given).map(([name, parameter]) => (isObject(parameter) ? { name, ...parameter } : parameter));
+  if (!isPlainObject(given)) return given;
+  return Object.entries(given).map(([name, parameter]) =>
+    isPlainObject(parameter) ? { name, ...parameter } : parameter,
+  );
 }
 
 export class IntentParams {

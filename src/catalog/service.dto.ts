@@ -1,5 +1,6 @@
+import { isPlainObject } from '../core/json/object.js';
 import type { ServiceDescription } from '../core/state/rows.js';
-import { HttpUrl, isObject, Json, Nested, Text } from '../platform/http/fields.js';
+import { HttpUrl, Json, Nested, Text } from '../platform/http/fields.js';
 
 const optional = true;
 
@@ -13,7 +14,7 @@ class ServiceInfo {
 }
 
 const isTextByName = (value: unknown): boolean =>
-  isObject(value) && Object.values(value).every((text) => typeof text === 'string');
+  isPlainObject(value) && Object.values(value).every((text) => typeof text === 'string');
 
 class Compliance {
   @Text(200, { optional, list: 100 }) standards?: string[];

@@ -32,6 +32,7 @@ function greeting(
     lines.push(`  Admin key  ${generatedKey}`, `             shown only now, and kept in ${keyFile}`);
   else if (readLocal(dataDir, 'admin-key')) lines.push(`  Admin key  in ${keyFile}`);
   lines.push(
+    `  Console    ${issuer}/console`,
     `  API        ${issuer}/docs`,
     '  Next       register an intent and publish a policy, as the README shows,',
     '             or run `npm run demo` to watch the whole job once.',

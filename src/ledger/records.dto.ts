@@ -2,10 +2,10 @@ import { Type } from '@sinclair/typebox';
 import { TRUST_CHANNELS } from '../core/decision/call.js';
 import { INTEGRITY_RESULTS, RECORD_KINDS } from '../core/state/records.js';
 import { Choice, Flag, fromQuery, Moment, Text, Whole } from '../platform/http/fields.js';
-import { IndexPageQuery } from '../platform/http/paging.js';
+import { OrderedPageQuery } from '../platform/http/paging.js';
 import { OneOf, Time } from '../platform/http/schemas.js';
 
-export class RecordsQuery extends IndexPageQuery {
+export class RecordsQuery extends OrderedPageQuery {
   @Text(256, { optional: true }) agent_id?: string;
   @Choice(RECORD_KINDS, { optional: true }) kind?: string;
   @Text(256, { optional: true }) jti?: string;
@@ -17,7 +17,6 @@ export class RecordsQuery extends IndexPageQuery {
   @Choice(INTEGRITY_RESULTS, { optional: true }) integrity?: string;
   @Moment({ optional: true, description: 'Included.' }) from?: number;
   @Moment({ optional: true, description: 'Not included.' }) to?: number;
-  @Choice(['asc', 'desc'], { optional: true, description: 'Oldest first by default.' }) order?: 'asc' | 'desc';
 }
 
 export class RecordParams {

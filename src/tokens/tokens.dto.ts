@@ -4,7 +4,7 @@ import type { RevocationRequest } from '../core/authority/revoke.js';
 import { DIGEST_PATTERN } from '../core/digest.js';
 import { MAX_TOKEN_TTL } from '../platform/config/environment.js';
 import { Flag, Text, Whole } from '../platform/http/fields.js';
-import { IndexPageQuery } from '../platform/http/paging.js';
+import { OrderedPageQuery } from '../platform/http/paging.js';
 import { Nullable, OneOf, Time } from '../platform/http/schemas.js';
 
 const optional = true;
@@ -35,7 +35,7 @@ export class AdminTokenBody {
   @Text(64, { optional, description: 'Which policy, if the agent has agreed to several.' }) policy?: string;
 }
 
-export class GrantsQuery extends IndexPageQuery {
+export class GrantsQuery extends OrderedPageQuery {
   @Text(256, { optional }) agent_id?: string;
   @Text(64, { optional }) policy?: string;
 }

@@ -123,3 +123,12 @@ test.each([
 ])('a revocation of %j is refused with %i', async (subject, status) => {
   expect((await authority.admin('POST', '/v1/revocations', { ...subject, reason: 'A test.' })).status).toBe(status);
 });
+
+test("an agent's tokens can be paged newest first", async () => {
+  const agent = await Agent.under(authority, permitting());
+  await Promise.all([agent.token(), agent.token()]);
+  const path = `/v1/tokens?agent_id=${agent.id}`;
+  const first = await authority.must('GET', `${path}&order=desc&limit=2`);
+  const rest = await authority.must('GET', `${path}&order=desc&after=${first.next}`);
+  expect([...first.items, ...rest.items]).toEqual((await authority.all(path)).reverse());
+});

@@ -1,6 +1,5 @@
-import { client, dataOf } from '../api/client';
-import { byIndex, findRecords, usePaged, useWhole, type Page } from '../api/lists';
-import type { Token } from '../api/types';
+import { client } from '../api/client';
+import { byIndex, usePaged, useWhole } from '../api/lists';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { plural } from '../ui/format';
@@ -41,20 +40,13 @@ export function Agreements({ agent_id }: { agent_id: string }) {
   );
 }
 
-/** Tokens are listed oldest first, so their records, which can be read backwards, say where each page starts. */
-async function newestTokens(agent_id: string, paging: ReturnType<typeof byIndex>): Promise<{ data: Page<Token> }> {
-  const issues = await findRecords({ ...paging, agent_id, kind: 'token', order: 'desc' });
-  const indexes = issues.items.map(({ index }) => index);
-  if (!indexes.length) return { data: { items: [], next: null } };
-  const query = { agent_id, limit: paging.limit, after: Math.min(...indexes) - 1 };
-  const { items } = await dataOf(client.GET('/v1/tokens', { params: { query } }));
-  const kept = items.filter(({ record }) => indexes.includes(record)).reverse();
-  return { data: { items: kept, next: kept.length ? issues.next : null } };
-}
-
 export function Tokens({ agent_id }: { agent_id: string }) {
   const isAdmin = useIsAdmin();
-  const query = usePaged(['tokens', agent_id], (paging) => newestTokens(agent_id, byIndex(paging)), 15);
+  const query = usePaged(
+    ['tokens', agent_id],
+    (paging) => client.GET('/v1/tokens', { params: { query: { ...byIndex(paging), agent_id, order: 'desc' } } }),
+    15,
+  );
   return (
     <Section
       title="Tokens"

@@ -3,6 +3,7 @@ import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
 import { isRFC3339, ValidateBy, ValidateIf } from 'class-validator';
 import { DateTime } from 'luxon';
+import { isPlainObject } from '../../core/json/object.js';
 
 export type Shape<Value extends object = object> = new () => Value;
 
@@ -44,9 +45,6 @@ function member(field: Field, schema: object, expected: string, test: (value: un
     ),
   );
 }
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const isText = (value: unknown, most: number): value is string => typeof value === 'string' && value.length <= most;
 
@@ -112,7 +110,7 @@ export function Json(
   field: Field = {},
 ): PropertyDecorator {
   const fits = (value: unknown): boolean => value !== undefined && test(value) && JSON.stringify(value).length <= bytes;
-  const schema = test === isObject ? { type: 'object', additionalProperties: true } : { oneOf: ANY_JSON };
+  const schema = test === isPlainObject ? { type: 'object', additionalProperties: true } : { oneOf: ANY_JSON };
   return member(field, schema, `${expected} of at most ${bytes} characters as JSON`, fits);
 }
 
@@ -123,7 +121,7 @@ const ANY_JSON = [
 ];
 
 export const Nested = (shape: Shape, field: Field = {}): PropertyDecorator =>
-  member({ ...field, shape }, { type: shape }, 'an object', isObject);
+  member({ ...field, shape }, { type: shape }, 'an object', isPlainObject);
 
 /** For query strings, whose values are all text. */
 export const fromQuery = {

@@ -1,6 +1,13 @@
 import { Type, type TObject, type TSchema } from '@sinclair/typebox';
-import { MoreThan, type FindManyOptions, type FindOperator, type ObjectLiteral, type Repository } from 'typeorm';
-import { fromQuery, Text, Whole } from './fields.js';
+import {
+  LessThan,
+  MoreThan,
+  type FindManyOptions,
+  type FindOperator,
+  type ObjectLiteral,
+  type Repository,
+} from 'typeorm';
+import { Choice, fromQuery, Text, Whole } from './fields.js';
 import { Nullable } from './schemas.js';
 
 const DEFAULT_LIMIT = 100;
@@ -20,6 +27,10 @@ export class PageQuery extends Limited {
 export class IndexPageQuery extends Limited {
   @Whole(0, Number.MAX_SAFE_INTEGER, { ...fromQuery, description: 'The `next` of the page before.' })
   after?: number;
+}
+
+export class OrderedPageQuery extends IndexPageQuery {
+  @Choice(['asc', 'desc'], { optional: true, description: 'Oldest first by default.' }) order?: 'asc' | 'desc';
 }
 
 export interface Page<Item> {
@@ -54,11 +65,12 @@ export const given = <Filter extends object>(filter: Filter): Filter =>
 export function pageBy<Row extends ObjectLiteral>(
   rows: Repository<Row>,
   column: keyof Row & string,
-  query: PageQuery | IndexPageQuery,
+  query: PageQuery | OrderedPageQuery,
   filter: { [Column in keyof Row]?: Row[Column] | FindOperator<Row[Column]> } = {},
 ): Promise<Page<Row>> {
-  const where = given({ ...filter, [column]: query.after === undefined ? undefined : MoreThan(query.after) });
+  const [direction, Past] = 'order' in query && query.order === 'desc' ? ['DESC', LessThan] : ['ASC', MoreThan];
+  const where = given({ ...filter, [column]: query.after === undefined ? undefined : Past(query.after) });
   const find = (take: number): Promise<Row[]> =>
-    rows.find({ where, order: { [column]: 'ASC' }, take } as FindManyOptions<Row>);
+    rows.find({ where, order: { [column]: direction }, take } as FindManyOptions<Row>);
   return pageOf(query, find, (row) => row[column] as string | number);
 }

@@ -1,10 +1,11 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { validateSync } from 'class-validator';
 import { closest } from 'fastest-levenshtein';
+import { isPlainObject } from '../../core/json/object.js';
 import { childPointer } from '../../core/json/pointer.js';
 import { Refusal, type Fault } from '../../core/refusal.js';
 import { nameOf } from './body.js';
-import { fieldsOf, isObject, type Shape } from './fields.js';
+import { fieldsOf, type Shape } from './fields.js';
 
 const MOST_FAULTS = 100;
 
@@ -15,7 +16,7 @@ export const Valid: PipeTransform = {
 
 /** Gives plain data with only the members that were sent, or refuses with every fault. */
 export function checked<Value extends object>(shape: Shape<Value>, given: unknown): Value {
-  if (!isObject(given)) throw Refusal.at('', 'The body must be a JSON object.');
+  if (!isPlainObject(given)) throw Refusal.at('', 'The body must be a JSON object.');
   const faults: Fault[] = [];
   const value = read(shape, given, '', faults);
   if (faults.length) throw Refusal.listing('invalid_request', faults.slice(0, MOST_FAULTS));
