@@ -6,7 +6,6 @@ import {
   Choice,
   Flag,
   HttpUrl,
-  isPlainObject,
   Json,
   Matching,
   Nested,
@@ -37,7 +36,7 @@ class Parameter implements IntentParameter {
   @Whole(0, 1e9, { optional }) maxLength?: number;
   @Text(1000, { optional }) pattern?: string;
   @Choice(FORMATS, { optional }) format?: string;
-  @Json(16_000, 'a schema', { optional, description: 'Only describes.' }) items?: object;
+  @Json(16_000, 'a schema', isPlainObject, { optional, description: 'Only describes.' }) items?: object;
   @Json(16_000, 'a schema', isPlainObject, { optional, description: 'Only describes.' }) properties?: object;
   @Json(16_000, 'a schema', anything, { optional, description: 'Only describes.' }) additionalProperties?: unknown;
 }

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import type { Secret } from './keys.entities.js';
+import { Secret } from './keys.entities.js';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -9,7 +9,7 @@ export function seal(name: string, secret: Buffer, masterKey: Buffer): Secret {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, masterKey, nonce).setAAD(Buffer.from(name));
   const ciphertext = Buffer.concat([cipher.update(secret), cipher.final()]);
-  return { name, sealed: Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]) };
+  return Object.assign(new Secret(), { name, sealed: Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]) });
 }
 
 /** Undefined if it was sealed under another key. */

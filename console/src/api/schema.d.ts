@@ -2242,6 +2242,8 @@ export interface operations {
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
+                /** @description Oldest first by default. */
+                order?: "asc" | "desc";
                 agent_id?: string;
                 kind?: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "prune" | "resumption";
                 jti?: string;
@@ -2259,8 +2261,6 @@ export interface operations {
                 from?: string;
                 /** @description Not included. */
                 to?: string;
-                /** @description Oldest first by default. */
-                order?: "asc" | "desc";
             };
             header?: never;
             path?: never;
@@ -4736,6 +4736,8 @@ export interface operations {
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
+                /** @description Oldest first by default. */
+                order?: "asc" | "desc";
                 agent_id?: string;
                 policy?: string;
             };
@@ -4809,6 +4811,8 @@ export interface operations {
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
+                /** @description Oldest first by default. */
+                order?: "asc" | "desc";
                 agent_id?: string;
                 policy?: string;
             };

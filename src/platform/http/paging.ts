@@ -65,7 +65,7 @@ export const given = <Filter extends object>(filter: Filter): Filter =>
 export function pageBy<Row extends ObjectLiteral>(
   rows: Repository<Row>,
   column: keyof Row & string,
-  query: PageQuery | OrderedPageQuery,
+  query: PageQuery | IndexPageQuery | OrderedPageQuery,
   filter: { [Column in keyof Row]?: Row[Column] | FindOperator<Row[Column]> } = {},
 ): Promise<Page<Row>> {
   const [direction, Past] = 'order' in query && query.order === 'desc' ? ['DESC', LessThan] : ['ASC', MoreThan];
