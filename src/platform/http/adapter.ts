@@ -23,8 +23,6 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
     bodyLimit: BODY_LIMIT,
     requestTimeout: MINUTE,
-    // For a peer that stops reading. A draft replay over a long ledger is silent for minutes.
-    connectionTimeout: 10 * MINUTE,
     routerOptions: { maxParamLength: 1024 },
     genReqId: () => `${processId}-${++requests}`,
     ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false, allowUnionTypes: true } },
@@ -40,9 +38,11 @@ export function createAdapter(settings: Settings): FastifyAdapter {
   const rate = new PublicRate(settings.publicRate);
   fastify.decorate('publicRate', rate);
   fastify.addHook('onRoute', (route) => {
-    const { access, unmetered, bodyLimit, echoesHeader } = rulesOf(route);
+    const { access, unmetered, bodyLimit, echoesHeader, handler } = rulesOf(route);
     route.bodyLimit = bodyLimit;
     if (echoesHeader) beforeBody(route, echo(echoesHeader));
+    // A direct route's reply fits in the socket's buffer, and a timer would cost each call.
+    if (!handler) beforeBody(route, endIfSilent);
     beforeBody(route, refuseNul);
     if (access === 'public' && !unmetered) beforeBody(route, (request, _reply, done) => done(rate.spend(request)));
   });
@@ -65,6 +65,12 @@ const echo =
     if (headers[name]) reply.header(name, headers[name]);
     done();
   };
+
+/** For a peer that stops reading. A draft replay over a long ledger is silent for minutes. */
+const endIfSilent: onRequestHookHandler = ({ socket }, _reply, done) => {
+  socket.setTimeout(10 * MINUTE);
+  done();
+};
 
 const refuseNul: onRequestHookHandler = ({ url }, _reply, done) =>
   done(url.includes('%00') ? new Refusal('malformed', 'The URL holds a NUL character.') : undefined);
