@@ -2,17 +2,7 @@ import { isPlainObject } from '../core/json/object.js';
 import { METHODS } from '../core/parameters/backend-request.js';
 import { FORMATS } from '../core/parameters/value.js';
 import type { IntentParameter } from '../core/state/rows.js';
-import {
-  Choice,
-  Flag,
-  HttpUrl,
-  Json,
-  Matching,
-  Nested,
-  Numeric,
-  Text,
-  Whole,
-} from '../platform/http/fields.js';
+import { Choice, Flag, HttpUrl, Json, Matching, Nested, Numeric, Text, Whole } from '../platform/http/fields.js';
 
 /** UIM's pattern, plus the capitals and underscores that its own examples use. */
 const INTENT_UID_PATTERN = '^(?=.{5,200}$)[a-zA-Z0-9.-]+:[a-zA-Z0-9_-]+:v[0-9]+(\\.[0-9]+)*$';

@@ -35,6 +35,8 @@ describe('access', () => {
       expect(await statusWith(undefined)).toEqual([method, path, 401]);
       if (callers.includes('agent')) continue;
       expect(await statusWith('pak_unknown')).toEqual([method, path, 401]);
+      // OAuth has its own status for a wrong role, and its own tests.
+      if (callers.includes('client')) continue;
       for (const [role, key] of Object.entries(keys)) {
         expect([method, path, role, (await statusWith(key))[2] === 403]).toEqual([
           method,
