@@ -6,5 +6,5 @@ export default {
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   globalSetup: '<rootDir>/test/support/build.js',
   globalTeardown: '<rootDir>/test/support/clean.js',
-  testTimeout: 120_000,
+  testTimeout: 180_000,
 };

@@ -226,17 +226,19 @@ describe('a ledger of many slices and days', () => {
       busiest_agents,
       setup,
     });
-  }, 90_000);
+  });
 
   test('keeps its days, and lets finer buckets expire', async () => {
     // The sweep runs at each start, and the embedded store has just had one.
     if (POSTGRES) await authority.restart();
     let left;
-    await until(
-      async () => (left = await authority.sql(`SELECT key FROM activity WHERE key LIKE '% days'`)).length < 3,
-    );
+    await until(async () => {
+      // A look stops the embedded server, which cuts its sweep short.
+      await setTimeout(2000);
+      return (left = await authority.sql(`SELECT key FROM activity WHERE key LIKE '% days'`)).length < 3;
+    });
     expect(left.map(({ key }) => key).sort()).toEqual(['5000 days', '89 days']);
-  }, 60_000);
+  });
 
   onPostgres(
     'is rebuilt exactly once by two replicas, and is never counted twice meanwhile',
