@@ -234,7 +234,7 @@ describe('a ledger of many slices and days', () => {
     let left;
     await until(async () => {
       // A look stops the embedded server, which cuts its sweep short.
-      await setTimeout(2000);
+      await sleep(2000);
       return (left = await authority.sql(`SELECT key FROM activity WHERE key LIKE '% days'`)).length < 3;
     });
     expect(left.map(({ key }) => key).sort()).toEqual(['5000 days', '89 days']);
