@@ -1,16 +1,19 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Authority } from '../support/authority.js';
 
-// These files stand in for a build. `npm run test:console` drives the real one.
-const FOLDER = join(process.env.TEST_BUILD, 'console');
+// These files stand in for a build, in a copy of the server that no other test uses. `npm run test:console` drives the real one.
+const COPY = join(process.env.TEST_BUILD, 'with-console');
+const FOLDER = join(COPY, 'console');
 const SCRIPT = 'export const greeting = "hello";\n'.repeat(100);
 
 let authority;
 let unbuilt;
 
 beforeAll(async () => {
-  authority = await Authority.start({ PAT_PUBLIC_RATE: '2' });
+  for (const part of ['src', 'migrations'])
+    cpSync(join(process.env.TEST_BUILD, part), join(COPY, part), { recursive: true });
+  authority = await Authority.start({ PAT_PUBLIC_RATE: '2', TEST_MAIN: join(COPY, 'src/main.js') });
   unbuilt = await authority.request('GET', '/console');
   mkdirSync(join(FOLDER, 'assets'), { recursive: true });
   writeFileSync(join(FOLDER, 'index.html'), '<meta nonce="__CSP_NONCE__">');

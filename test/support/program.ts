@@ -8,7 +8,7 @@ export const MAIN = resolve(process.env.TEST_BUILD ?? 'dist', 'src/main.js');
 const inherited = Object.entries(process.env).filter(([name]) => !/^(PAT_|DATABASE_URL$|HOST$|PORT$)/.test(name));
 
 export function launch(args, env = {}, nodeOptions = []) {
-  const child = spawn(process.execPath, [...nodeOptions, MAIN, ...args], {
+  const child = spawn(process.execPath, [...nodeOptions, env.TEST_MAIN ?? MAIN, ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const output = { stdout: '', stderr: '' };
