@@ -35,7 +35,15 @@ export const LEDGER = `
   CREATE TABLE tree_nodes (level smallint, position bigint, hash bytea NOT NULL, PRIMARY KEY (level, position));
 
   CREATE TABLE marks (id ${ID} PRIMARY KEY, until bigint, record bigint NOT NULL, value json);
-  CREATE INDEX marks_by_expiry ON marks (until);`;
+  CREATE INDEX marks_by_expiry ON marks (until);
+
+  -- Its plan is kept, and one made while the table was small would go on scanning it.
+  CREATE FUNCTION any_marked(ids text[]) RETURNS boolean LANGUAGE plpgsql STABLE
+  SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+  BEGIN
+    IF cardinality(ids) = 0 THEN RETURN false; END IF;
+    RETURN EXISTS (SELECT FROM marks WHERE id = ANY (ids));
+  END $$;`;
 
 // The one change that a record allows: a decision that a prune record covers gives up its body for the body's leaf hash.
 export const APPEND_ONLY = `

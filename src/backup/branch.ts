@@ -39,9 +39,14 @@ export async function branch(manager: EntityManager): Promise<Branch> {
     from: { origin, size, root: tree.root().toString('base64'), time: new Date(last.time).toISOString() },
   });
   // Counters and balances stay as far behind as they were, for the next writer to catch up.
-  const { text, values } = new CommitStatements(manager.dataSource).for(group.seal(settled), state.changes, Date.now());
-  const [{ committed }] = await manager.query<[CommitResult]>(text, values);
-  if (!committed) throw new StartupError("This machine's clock is too far from the database's. Set it, and try again.");
+  const { text, values } = new CommitStatements(manager.dataSource).for(
+    group.seal(settled),
+    state.changes,
+    [],
+    Date.now(),
+  );
+  const [{ holds }] = await manager.query<[CommitResult]>(text, values);
+  if (!holds) throw new StartupError("This machine's clock is too far from the database's. Set it, and try again.");
 
   const [{ count }] = await manager.query<[{ count: number }]>(ABANDON_QUEUED);
   return { record, abandonedTasks: count };

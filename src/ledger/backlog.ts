@@ -12,6 +12,14 @@ interface Waiting {
   time: number;
 }
 
+/** What one commit is to write. The backlog stays as it is until `confirm`, since the commit may be refused. */
+interface Plan {
+  writes: Change[];
+  /** The first record whose totals the tables will still lack. */
+  behindFrom: number | undefined;
+  confirm(): void;
+}
+
 /**
  * Counters and balances whose tables are behind. A record commits with its counts and charges in it, so these rows are
  * only running totals: writing each once a second, and not once a call, loses nothing.
@@ -25,34 +33,46 @@ export class Backlog {
     this.byRow = new Map(state.totalsTables.map((table) => [table, new Map<string, Map<string, Waiting>>()]));
   }
 
-  /** The index from which the tables lack records' totals, if they lack any. */
-  get behindFrom(): number | undefined {
-    return this.queue[0]?.index;
+  get isEmpty(): boolean {
+    return !this.queue.length;
   }
 
-  /** Keeps the changes to totals, which records from `index` on have made, and gives back the others. */
-  hold(changes: readonly Change[], index: number, time: number): Change[] {
-    return changes.filter((change) => {
+  /** For the changes that records from `index` on have made. A commit that `settles` leaves nothing behind. */
+  plan(changes: readonly Change[], index: number, now: number, settles: boolean): Plan {
+    const staying = settles ? -1 : this.queue.findIndex(({ time }) => time + LAG > now);
+    const due = staying < 0 ? this.queue.length : staying;
+    const writes = this.queue.slice(0, due).map(({ change }) => change);
+    const held: Change[] = [];
+    for (const change of changes) (!settles && this.byRow.has(change.table) ? held : writes).push(change);
+    return {
+      writes,
+      behindFrom: this.queue[due]?.index ?? (held.length ? index : undefined),
+      confirm: () => {
+        this.drop(due);
+        this.hold(held, index, now);
+      },
+    };
+  }
+
+  /** Keeps changes to totals, which records from `index` on have made. */
+  hold(changes: readonly Change[], index: number, time: number): void {
+    for (const change of changes) {
       const shelves = this.byRow.get(change.table);
-      if (!shelves) return true;
-      let rows = shelves.get(change.shelf);
-      if (!rows) shelves.set(change.shelf, (rows = new Map<string, Waiting>()));
-      const waiting = rows.get(change.key);
+      let rows = shelves?.get(change.shelf);
+      if (!rows) shelves?.set(change.shelf, (rows = new Map<string, Waiting>()));
+      const waiting = rows?.get(change.key);
       if (waiting) waiting.change = change;
-      else rows.set(change.key, this.enqueue({ change, index, time }));
-      return false;
-    });
+      else rows?.set(change.key, this.enqueue({ change, index, time }));
+    }
   }
 
-  /** Gives up the changes that have waited long enough by this time. */
-  release(now: number): Change[] {
-    const staying = this.queue.findIndex(({ time }) => time + LAG > now);
-    return this.queue.splice(0, staying < 0 ? this.queue.length : staying).map(({ change }) => {
+  /** Gives up the oldest rows, or all. */
+  drop(count = Infinity): void {
+    for (const { change } of this.queue.splice(0, count)) {
       const shelves = this.byRow.get(change.table);
       const rows = shelves?.get(change.shelf);
       if (rows?.delete(change.key) && !rows.size) shelves?.delete(change.shelf);
-      return change;
-    });
+    }
   }
 
   private enqueue(waiting: Waiting): Waiting {

@@ -6,9 +6,9 @@ import type { AnyTable, Change } from '../core/state/table.js';
 import { MAX_CLOCK_SKEW } from '../platform/database/clock.js';
 import type { SealedGroup } from './group.js';
 import { searchColumns } from './search-columns.js';
+import type { Confirmation } from './session.js';
 
-export interface CommitResult {
-  committed: boolean;
+export interface CommitResult extends Confirmation {
   /** This process's clock less the database's, in milliseconds. */
   skew: number;
 }
@@ -19,10 +19,10 @@ const lines = (parameter: number): string => `string_to_array($${parameter}, E'\
 const IF_HEAD_MOVED = 'EXISTS (SELECT FROM head)';
 
 const APPEND = `
-  clock AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew),
+  checks AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew, any_marked($19) AS marked),
   head AS (
     UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, settled = greatest(settled, $9)
-    WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) FROM clock) < ${MAX_CLOCK_SKEW}
+    WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) < ${MAX_CLOCK_SKEW} AND NOT marked FROM checks)
     RETURNING 1),
   new_records AS (
     INSERT INTO records (index, time, kind, agent_id, jti, intent_uid, code, money, trust, body)
@@ -46,7 +46,12 @@ export class CommitStatements {
 
   constructor(private readonly dataSource: DataSource) {}
 
-  for({ base, head, records, bodies, nodes }: SealedGroup, changes: readonly Change[], clock: number): QueryConfig {
+  for(
+    { base, head, records, bodies, nodes }: SealedGroup,
+    changes: readonly Change[],
+    absentMarks: string[],
+    clock: number,
+  ): QueryConfig {
     const writes = netWrites(changes);
     const values = [
       clock,
@@ -61,6 +66,7 @@ export class CommitStatements {
       JSON.stringify(nodes.map(({ level, position, hash }) => ({ level, position, hash: hash.toString('base64') }))),
       ...searchColumns(records),
       bodies.join('\n'),
+      absentMarks,
     ];
     return {
       ...this.statementFor(writes, values.length),
@@ -75,7 +81,7 @@ export class CommitStatements {
       const parts = writes.map(
         (write, place) => `write_${place} AS (${this.sqlFor(write, fixedParameters + place + 1)})`,
       );
-      const text = `WITH ${[APPEND, ...parts].join(',\n')} SELECT ${IF_HEAD_MOVED} AS committed, skew FROM clock`;
+      const text = `WITH ${[APPEND, ...parts].join(',\n')} SELECT ${IF_HEAD_MOVED} AS holds, skew, marked FROM checks`;
       this.prepared.set(shape, (statement = { name: `commit-${fingerprintOf(text)}`, text }));
     }
     return statement;

@@ -36,7 +36,7 @@ export class Group implements Transaction {
 
   constructor(
     readonly state: State,
-    private readonly base: Head,
+    readonly base: Head,
     clock: number,
   ) {
     this.now = Math.max(clock, base.time);

@@ -14,6 +14,16 @@ import type { LedgerHead } from './ledger.entities.js';
 
 const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledger_head';
 
+const CONFIRM = 'SELECT size = $1 AND frontier = $2 AS holds, any_marked($3) AS marked FROM ledger_head';
+
+/** What the database says of the premises that a group ran on. */
+export interface Confirmation {
+  /** The head is the one that the group started from. */
+  holds: boolean;
+  /** A mark exists that was presumed absent, and then `holds` says nothing. */
+  marked: boolean;
+}
+
 const LOCK_HEAD = `BEGIN; ${endIfFrozen(3)}; ${READ_HEAD} FOR UPDATE`;
 
 type LockResults = [unknown, unknown, unknown, QueryResult<LedgerHead>, QueryResult<{ start: string | null }>];
@@ -59,8 +69,9 @@ export class Session {
     return this.client.query<Row>(Session.namesStatements ? query : { ...query, name: undefined });
   }
 
-  async readHead(): Promise<Head> {
-    return headIn(await this.prepared<LedgerHead>({ name: 'read-head', text: READ_HEAD }));
+  async confirm({ tree }: Head, absentMarks: string[]): Promise<Confirmation> {
+    const values = [tree.size, tree.toBytes(), absentMarks];
+    return onlyRow(await this.prepared<Confirmation>({ name: 'confirm', text: CONFIRM, values }));
   }
 
   /** Runs `work` in a transaction that holds the head, and commits it. The head must have grown from `earlier`. */
@@ -115,8 +126,13 @@ export class Session {
   }
 }
 
-function headIn({ rows: [row] }: QueryResult<LedgerHead>): Head {
+function onlyRow<Row extends QueryResultRow>({ rows: [row] }: QueryResult<Row>): Row {
   if (!row) throw new Error('The table ledger_head is empty.');
+  return row;
+}
+
+function headIn(result: QueryResult<LedgerHead>): Head {
+  const row = onlyRow(result);
   return {
     tree: Frontier.from(row.size, row.frontier),
     settled: row.settled,

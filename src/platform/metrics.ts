@@ -46,7 +46,7 @@ export const metrics = {
   }),
   takeovers: new Counter({
     name: 'pat_ledger_takeovers_total',
-    help: 'Times this replica found that another had written, and dropped what it held in memory.',
+    help: 'Times this replica found that another had written, and caught up with it.',
   }),
 };
 

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { compactVerify, errors, type CompactJWSHeaderParameters } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { KeyObject } from 'node:crypto';
@@ -8,9 +8,10 @@ import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { SigningKeyRow, TokenRow } from '../core/state/rows.js';
 import type { Transaction, View } from '../core/state/transaction.js';
-import { SECOND, timestamp } from '../core/time.js';
+import { MINUTE, SECOND, timestamp } from '../core/time.js';
 import { SigningKeys } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
+import { Chores } from '../platform/database/chores.js';
 import type { IssuedToken } from './tokens.dto.js';
 
 /** A PAT whose signature is ours. Whether it is still good is for a ledger command to find. */
@@ -29,18 +30,25 @@ const NOT_OURS: Obstacle = { code: 'token_invalid', message: 'This is not a toke
 
 /** Signs and verifies PATs. */
 @Injectable()
-export class Pats {
+export class Pats implements OnApplicationBootstrap {
   private readonly verified = new LRUCache<string, Genuine>({
     max: 200_000,
     maxSize: 100e6,
     sizeCalculation: ({ text }) => text.length,
+    ttl: MINUTE,
+    updateAgeOnGet: true,
   });
   private readonly publicKeys = new Map<string, KeyObject>();
 
   constructor(
     private readonly ledger: Ledger,
     private readonly signingKeys: SigningKeys,
+    private readonly chores: Chores,
   ) {}
+
+  onApplicationBootstrap(): void {
+    this.chores.every(MINUTE, 'forget idle tokens', () => Promise.resolve(this.verified.purgeStale()));
+  }
 
   async sign(claims: PatClaims, key: SigningKeyRow): Promise<IssuedToken> {
     const token = await this.signingKeys.sign(key, 'JWT', claims);

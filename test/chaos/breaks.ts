@@ -18,7 +18,7 @@ export const BREAKS: Record<string, Break> = {
     caughtBy: 'acknowledged',
     faults: ['crash'],
     file: 'src/ledger/writer.js',
-    find: /const sealed = /,
+    find: /const markIds = /,
     put: 'for (const job of jobs) if (!job.failed) job.resolve(job.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
   },
   'skip-head-check': {
@@ -29,9 +29,9 @@ export const BREAKS: Record<string, Break> = {
   },
   'keep-balances': {
     caughtBy: 'money',
-    file: 'src/ledger/writer.js',
-    find: /this\.forget\(!before/,
-    put: 'state.balances.forget = () => undefined; $&',
+    file: 'src/ledger/memory.js',
+    find: /applyTotals\(state, record\);/,
+    put: 'state.balances.put = () => undefined; $& delete state.balances.put;',
   },
   'tear-checkpoints': {
     caughtBy: 'checkpoints',
@@ -61,9 +61,9 @@ export const BREAKS: Record<string, Break> = {
   },
   'keep-revoked': {
     caughtBy: 'revocations',
-    file: 'src/ledger/writer.js',
-    find: /head\.version !== before\.version/,
-    put: 'false',
+    file: 'src/ledger/memory.js',
+    find: /before\?\.version === head\.version/,
+    put: 'before',
   },
   'forget-repeats': {
     caughtBy: 'idempotency',

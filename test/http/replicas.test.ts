@@ -116,6 +116,23 @@ const DAY = 86_400_000;
     }
   });
 
+  test('a replica sees the counts, charges and duties that calls to another have moved', async () => {
+    const BANNED = 'example.com:banned:v1';
+    await a.addIntent(BANNED);
+    const prohibition = [{ action: 'execute', target: BANNED, remedy: [{ action: 'delete' }] }];
+    const permission = { target: SEARCH, constraint: [atMost(100)], duty: [priced('1')] };
+    const agent = await Agent.under(a, permitting(permission, { prohibition }));
+    for (let call = 1; call <= 10; call++) {
+      expect((await ask([a, b][call % 2], agent)).body.limits).toMatchObject([{ remaining: 100 - call }]);
+    }
+    expect([await owed(a, agent), await owed(b, agent)]).toEqual(['10', '10']);
+
+    const [remedy] = (await a.authorize(agent.pat, BANNED)).duties;
+    expect((await ask(b, agent)).body.allowed).toBe(false);
+    await a.must('POST', `/v1/duties/${remedy.id}/fulfilments`, {});
+    expect((await ask(b, agent)).body.allowed).toBe(true);
+  });
+
   test('one idempotency key sent to two at once has one charge and one answer, and another body gets 409', async () => {
     const agent = await customer();
     for (let round = 0; round < 20; round++) {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { decodeJwt } from 'jose';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
@@ -77,6 +78,24 @@ test('a used signature stays used after a restart', async () => {
   expect((await agent.present(signed)).status).toBe(200);
   await authority.restart({}, 'SIGKILL');
   expect(refusal(await agent.present(signed))).toEqual([401, 'UIM-AUT-009']);
+});
+
+test('a repeat that the server has forgotten is still found, and the calls that share its commit count once', async () => {
+  await start();
+  const agent = await Agent.under(authority, permitting({ constraint: [atMost(1000)], duty: [priced('1')] }));
+  const first = await agent.call(SEARCH, { idempotency_key: 'old' });
+  const fresh = (count) => Array.from({ length: count }, () => agent.call(SEARCH, { idempotency_key: randomUUID() }));
+
+  await authority.restart();
+  await Promise.all(fresh(20));
+  const answers = await Promise.all([...fresh(10), agent.call(SEARCH, { idempotency_key: 'old' }), ...fresh(10)]);
+  expect(answers.filter(({ replayed }) => replayed)).toEqual([{ ...first, replayed: true }]);
+  expect((await agent.call(SEARCH)).limits).toMatchObject([{ remaining: 1000 - 42 }]);
+
+  await authority.restart();
+  expect(await agent.call(SEARCH, { idempotency_key: 'old', dry_run: true })).toEqual({ ...first, replayed: true });
+  expect((await agent.usage()).balances).toMatchObject([{ amount: '42' }]);
+  expect([(await authority.verify()).code, (await authority.command('check')).code]).toEqual([0, 0]);
 });
 
 test('a prohibition that names the old public URL still holds under a new one', async () => {

@@ -257,7 +257,10 @@ export type Recorded<Kind extends Entry = Entry> = Stamp & Kind;
 
 export const linkTo = (leaf: Digest): string => btoa(leaf.slice(0, 6));
 
-/** For each kind, whether it can change an existing row outside the usage tables, and so moves the head's version. */
+/**
+ * For each kind, whether it moves the head's version, so that other replicas forget all that they hold. Those do that can
+ * change an existing row outside the usage tables, or take away records that a replica would catch up with.
+ */
 export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   deployment: true,
   restore: true,
@@ -269,6 +272,7 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   policy: true,
   agent: true,
   revocation: true,
+  prune: true,
   agreement: false,
   token: false,
   assertion: false,
@@ -277,7 +281,6 @@ export const MOVES_VERSION: Record<Entry['kind'], boolean> = {
   outcome: false,
   payment: false,
   duty: false,
-  prune: false,
   resumption: false,
 };
 

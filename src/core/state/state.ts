@@ -31,7 +31,7 @@ export class State implements Journal {
   readonly marks = new RowTable<Rows.MarkRow>(this, 'marks', 'id');
 
   /** The tables that `applyTotals` can bring up to date from any earlier point. */
-  readonly totalsTables: readonly AnyTable[] = [this.counters, this.balances];
+  readonly totalsTables: readonly (AnyTable & { has(agentId: string): boolean })[] = [this.counters, this.balances];
 
   /** The tables whose rows ordinary traffic changes. */
   readonly usageTables: readonly AnyTable[] = [...this.totalsTables, this.agreements, this.duties, this.marks];

@@ -43,7 +43,11 @@ type TextColumn<Row> = { [Column in keyof Row]: Row[Column] extends string ? Col
 
 /** Each row is its own shelf. */
 export class RowTable<Row extends object> implements AnyTable {
-  private readonly known = new Map<string, Row | null>();
+  private known = new Map<string, Row | null>();
+  /** What was known at the last `age`. A row moves back when it is used. */
+  private idle = new Map<string, Row | null>();
+  /** While this is set, a row that is not in memory is taken not to exist. Whoever set it must confirm these keys. */
+  presumedAbsent: Set<string> | undefined;
   readonly shelfColumn: string;
 
   constructor(
@@ -60,8 +64,7 @@ export class RowTable<Row extends object> implements AnyTable {
 
   get(key: string): Row | undefined {
     const row = this.known.get(key);
-    if (row === undefined && !this.journal.complete) throw new NotLoaded(this, key);
-    return row ?? undefined;
+    return (row === undefined && !this.journal.complete ? this.recall(key) : row) ?? undefined;
   }
 
   /** For a row that another row refers to. */
@@ -90,6 +93,13 @@ export class RowTable<Row extends object> implements AnyTable {
 
   forget(): void {
     this.known.clear();
+    this.idle.clear();
+  }
+
+  /** Drops the rows that nothing has used since the last time. */
+  age(): void {
+    this.idle = this.known;
+    this.known = new Map();
   }
 
   /** Drops rows that have outlived their use, as the database's sweep does. */
@@ -99,6 +109,14 @@ export class RowTable<Row extends object> implements AnyTable {
 
   *rows(): Iterable<Row> {
     for (const row of this.known.values()) if (row) yield row;
+  }
+
+  private recall(key: string): Row | null | undefined {
+    const row = this.idle.get(key);
+    if (row !== undefined) this.known.set(key, row);
+    else if (this.presumedAbsent) this.presumedAbsent.add(key);
+    else throw new NotLoaded(this, key);
+    return row;
   }
 }
 
@@ -121,6 +139,10 @@ export class ShelvedTable<Row extends object> implements AnyTable {
   /** A shelf's rows by key; with no argument, the whole of a table that has one shelf. */
   of(shelf = WHOLE): ReadonlyMap<string, Row> {
     return this.open(shelf);
+  }
+
+  has(shelf: string): boolean {
+    return this.shelves.has(shelf);
   }
 
   put(row: Row): void {
