@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { DataSource, EntityManager } from 'typeorm';
 import { timestamp } from '../core/time.js';
 import type { Settings } from '../platform/config/settings.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
 import { VERSION } from '../platform/package.js';
 import { StartupError } from '../platform/startup-error.js';
 import { encode, type Batch, type Summary } from './format.js';
@@ -42,6 +43,8 @@ async function* partsOf(dataSource: DataSource, schema: string): AsyncGenerator<
   const spool = await Spool.open();
   try {
     const summary = await dataSource.transaction('REPEATABLE READ', async (snapshot): Promise<Summary> => {
+      // A migration waits for this transaction's read locks, and every call waits for the migration.
+      await snapshot.query(endIfFrozen(10));
       const { origin, size } = await headOf(snapshot);
       if (origin !== before.origin || size < before.size || (await schemaOf(snapshot)) !== schema) {
         throw new StartupError('The store was restored or migrated during the backup. Run it again.');

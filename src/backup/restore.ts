@@ -1,5 +1,6 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import type { Settings } from '../platform/config/settings.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
 import { StartupError } from '../platform/startup-error.js';
 import { branch, type Branch } from './branch.js';
 import { decode } from './format.js';
@@ -14,7 +15,10 @@ export function restoreBackup(
   { file, schema }: { file: string; schema: string },
 ): Promise<Branch> {
   return dataSource.transaction(async (manager) => {
+    await manager.query(endIfFrozen(3));
     await migrateEmptyStore(manager, schema);
+    // No call waits for an empty store, so a slow disk is given longer.
+    await manager.query(endIfFrozen(60));
     const loader = new TableLoader(manager);
     await decode(file, masterKeysIn(settings), { onBatch: (batch) => loader.load(batch) });
     await loader.finish();
@@ -26,6 +30,7 @@ export function restoreBackup(
 /** For a database that was put back by other means. */
 export function restoreInPlace(dataSource: DataSource, settings: Settings): Promise<Branch> {
   return dataSource.transaction(async (manager) => {
+    await manager.query(endIfFrozen(3));
     if (!(await ledgerSize(manager)))
       throw new StartupError('This store is empty. To restore a backup, name its file.');
     await provenMasterKey(manager, settings);

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DataSource } from 'typeorm';
 import type { Settings } from '../../platform/config/settings.js';
-import { StartupError } from '../../platform/startup-error.js';
+import { isOutage } from '../../platform/database/outage.js';
+import { messageOf, StartupError } from '../../platform/startup-error.js';
 
 export const nameOfStore = ({ databaseUrl, dataDir }: Settings): string =>
   databaseUrl ? 'the database in DATABASE_URL' : `the embedded store in ${dataDir}`;
@@ -25,6 +26,10 @@ export async function withStore<Result>(
   const database = await openDatabase(settings, ENTITIES, { migrates: false });
   try {
     return await work(database.dataSource);
+  } catch (error) {
+    // TypeORM releases a connection that the database has ended, as it does a frozen command's.
+    if (!isOutage(error) && !(error as Error).name.endsWith('AlreadyReleasedError')) throw error;
+    throw new StartupError(`The command did not finish, as the database failed or cut it off: ${messageOf(error)}`);
   } finally {
     await database.close();
   }
