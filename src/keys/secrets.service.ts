@@ -3,11 +3,16 @@ import { Injectable } from '@nestjs/common';
 import { DataSource, type Repository } from 'typeorm';
 import { readLocal, writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
+import { unavailable } from '../platform/database/outage.js';
 import { endIfFrozen } from '../platform/database/transactions.js';
 import { log } from '../platform/log.js';
 import { StartupError } from '../platform/startup-error.js';
 import { Secret } from './keys.entities.js';
 import { seal, unseal } from './sealing.js';
+
+const WRONG_KEY =
+  'The master key does not open the stored keys. Set PAT_MASTER_KEY to the one that this store last ran with, ' +
+  'or, to replace that one, give it as PAT_PREVIOUS_MASTER_KEY.';
 
 /** Private keys and the nonce secret, encrypted at rest under the master key. */
 @Injectable()
@@ -43,8 +48,12 @@ export class Secrets {
       const key = Buffer.from(this.masterKeyText(stored.length > 0), 'base64');
       const previous = Buffer.from(this.settings.previousMasterKey ?? '', 'base64');
       const stale = stored.filter((secret) => !unseal(secret, key));
-      for (const secret of stale) await rows.update(secret.name, seal(secret.name, opened(secret, previous), key));
-      if (stale.length) log.info('The stored keys are now under PAT_MASTER_KEY. Unset PAT_PREVIOUS_MASTER_KEY.');
+      for (const secret of stale) {
+        const bytes = unseal(secret, previous);
+        if (!bytes) throw new StartupError(WRONG_KEY);
+        await rows.update(secret.name, seal(secret.name, bytes, key));
+      }
+      if (stale.length) log.info('The stored keys are now under the new master key. Unset PAT_PREVIOUS_MASTER_KEY.');
       return key;
     }));
   }
@@ -70,10 +79,11 @@ export class Secrets {
   }
 }
 
+/** The master key opened every secret at start-up, so only a rotation by another replica makes this fail. */
 function opened(secret: Secret, masterKey: Buffer): Buffer {
   const bytes = unseal(secret, masterKey);
   if (bytes) return bytes;
-  throw new StartupError(
-    'The master key does not open the stored keys. Set PAT_MASTER_KEY to the one this store was made with.',
-  );
+  const message = 'The master key was replaced. Its operator must restart this replica with the new one.';
+  log.warn(message);
+  throw unavailable(message);
 }

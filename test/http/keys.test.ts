@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createRemoteJWKSet, decodeProtectedHeader, jwtVerify } from 'jose';
 import { Agent } from '../support/agent.js';
-import { Authority } from '../support/authority.js';
-import { permitting, SEARCH } from '../support/policies.js';
+import { ADMIN_KEY, Authority } from '../support/authority.js';
+import { permitting, refusal, SEARCH } from '../support/policies.js';
+import { masterKeyOf } from '../support/recovery.js';
+import { POSTGRES } from '../support/store.js';
 
 let authority, agent;
 
@@ -15,6 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => authority.stop());
 
+const newMasterKey = () => randomBytes(32).toString('base64');
 const kidOf = (token) => decodeProtectedHeader(token).kid;
 const isAllowed = async (token) => (await authority.authorize(token, SEARCH)).allowed;
 const published = async () => (await authority.must('GET', '/.well-known/jwks.json')).keys.map(({ kid }) => kid);
@@ -62,13 +63,42 @@ test('by default a new key waits ten minutes', async () => {
 });
 
 test('the master key is replaced by starting with both, and then the old one opens nothing', async () => {
-  const { env } = authority;
-  const old = env.PAT_MASTER_KEY ?? readFileSync(join(env.PAT_DATA_DIR, 'master-key'), 'utf8').trim();
-  const next = randomBytes(32).toString('base64');
+  const [old, next] = [masterKeyOf(authority), newMasterKey()];
   const key = await authority.must('GET', '/v1/ledger/key');
   await authority.restart({ PAT_MASTER_KEY: next, PAT_PREVIOUS_MASTER_KEY: old });
   await expect(authority.restart({ PAT_MASTER_KEY: old, PAT_PREVIOUS_MASTER_KEY: '' })).rejects.toThrow(/master key/);
   await authority.restart({ PAT_MASTER_KEY: next });
   expect(await authority.must('GET', '/v1/ledger/key')).toBe(key);
   expect([await isAllowed(agent.pat), await isAllowed(await agent.token())]).toEqual([true, true]);
+});
+
+(POSTGRES ? test : test.skip)(
+  'a replica with the replaced master key decides calls, and says why it makes no key',
+  async () => {
+    const keys = { PAT_MASTER_KEY: newMasterKey(), PAT_PREVIOUS_MASTER_KEY: masterKeyOf(authority) };
+    const first = await Authority.start({ PAT_ISSUER: authority.url, ...keys }, authority.store);
+    try {
+      const rotation = await authority.admin('POST', '/v1/signing-keys');
+      expect([...refusal(rotation), rotation.text]).toEqual([
+        503,
+        'unavailable',
+        expect.stringContaining('master key'),
+      ]);
+      await first.must('POST', '/v1/signing-keys', { notice: 0 });
+      expect([await isAllowed(agent.pat), (await agent.apply()).status]).toEqual([true, 503]);
+    } finally {
+      await first.halt();
+    }
+    await authority.restart(keys);
+    expect(await isAllowed(await agent.token())).toBe(true);
+  },
+);
+
+test('PAT_ADMIN_KEY replaces a lost admin key, and holds only while it is set', async () => {
+  const adminKey = () => authority.must('POST', '/v1/api-keys', { name: 'Admin', role: 'admin' });
+  const [lost, made] = [await adminKey(), await adminKey()];
+  await authority.must('DELETE', `/v1/api-keys/${lost.id}`);
+  await authority.restart({ PAT_ADMIN_KEY: '' });
+  const statusWith = async (key) => (await authority.request('GET', '/v1/agents', undefined, key)).status;
+  expect(await Promise.all([made.key, lost.key, ADMIN_KEY].map(statusWith))).toEqual([200, 401, 401]);
 });
