@@ -6,7 +6,7 @@ import { recordingBackend } from '../support/backend.js';
 import { permitting, priced, refusal, SEARCH } from '../support/policies.js';
 import { makeStore, POSTGRES } from '../support/store.js';
 
-/** Stands between a server and its database, which it can take away loudly or without a word. */
+/** Stands between a server and its database, which it can take away loudly, without a word, or as it answers the next statement that holds `loses`. */
 async function relayTo(databaseUrl) {
   const { hostname, port } = new URL(databaseUrl);
   const sockets = new Set();
@@ -16,6 +16,14 @@ async function relayTo(databaseUrl) {
     const far = connect(Number(port || 5432), hostname);
     for (const socket of [near, far]) sockets.add(socket.on('error', () => undefined));
     near.pipe(far).pipe(near);
+    near.on('data', (sent) => {
+      if (!relay.loses || !sent.includes(relay.loses)) return;
+      relay.loses = undefined;
+      far
+        .unpipe(near)
+        .once('data', () => near.destroy())
+        .resume();
+    });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   return Object.assign(relay, {
@@ -54,7 +62,8 @@ async function relayTo(databaseUrl) {
     relay.close();
   });
 
-  const call = () => authority.admin('POST', '/v1/authorize', { token: agent.pat, intent_uid: SEARCH });
+  const call = (more = {}) =>
+    authority.admin('POST', '/v1/authorize', { token: agent.pat, intent_uid: SEARCH, ...more });
 
   test('nothing is allowed, and calls go on with the right balance once it is back', async () => {
     relay.cut();
@@ -62,6 +71,14 @@ async function relayTo(databaseUrl) {
     expect((await authority.request('GET', '/readyz')).status).toBe(503);
     relay.isUp = true;
     expect((await call()).body.allowed).toBe(true);
+    expect((await agent.usage()).balances).toMatchObject([{ amount: '2' }]);
+  });
+
+  test('a commit whose answer is lost is not reported as allowed, and its retry is not charged again', async () => {
+    relay.loses = 'unanswered';
+    const marked = { idempotency_key: 'once', context: { note: relay.loses } };
+    expect(refusal(await call(marked))).toEqual([503, 'unavailable']);
+    expect((await call(marked)).body).toMatchObject({ allowed: true, replayed: true });
     expect((await agent.usage()).balances).toMatchObject([{ amount: '2' }]);
   });
 
