@@ -62,7 +62,7 @@ export class LedgerController {
   async export(@Query(Valid) query: SizeQuery, @Res() reply: FastifyReply): Promise<void> {
     const size = await this.proofs.sizeUpTo(query.size, '/size');
     const checkpoint = await this.proofs.checkpointAt(size);
-    const records = recordLines(this.dataSource, { start: 0, end: size, pruned: 'stub' });
+    const records = recordLines(this.dataSource, { start: 0, end: size, form: 'export' });
     async function* lines(): AsyncGenerator<string> {
       yield* records;
       yield `${checkpointLine(checkpoint)}\n`;

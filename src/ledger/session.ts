@@ -1,8 +1,7 @@
 import type { Client, QueryConfig, QueryResult, QueryResultRow } from 'pg';
 import type { DataSource } from 'typeorm';
 import { Frontier } from '../core/merkle/tree.js';
-import { hasTotals, type WithTotals } from '../core/state/apply-usage.js';
-import type { Recorded } from '../core/state/records.js';
+import { KINDS_WITH_TOTALS, type WithTotals } from '../core/state/apply-usage.js';
 import type { State } from '../core/state/state.js';
 import type { AnyTable, NotLoaded, Source } from '../core/state/table.js';
 import { SECOND } from '../core/time.js';
@@ -107,9 +106,10 @@ export class Session {
 
   async recordsWithTotals(start: number, end: number): Promise<WithTotals[]> {
     if (start === end) return [];
-    const query = 'SELECT body FROM records WHERE index >= $1 AND index < $2 AND body IS NOT NULL ORDER BY index';
-    const { rows } = await this.client.query<{ body: string }>(query, [start, end]);
-    return rows.map(({ body }) => JSON.parse(body) as Recorded).filter(hasTotals);
+    const query =
+      'SELECT body FROM records WHERE index >= $1 AND index < $2 AND kind = ANY ($3) AND body IS NOT NULL ORDER BY index';
+    const { rows } = await this.client.query<{ body: string }>(query, [start, end, KINDS_WITH_TOTALS]);
+    return rows.map(({ body }) => JSON.parse(body) as WithTotals);
   }
 
   private async rowsOf({ name, shelfColumn }: AnyTable, shelves: string[]): Promise<object[]> {

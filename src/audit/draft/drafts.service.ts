@@ -91,7 +91,7 @@ export class Drafts {
     };
     const feed = async (step: 'outcomes' | 'records', start: number, only?: string): Promise<void> => {
       let [began, commits] = [performance.now(), this.ledger.commits];
-      for await (const lines of recordLines(this.dataSource, { start, end: begin.end, pruned: 'remains', only })) {
+      for await (const lines of recordLines(this.dataSource, { start, end: begin.end, form: 'effects', only })) {
         const worked = performance.now() - began;
         await send({ step, lines });
         if (this.ledger.commits > commits) await setTimeout(Math.min(worked * REST, 1000));

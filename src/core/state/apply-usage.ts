@@ -15,8 +15,9 @@ export const OUTCOME_WINDOW = DAY;
 
 export type WithTotals = Recorded<DecisionEntry | OutcomeEntry | PaymentEntry>;
 
-export const hasTotals = (record: Recorded): record is WithTotals =>
-  ['decision', 'outcome', 'payment'].includes(record.kind);
+export const KINDS_WITH_TOTALS = ['decision', 'outcome', 'payment'];
+
+export const hasTotals = (record: Recorded): record is WithTotals => KINDS_WITH_TOTALS.includes(record.kind);
 
 export function applyDecision(state: State, record: Recorded<DecisionEntry>, now: number): void {
   const { index, agent_id, signature, repeat } = record;

@@ -98,6 +98,7 @@ interface UnderVersion {
 
 export interface AgreementEntry extends Act<'agreement'>, UnderVersion {
   key_thumbprint: string;
+  /** Always written last, so that a reader can stop before it. */
   signature: KeptSignature;
 }
 
