@@ -1,6 +1,6 @@
 import { calculateJwkThumbprint } from 'jose';
 import { Agent } from '../support/agent.js';
-import { atMost, permitting, priced, SEARCH } from '../support/policies.js';
+import { atMost, permitting, priced, SEARCH, where } from '../support/policies.js';
 import { expect, pathOf, test } from './fixtures.js';
 
 test('an agent is approved by its fingerprint, given billing, and suspended', async ({ page, visitor, authority }) => {
@@ -24,7 +24,9 @@ test('an agent is approved by its fingerprint, given billing, and suspended', as
   await visitor.press('Edit');
   await visitor.dialog.getByLabel('Billing', { exact: true }).selectOption('Invoice');
   await visitor.fill({ 'Billing account': 'account-7', 'Credit limit': '1' });
+  await authority.must('PATCH', agent.path, { groups: ['urn:example:set-meanwhile'] });
   await visitor.confirm('Save');
+  await expect(visitor.region('Terms and billing')).toContainText('urn:example:set-meanwhile');
   for (const status of [200, 200, 402]) expect((await agent.call(SEARCH)).status).toBe(status);
   await page.reload();
   await expect(visitor.region('Usage against limits')).toContainText(/default, version \d.*2 of 10 in all/);
@@ -73,6 +75,34 @@ test('a token is shown once, and revoked after seeing how many that ends', async
   await visitor.fill({ Reason: 'The contract ended.' });
   await visitor.confirm('Revoke');
   expect((await agent.call(SEARCH)).allowed).toBe(false);
+});
+
+test('a request to join appears while the page is open', async ({ page, visitor, authority }) => {
+  await authority.publish('default', permitting());
+  await page.clock.install();
+  const listed = page.waitForResponse('**/v1/enrolments?*');
+  await visitor.signIn(authority, '/agents/view');
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Agents');
+  await (await listed).finished();
+  await visitor.settle();
+  await new Agent(authority, { id: 'latecomer' }).apply();
+  await page.clock.fastForward(15_000);
+  await visitor.press('Reject latecomer');
+  await visitor.confirm('Reject');
+});
+
+test('a wait between calls has its length, and a payment the currency owed', async ({ page, visitor, authority }) => {
+  const terms = { constraint: [where('timeInterval', 'eq', 'PT5M')], duty: [priced('2', { unit: 'EUR' })] };
+  const agent = await Agent.under(authority, permitting(terms));
+  await agent.call(SEARCH);
+  await visitor.signIn(authority, pathOf(agent));
+  await expect(visitor.region('Usage against limits')).toContainText('1 of 1 every 5 minutes');
+
+  await visitor.tab('Statement');
+  await page.getByLabel('Period').selectOption({ index: 3 });
+  await expect(page.getByText('Nothing was charged in this period')).toBeVisible();
+  await visitor.press('Record a payment');
+  await expect(visitor.dialog.getByLabel('Currency')).toHaveValue('EUR');
 });
 
 test('a duty is confirmed', async ({ page, visitor, authority }) => {

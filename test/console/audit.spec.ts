@@ -4,12 +4,13 @@ import { Agent } from '../support/agent.js';
 import { atMost, permitting, priced, SEARCH, where } from '../support/policies.js';
 import { expect, pathOf, test } from './fixtures.js';
 
+const DEADLINE = { action: 'attribute', constraint: [where('elapsedTime', 'lteq', 'PT1S')] };
+
 let agent;
 let allowed;
 
 test.beforeAll(async ({ authority }) => {
-  const deadline = { action: 'attribute', constraint: [where('elapsedTime', 'lteq', 'PT1S')] };
-  await (await Agent.under(authority, permitting({ duty: [deadline] }))).call(SEARCH);
+  await (await Agent.under(authority, permitting({ duty: [DEADLINE] }))).call(SEARCH);
   agent = await Agent.under(authority, permitting({ constraint: [atMost(30)], duty: [priced('0.02')] }));
   allowed = await agent.call(SEARCH, { trust: { channel: 'mtls' }, context: { spatial: 'Zürich 🏔' } });
   for (let call = 1; call < 33; call++) await agent.call(SEARCH);
@@ -97,9 +98,17 @@ test('the overview shows the traffic, and leads to what needs attention', async 
   await expect(page.getByRole('group', { name: 'Allowed' }).locator('.figure')).toHaveText(String(calls.allowed));
   await expect(visitor.region('Busiest agents')).toContainText(`${agent.id}30 allowed, 3 denied`);
   await expect(visitor.region('Denials by reason')).toContainText('quota');
-  for (const chart of ['Calls', 'Charges in USD'])
+  for (const chart of ['Calls', /^Charges in [A-Z]{3}$/])
     await expect(visitor.region(chart).locator('.recharts-bar-rectangle path').first()).toBeVisible();
   await visitor.inspect();
   await page.getByRole('status').filter({ hasText: '1 duty is overdue' }).getByRole('link').click();
   await expect(page.getByRole('row', { name: 'Attribute' })).toBeVisible();
+
+  const brief = permitting({ duty: [DEADLINE] });
+  for (let more = 0; more < 5; more++) await (await Agent.under(authority, brief)).call(SEARCH);
+  await (await Agent.under(authority, permitting({ duty: [{ action: 'obtainConsent' }] }))).call(SEARCH);
+  await expect.poll(() => authority.all('/v1/duties?state=violated')).toHaveLength(6);
+  await visitor.visit('/');
+  await page.getByRole('link', { name: 'See them all' }).click();
+  await expect(page.getByRole('table', { name: 'Duties' }).locator('tbody tr')).toHaveCount(6);
 });

@@ -123,8 +123,20 @@ test('a draft does not replace a version that its author has not seen', async ({
   await visitor.press('Publish…');
   await authority.publish('contested', permitting({ constraint: [atMost(30)] }));
   await visitor.press('Publish version 2');
-  await expect(visitor.dialog).toContainText('changed just now');
+  await expect(visitor.dialog).toContainText('changed since you opened it');
   await visitor.confirm('Cancel');
   await expect(page.getByText('Version 2 was published after you began this draft')).toBeVisible();
   expect((await authority.must('GET', '/v1/policies/contested')).version).toBe(2);
+
+  // This version comes before the edit, so the draft's own review already counts it.
+  await authority.publish('contested', permitting({ constraint: [atMost(40)] }));
+  await visitor.fill({ 'Limit 1': '21' }, page);
+  await visitor.press('Publish…');
+  await visitor.press('Publish version 4');
+  await expect(visitor.dialog).toContainText('changed since you opened it');
+  await visitor.confirm('Cancel');
+  await expect(page.getByText('Version 3 was published after you began this draft')).toBeVisible();
+  await visitor.press('Publish…');
+  await expect(visitor.dialog).toContainText(/Removed.*40 times/);
+  await visitor.confirm('Publish version 4');
 });

@@ -12,13 +12,14 @@ import {
 } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { client, dataOf } from '../api/client';
-import { usePolicies } from '../api/lists';
+import { usePolicies } from '../api/queries';
 import type { Agent, AgentTerms, Enrolment } from '../api/types';
 import { ChangeButton, ChangeForm, type Fields as FormFields } from '../ui/dialog';
 import { asOptions } from '../ui/format';
 import { objectIn } from '../ui/json';
 import { Notice } from '../ui/status';
 import { Id } from '../ui/values';
+import { keyIn, PUBLIC_KEY_FIELD } from './key';
 
 type Method = NonNullable<AgentTerms['billing']>['method'];
 
@@ -45,16 +46,6 @@ const termsIn = ({ policies, groups, method, account, amount, currency, attribut
   credit_limit: amount.trim() ? { amount: amount.trim(), currency: currency.trim().toUpperCase() } : null,
   attributes: objectIn(attributes, 'The attributes'),
 });
-
-export const PUBLIC_KEY_FIELD = {
-  label: 'Public key',
-  description: 'PEM or a JWK, from the agent’s operator. Never the private key.',
-  required: true,
-  rows: 3,
-  classNames: { input: 'mono' },
-};
-
-export const keyIn = (text: string) => (text.trim().startsWith('{') ? objectIn(text, 'A JWK') : text.trim());
 
 function TermsFields({ form }: { form: ReturnType<typeof useAgentForm> }) {
   const published = usePolicies().data?.map(({ name }) => name) ?? [];
@@ -134,15 +125,16 @@ function AddForm() {
 
 export function EditForm({ agent }: { agent: Agent }) {
   const form = useAgentForm(agent);
+  async function save() {
+    // A member that was not edited is not sent, or it would undo what somebody else has changed meanwhile.
+    const shown = termsIn(form.getInitialValues());
+    const edited = Object.entries(termsIn(form.values)).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name as keyof AgentTerms]),
+    );
+    return client.PATCH('/v1/agents/{id}', { params: { path: { id: agent.id } }, body: Object.fromEntries(edited) });
+  }
   return (
-    <ChangeForm
-      action="Save"
-      form={form}
-      done="The agent is saved."
-      submit={async () =>
-        client.PATCH('/v1/agents/{id}', { params: { path: { id: agent.id } }, body: termsIn(form.values) })
-      }
-    >
+    <ChangeForm action="Save" form={form} done="The agent is saved." submit={save}>
       <TermsFields form={form} />
     </ChangeForm>
   );

@@ -1,5 +1,5 @@
 import { Stack, Tabs } from '@mantine/core';
-import { useSearchParams } from 'react-router';
+import { Navigate, useSearchParams } from 'react-router';
 import { api, client } from '../api/client';
 import type { Agent } from '../api/types';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
@@ -20,13 +20,17 @@ const TABS = ['summary', 'tokens', 'statement', 'duties', 'report'] as const;
 
 export default function AgentPage() {
   const [params] = useSearchParams();
-  const id = params.get('id') ?? '';
+  const id = params.get('id');
+  return id ? <AgentView id={id} /> : <Navigate to="/agents" replace />;
+}
+
+function AgentView({ id }: { id: string }) {
   const [tab, setTab] = useUrlChoice('tab', TABS);
   const query = api.useQuery('get', '/v1/agents/{id}', { params: { path: { id } } });
   const { data } = query;
   return (
     <Page
-      title={id || 'Agent'}
+      title={id}
       back={{ to: '/agents', label: 'Agents' }}
       badge={data && <State is={data.status} />}
       actions={data && <Actions agent={data} />}

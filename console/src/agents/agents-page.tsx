@@ -1,13 +1,13 @@
-import { Group, NativeSelect, Stack, Tabs, TextInput } from '@mantine/core';
+import { Group, NativeSelect, Stack, Tabs } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
-import { IconSearch } from '@tabler/icons-react';
 import { useState } from 'react';
 import { client } from '../api/client';
-import { usePaged } from '../api/lists';
+import { usePaged } from '../api/paging';
 import { QueryTable } from '../ui/data-table';
 import { asOptions, day, label, money } from '../ui/format';
 import { AgentLink } from '../ui/links';
 import { Page } from '../ui/page';
+import { SearchInput } from '../ui/search-input';
 import { Empty } from '../ui/states';
 import { State } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
@@ -55,16 +55,7 @@ function Registered() {
   return (
     <Stack className="card">
       <Group gap="xs">
-        <TextInput
-          type="search"
-          aria-label="Find an agent"
-          placeholder="Find an agent"
-          w={280}
-          maxLength={256}
-          leftSection={<IconSearch size={16} aria-hidden />}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
+        <SearchInput label="Find an agent" value={typed} onChange={setTyped} />
         <NativeSelect
           aria-label="Status"
           data={[{ value: '', label: 'Any status' }, ...asOptions(['active', 'suspended'])]}
@@ -81,7 +72,10 @@ function Registered() {
           { name: 'Agent', cell: ({ id }) => <AgentLink id={id} /> },
           { name: 'Status', cell: (agent) => <State is={agent.key_revoked ? 'revoked' : agent.status} /> },
           { name: 'May sign', cell: ({ policies }) => policies.join(', ') || 'Nothing' },
-          { name: 'Billing', cell: ({ billing }) => label(billing?.method ?? 'none') },
+          {
+            name: 'Billing',
+            cell: ({ billing }) => <span className="nowrap">{label(billing?.method ?? 'none')}</span>,
+          },
           {
             name: 'Credit limit',
             kind: 'number',

@@ -1,7 +1,7 @@
 import { NativeSelect, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { client } from '../api/client';
-import { usePaged } from '../api/lists';
+import { usePaged } from '../api/paging';
 import type { Duty } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';

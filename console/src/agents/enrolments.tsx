@@ -1,5 +1,6 @@
 import { client } from '../api/client';
-import { usePaged } from '../api/lists';
+import { usePaged } from '../api/paging';
+import { LIVE } from '../api/queries';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
@@ -10,7 +11,10 @@ import { ApproveForm } from './agent-forms';
 /** Shows nothing while nobody waits. */
 export function Enrolments() {
   const isAdmin = useIsAdmin();
-  const query = usePaged(['enrolments'], (paging) => client.GET('/v1/enrolments', { params: { query: paging } }), 10);
+  const query = usePaged(['enrolments'], (paging) => client.GET('/v1/enrolments', { params: { query: paging } }), {
+    ...LIVE,
+    limit: 10,
+  });
   if (!query.error && !query.data?.length) return null;
   return (
     <Section title="Awaiting approval" about="Each has signed your terms with a key that you do not know yet.">

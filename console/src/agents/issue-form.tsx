@@ -1,9 +1,8 @@
 import { MultiSelect, NativeSelect, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { client, dataOf } from '../api/client';
-import { useIntents } from '../api/lists';
+import { useIntentIds } from '../api/queries';
 import { ChangeForm } from '../ui/dialog';
-import { orUndefined } from '../ui/format';
 import { Loaded } from '../ui/states';
 import { Notice } from '../ui/status';
 import { Secret, Time } from '../ui/values';
@@ -34,13 +33,10 @@ export const IssueForm = ({ id }: { id: string }) => (
 );
 
 function Order({ id, policies }: { id: string; policies: string[] }) {
-  const intents = useIntents().data?.map(({ intent_uid = '' }) => ({
-    value: `${intent_uid}:execute`,
-    label: intent_uid,
-  }));
+  const intents = useIntentIds().data?.map((uid) => ({ value: `${uid}:execute`, label: uid }));
   const form = useForm({ initialValues: { policy: policies[0] ?? '', scope: [] as string[], ttl: '' } });
   const { policy, scope, ttl } = form.values;
-  const body = { policy: orUndefined(policy), scope: scope.length ? scope : undefined, ttl: Number(ttl) || undefined };
+  const body = { policy, scope: scope.length ? scope : undefined, ttl: Number(ttl) || undefined };
   return (
     <ChangeForm
       action="Issue the token"

@@ -1,15 +1,14 @@
-import { SimpleGrid, Stack, TextInput } from '@mantine/core';
-import { useForm } from '@mantine/form';
+import { Stack } from '@mantine/core';
 import { api, client, dataOf } from '../api/client';
 import type { Statement } from '../api/types';
 import { DataTable } from '../ui/data-table';
-import { ChangeButton, ChangeForm } from '../ui/dialog';
+import { ChangeButton } from '../ui/dialog';
 import { AS_CSV, Download } from '../ui/download';
 import { count, day, money, moneys } from '../ui/format';
 import { RecordLink } from '../ui/links';
 import { Figure, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { Notice } from '../ui/status';
+import { PaymentForm } from './payment-form';
 import { usePeriod } from './period';
 
 type Line = Statement['lines'][number];
@@ -26,7 +25,6 @@ export function StatementOf({ agent_id }: { agent_id: string }) {
   const { name, span, picker } = usePeriod();
   const params = { query: { agent_id, ...span } };
   const query = api.useQuery('get', '/v1/statements', { params });
-  const currency = query.data?.totals[0]?.currency ?? 'USD';
   return (
     <Stack gap="lg">
       <Section
@@ -42,7 +40,7 @@ export function StatementOf({ agent_id }: { agent_id: string }) {
               CSV
             </Download>
             <ChangeButton label="Record a payment" title={`Record a payment from ${agent_id}`}>
-              <PaymentForm id={agent_id} currency={currency} />
+              <PaymentForm id={agent_id} />
             </ChangeButton>
           </>
         }
@@ -87,39 +85,3 @@ const Lines = ({ name, lines }: { name: string; lines: Line[] }) => (
     ]}
   />
 );
-
-function PaymentForm({ id, currency }: { id: string; currency: string }) {
-  const form = useForm({ initialValues: { amount: '', currency, reference: '' } });
-  const { values } = form;
-  const body = {
-    amount: values.amount.trim(),
-    currency: values.currency.trim().toUpperCase(),
-    reference: values.reference.trim(),
-  };
-  return (
-    <ChangeForm
-      action="Record the payment"
-      form={form}
-      submit={() => dataOf(client.POST('/v1/agents/{id}/payments', { params: { path: { id } }, body }))}
-      result={({ replayed, balance }) => (
-        <Notice
-          tone={replayed ? 'warn' : 'good'}
-          title={replayed ? 'This reference was recorded before, so nothing changed' : 'The payment is recorded'}
-        >
-          The agent now owes {money(balance)}.
-        </Notice>
-      )}
-    >
-      <SimpleGrid cols={2}>
-        <TextInput label="Amount" inputMode="decimal" required data-autofocus {...form.getInputProps('amount')} />
-        <TextInput label="Currency" required {...form.getInputProps('currency')} />
-      </SimpleGrid>
-      <TextInput
-        label="Reference"
-        description="Such as an invoice number. Each counts once."
-        required
-        {...form.getInputProps('reference')}
-      />
-    </ChangeForm>
-  );
-}

@@ -1,23 +1,18 @@
-import { Grid, Group, SimpleGrid, Stack, Text, Textarea } from '@mantine/core';
-import { useForm } from '@mantine/form';
-import { api, client } from '../api/client';
-import type { Agent, Usage } from '../api/types';
-import { ChangeButton, ChangeForm } from '../ui/dialog';
+import { Grid, Group, SimpleGrid, Stack } from '@mantine/core';
+import { useUsage } from '../api/queries';
+import type { Agent } from '../api/types';
+import { ChangeButton } from '../ui/dialog';
 import { count, label, money, moneys } from '../ui/format';
 import { PolicyLink } from '../ui/links';
 import { Facts, Figure, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { Id, Meter, Time } from '../ui/values';
-import { EditForm, keyIn, PUBLIC_KEY_FIELD } from './agent-forms';
-import { RevokeButton } from './revoke';
+import { Time } from '../ui/values';
+import { EditForm } from './agent-forms';
+import { Key } from './key';
+import { LimitMeter } from './limit-meter';
 
 export function Summary({ agent }: { agent: Agent }) {
-  const usage = api.useQuery(
-    'get',
-    '/v1/agents/{id}/usage',
-    { params: { path: { id: agent.id } } },
-    { refetchInterval: 15_000 },
-  );
+  const usage = useUsage(agent.id);
   return (
     <Stack gap="lg">
       <div className="card">
@@ -58,45 +53,6 @@ export function Summary({ agent }: { agent: Agent }) {
   );
 }
 
-const WINDOWS = new Map([
-  [1, 'this second'],
-  [60, 'this minute'],
-  [3600, 'this hour'],
-  [86_400, 'today'],
-  [604_800, 'this week'],
-]);
-const LONGEST_MONTH = 31 * 86_400;
-
-function windowOf(seconds: number | null): string {
-  if (seconds === null) return 'in all';
-  return WINDOWS.get(seconds) ?? (seconds > LONGEST_MONTH ? 'this year' : 'this month');
-}
-
-function LimitMeter({ policy, version, target, limit, remaining, reset_at, period }: Usage['limits'][number]) {
-  const used = limit - remaining;
-  const name = (
-    <>
-      {target ?? 'All intents'}, under <PolicyLink name={policy} version={version} />
-      <Text size="xs" c="dimmed">
-        {reset_at ? (
-          <>
-            Resets <Time at={reset_at} />
-          </>
-        ) : (
-          'Never resets'
-        )}
-      </Text>
-    </>
-  );
-  return (
-    <Meter
-      name={name}
-      value={`${count(used)} of ${count(limit)} ${windowOf(period)}`}
-      parts={[{ share: limit ? used / limit : 1, color: remaining ? 'var(--allowed)' : 'var(--denied)' }]}
-    />
-  );
-}
-
 function Account({ agent }: { agent: Agent }) {
   const { id, policies, groups, billing, attributes, created_at } = agent;
   return (
@@ -122,42 +78,5 @@ function Account({ agent }: { agent: Agent }) {
         }}
       />
     </Section>
-  );
-}
-
-const Key = ({ agent: { id, key_thumbprint, key_revoked } }: { agent: Agent }) => (
-  <Section
-    title="Key fingerprint"
-    actions={
-      <>
-        <ChangeButton label="Replace" title={`Replace the key of ${id}`} size="compact-sm">
-          <ReplaceKeyForm id={id} />
-        </ChangeButton>
-        {!key_revoked && (
-          <RevokeButton
-            label="Revoke the key"
-            title={`Revoke the key of ${id}`}
-            size="compact-sm"
-            subject={{ key_thumbprint }}
-          >
-            The key never signs again.
-          </RevokeButton>
-        )}
-      </>
-    }
-  >
-    <Id name="fingerprint">{key_thumbprint}</Id>
-  </Section>
-);
-
-function ReplaceKeyForm({ id }: { id: string }) {
-  const form = useForm({ initialValues: { public_key: '' } });
-  const replace = async () =>
-    client.PATCH('/v1/agents/{id}', { params: { path: { id } }, body: { public_key: keyIn(form.values.public_key) } });
-  return (
-    <ChangeForm action="Replace the key" danger submit={replace} form={form} done="The key is replaced.">
-      <Text>A new key ends the agent’s tokens and agreements.</Text>
-      <Textarea {...PUBLIC_KEY_FIELD} data-autofocus {...form.getInputProps('public_key')} />
-    </ChangeForm>
   );
 }

@@ -1,9 +1,9 @@
 import { client } from '../api/client';
-import { byIndex, usePaged, useWhole } from '../api/lists';
+import { byIndex, usePaged, useWhole } from '../api/paging';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { plural } from '../ui/format';
-import { auditPath, PolicyLink, RecordLink, To } from '../ui/links';
+import { PolicyLink, RecordLink, TokenLink } from '../ui/links';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { State } from '../ui/status';
@@ -45,7 +45,7 @@ export function Tokens({ agent_id }: { agent_id: string }) {
   const query = usePaged(
     ['tokens', agent_id],
     (paging) => client.GET('/v1/tokens', { params: { query: { ...byIndex(paging), agent_id, order: 'desc' } } }),
-    15,
+    { limit: 15 },
   );
   return (
     <Section
@@ -67,17 +67,11 @@ export function Tokens({ agent_id }: { agent_id: string }) {
           <Empty title="No recent tokens">The agent gets one each time it signs. Older ones are in its records.</Empty>
         }
         columns={[
-          {
-            name: 'Token',
-            cell: ({ jti }) => (
-              <span className="mono">
-                <To path={auditPath({ jti })}>{jti}</To>
-              </span>
-            ),
-          },
+          { name: 'Token', cell: ({ jti }) => <TokenLink jti={jti} /> },
           { name: 'Under', cell: ({ policy, version }) => <PolicyLink name={policy} version={version} /> },
           {
             name: 'Scope',
+            wideOnly: true,
             cell: ({ scope }) => (
               <span className="nowrap" title={scope.join('\n')}>
                 {scope.includes('*:execute') ? 'Any intent' : plural(scope.length, 'intent')}

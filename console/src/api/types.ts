@@ -15,6 +15,7 @@ export type Query<Path extends keyof paths> = paths[Path]['get'] extends { param
   ? NonNullable<Members>
   : never;
 
+export type RecordSearch = Query<'/v1/records'>;
 export type Caller = Answer<'/v1/api-keys/current'>;
 export type ApiKey = Answer<'/v1/api-keys'>['items'][number];
 export type Overview = Answer<'/v1/overview'>;
@@ -28,7 +29,6 @@ export type Replay = Answer<'/v1/policies/{name}/replay', 'post'>;
 export type Agent = Answer<'/v1/agents/{id}'>;
 export type AgentTerms = Omit<components['schemas']['AgentPatch'], 'public_key'>;
 export type Enrolment = Answer<'/v1/enrolments'>['items'][number];
-export type Token = Answer<'/v1/tokens'>['items'][number];
 export type Usage = Answer<'/v1/agents/{id}/usage'>;
 export type Duty = Answer<'/v1/duties'>['items'][number];
 export type Statement = Answer<'/v1/statements'>;

@@ -2,11 +2,11 @@ import { Button, Group, Stack, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useLocation, useSearchParams } from 'react-router';
 import { client, dataOf } from '../api/client';
-import { findRecords } from '../api/lists';
-import type { Query, Recorded } from '../api/types';
+import { findRecords } from '../api/queries';
+import type { Recorded, RecordSearch } from '../api/types';
 import { DataTable, type Column } from '../ui/data-table';
 import { Download } from '../ui/download';
-import { count, moneys } from '../ui/format';
+import { moneys } from '../ui/format';
 import { AgentLink, RecordLink } from '../ui/links';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
@@ -15,12 +15,9 @@ import { titleOfCode } from '../ui/verdict';
 import { describe } from './describe';
 import { FilterForm, filtersIn } from './filters';
 import { KindStatus } from './kind-status';
-
-type Search = Query<'/v1/records'>;
+import { csvOf } from './records-csv';
 
 const PAGE_SIZE = 25;
-const CSV_PAGE = 1000;
-const CSV_PAGES = 100;
 
 const COLUMNS: Column<Recorded>[] = [
   {
@@ -61,7 +58,7 @@ export default function AuditPage() {
   // The cursors of the newer pages, so that there is a way back.
   const trail = (useLocation().state as string[] | null) ?? [];
   // The server checks the values, which anyone can type into the address.
-  const search = { ...filters, order: 'desc' } as Search;
+  const search = { ...filters, order: 'desc' } as RecordSearch;
   const query = useQuery({
     queryKey: ['records', search, after],
     queryFn: () => findRecords({ ...search, limit: PAGE_SIZE, ...(after && { after: Number(after) }) }),
@@ -136,22 +133,4 @@ export default function AuditPage() {
       </Stack>
     </Page>
   );
-}
-
-async function csvOf(search: Search): Promise<Blob> {
-  const pages: string[] = [];
-  for (let after: number | undefined; pages.length < CSV_PAGES;) {
-    const query: Search = { ...search, limit: CSV_PAGE, after };
-    const { data = '', response } = await client.GET('/v1/records', {
-      params: { query },
-      headers: { accept: 'text/csv' },
-      parseAs: 'text',
-    });
-    // Each page repeats the heading.
-    pages.push(pages.length ? data.slice(data.indexOf('\n') + 1) : data);
-    const next = response.headers.get('x-next');
-    if (next === null) return new Blob(pages);
-    after = Number(next);
-  }
-  throw new Error(`More than ${count(CSV_PAGE * CSV_PAGES)} records match. Narrow the filters, or export the ledger.`);
 }

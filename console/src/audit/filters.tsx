@@ -4,7 +4,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useEffectEvent } from 'react';
 import { TRUST_CHANNELS } from '../../../src/core/decision/call';
 import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../../src/core/state/records';
-import { useIntents } from '../api/lists';
+import { useIntentIds } from '../api/queries';
 import { AgentInput, IdInput } from '../ui/id-input';
 import { asOptions } from '../ui/format';
 import { kindName } from './describe';
@@ -13,7 +13,7 @@ const USUAL = ['agent_id', 'intent_uid', 'kind', 'allowed'] as const;
 const FURTHER = ['from', 'to', 'jti', 'integrity', 'declared', 'verified', 'attested'] as const;
 
 /** Named as in the API, in the console's URL too. */
-export type Filters = Partial<Record<(typeof USUAL | typeof FURTHER)[number], string>>;
+type Filters = Partial<Record<(typeof USUAL | typeof FURTHER)[number], string>>;
 
 const NONE = Object.fromEntries([...USUAL, ...FURTHER].map((name) => [name, ''])) as Required<Filters>;
 
@@ -31,7 +31,7 @@ const CHANNELS = [ANY, ...TRUST_CHANNELS];
 const forField = (time: string): string => (Date.parse(time) ? new Date(time).toISOString().slice(0, 16) : '');
 
 export function FilterForm({ filters, onChange }: { filters: Filters; onChange: (filters: Filters) => void }) {
-  const intents = useIntents().data?.flatMap(({ intent_uid }) => intent_uid ?? []);
+  const intents = useIntentIds().data;
   const [isOpen, { toggle }] = useDisclosure();
   const hasFurther = FURTHER.some((name) => name in filters);
   const form = useForm({ initialValues: { ...NONE, ...filters } });

@@ -2,10 +2,10 @@ import { Group, Stack, Text, Title } from '@mantine/core';
 import { IconCoin, IconGavel, IconSignature, IconTicket, type Icon } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { findRecords, useVersion } from '../api/lists';
+import { findRecords, useVersion } from '../api/queries';
 import type { AgreementEntry, DecisionEntry, Recorded, TokenEntry } from '../api/types';
 import { label, money, moneys, plural } from '../ui/format';
-import { AgentLink, auditPath, PolicyLink, RecordLink, To } from '../ui/links';
+import { AgentLink, auditPath, PolicyLink, RecordLink, To, TokenLink } from '../ui/links';
 import { Facts } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Sentences, Time } from '../ui/values';
@@ -74,11 +74,6 @@ function TermsStep({ agreement }: { agreement: Recorded<AgreementEntry> }) {
 
 function TokenSteps({ token }: { token: Recorded<TokenEntry> }) {
   const { jti, scope, expires_at, audience, purpose, renews } = token;
-  const tokenLink = (id: string) => (
-    <span className="mono">
-      <To path={auditPath({ jti: id })}>{id}</To>
-    </span>
-  );
   return (
     <>
       <Loaded query={useRecord<AgreementEntry>(token.agreement)}>
@@ -87,8 +82,8 @@ function TokenSteps({ token }: { token: Recorded<TokenEntry> }) {
       <Step title="Token" Mark={IconTicket} record={token}>
         <Facts
           of={{
-            Id: tokenLink(jti),
-            Renews: renews && tokenLink(renews),
+            Id: <TokenLink jti={jti} />,
+            Renews: renews && <TokenLink jti={renews} />,
             Scope:
               scope.length > SCOPES_LISTED
                 ? plural(scope.length, 'intent')

@@ -1,6 +1,6 @@
 import { Code, Grid, Stack } from '@mantine/core';
 import { useParams } from 'react-router';
-import { useApiKeys } from '../api/lists';
+import { useApiKeys } from '../api/queries';
 import type { Recorded } from '../api/types';
 import { ProofSection } from '../proof/proof-section';
 import { pretty } from '../ui/json';

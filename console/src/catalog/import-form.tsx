@@ -53,6 +53,8 @@ function ImportForm() {
         description="OpenAPI 3, in JSON or YAML, or an agents.json. You see what it would do first."
         placeholder="Choose a file"
         data-autofocus
+        // A browser reports no change when the same file, since mended, is chosen again.
+        fileInputProps={{ onClick: ({ currentTarget }) => (currentTarget.value = '') }}
         {...form.getInputProps('file')}
       />
       <SimpleGrid cols={2}>

@@ -13,7 +13,7 @@ import {
 import { useForm } from '@mantine/form';
 import { notifications } from '@mantine/notifications';
 import { client, dataOf } from '../api/client';
-import { useIntents } from '../api/lists';
+import { useIntentIds } from '../api/queries';
 import type { Intent } from '../api/types';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 
@@ -30,7 +30,7 @@ export const AddIntent = (button: ButtonProps) => (
 
 /** Members that have no field here are sent back as they came. */
 export function IntentForm({ intent }: { intent?: Intent }) {
-  const known = useIntents().data;
+  const known = useIntentIds().data;
   const form = useForm({
     initialValues: {
       uid: intent?.intent_uid ?? '',
@@ -43,7 +43,7 @@ export function IntentForm({ intent }: { intent?: Intent }) {
   async function save() {
     const { description, method, parameters } = form.values;
     const [uid, url] = [form.values.uid.trim(), form.values.url.trim()];
-    if (!intent && known?.some(({ intent_uid }) => intent_uid === uid))
+    if (!intent && known?.includes(uid))
       throw new Error('An intent has this id already. Edit that one, or raise the version.');
     const body = {
       intent_name: uid.split(':')[1] ?? uid,
@@ -77,7 +77,11 @@ export function IntentForm({ intent }: { intent?: Intent }) {
         <NativeSelect label="Method" data={METHODS} {...form.getInputProps('method')} />
         <TextInput
           label="Endpoint"
-          description="Where allowed calls go. Leave it empty if your service asks for decisions itself."
+          description={
+            intent?.upstream
+              ? `Calls go to the intent’s upstream, ${intent.upstream}, whatever this is.`
+              : 'Where allowed calls go. Leave it empty if your service asks for decisions itself.'
+          }
           placeholder="https://api.example.com/search"
           flex={1}
           {...form.getInputProps('url')}
@@ -85,7 +89,7 @@ export function IntentForm({ intent }: { intent?: Intent }) {
       </Group>
       <Stack gap={6} align="flex-start" role="group" aria-label="Parameters">
         <Input.Label labelElement="div">Parameters</Input.Label>
-        {form.values.parameters.map((_, at) => (
+        {form.values.parameters.map(({ required = false }, at) => (
           <Group key={at} gap="xs" wrap="nowrap">
             <TextInput
               aria-label={`Name of parameter ${at + 1}`}
@@ -101,7 +105,8 @@ export function IntentForm({ intent }: { intent?: Intent }) {
             <Checkbox
               label="Required"
               className="nowrap"
-              {...form.getInputProps(`parameters.${at}.required`, { type: 'checkbox' })}
+              checked={required}
+              onChange={(event) => form.setFieldValue(`parameters.${at}.required`, event.target.checked)}
             />
             <CloseButton
               aria-label={`Remove parameter ${at + 1}`}

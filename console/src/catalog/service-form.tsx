@@ -1,7 +1,7 @@
 import { Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { api, client } from '../api/client';
-import { useOverview } from '../api/lists';
+import { useOverview } from '../api/queries';
 import type { Service } from '../api/types';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 import type { Loadable } from '../ui/states';

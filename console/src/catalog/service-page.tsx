@@ -1,13 +1,13 @@
-import { Text, TextInput } from '@mantine/core';
-import { IconSearch } from '@tabler/icons-react';
+import { Text } from '@mantine/core';
 import { useState } from 'react';
 import { client } from '../api/client';
-import { useIntents } from '../api/lists';
+import { useIntents } from '../api/queries';
 import type { Intent } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 import { Facts, Page, Section } from '../ui/page';
+import { SearchInput } from '../ui/search-input';
 import { Empty, Loaded } from '../ui/states';
 import { ImportIntents } from './import-form';
 import { AddIntent, IntentForm } from './intent-form';
@@ -63,16 +63,8 @@ function Intents() {
         </>
       }
     >
-      {(search || paged.hasNextPage) && (
-        <TextInput
-          type="search"
-          aria-label="Find an intent"
-          placeholder="Find an intent"
-          w={280}
-          leftSection={<IconSearch size={16} aria-hidden />}
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
+      {(search || (query.data?.length ?? 0) > PAGE_SIZE) && (
+        <SearchInput label="Find an intent" value={search} onChange={setSearch} />
       )}
       <QueryTable
         name="Intents"
@@ -100,21 +92,21 @@ function Intents() {
               </>
             ),
           },
-          {
-            name: 'Endpoint',
-            cell: ({ endpoint }) =>
-              endpoint ? (
-                <span className="mono">
-                  {endpoint.method} {endpoint.url}
-                </span>
-              ) : (
-                <Text c="dimmed">None: decisions only</Text>
-              ),
-          },
+          { name: 'Calls go to', cell: (intent) => <Destination intent={intent} /> },
           isAdmin && { name: 'Actions', kind: 'actions', cell: (intent) => <IntentActions intent={intent} /> },
         ]}
       />
     </Section>
+  );
+}
+
+function Destination({ intent: { endpoint, upstream } }: { intent: Intent }) {
+  const url = upstream ?? endpoint?.url;
+  if (!url) return <Text c="dimmed">Nowhere: decisions only</Text>;
+  return (
+    <span className="mono">
+      {endpoint?.method} {url}
+    </span>
   );
 }
 

@@ -34,7 +34,7 @@ export function Attention({ awaiting_approval: waiting, overdue_duties: overdue 
           ))}
           {overdue.count > overdue.items.length && (
             <Text>
-              <To path="/agents?tab=duties">See them all</To>
+              <To path="/agents?tab=duties&state=violated">See them all</To>
             </Text>
           )}
         </Notice>

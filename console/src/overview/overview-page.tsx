@@ -1,6 +1,6 @@
 import { Group, Progress, SegmentedControl, SimpleGrid, Stack, Text } from '@mantine/core';
 import { lazy, Suspense } from 'react';
-import { useOverview } from '../api/lists';
+import { useOverview } from '../api/queries';
 import type { Overview } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { stepsDone } from '../setup/progress';

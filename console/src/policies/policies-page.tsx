@@ -1,7 +1,7 @@
 import { Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import { useIntersection } from '@mantine/hooks';
 import { useState } from 'react';
-import { usePolicies, useVersion } from '../api/lists';
+import { usePolicies, useVersion } from '../api/queries';
 import { useIsAdmin } from '../session/session';
 import { plural } from '../ui/format';
 import { LinkButton, PolicyLink } from '../ui/links';

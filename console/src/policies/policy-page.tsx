@@ -1,7 +1,7 @@
 import { Tabs } from '@mantine/core';
 import { useNavigate, useParams } from 'react-router';
 import { api } from '../api/client';
-import { usePolicies } from '../api/lists';
+import { usePolicies } from '../api/queries';
 import type { Policy } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { ChangeButton, ChangeForm } from '../ui/dialog';

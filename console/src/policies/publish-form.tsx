@@ -8,6 +8,7 @@ import { orUndefined, plural } from '../ui/format';
 import { Notice } from '../ui/status';
 import { Prose, Sentences } from '../ui/values';
 import { SentenceChanges } from './changes';
+import { reviewOf } from './review';
 
 const GRACE = [
   { value: '', label: 'None: new tokens need the new version' },
@@ -35,10 +36,13 @@ export function PublishForm({ onPublished, ...props }: PublishProps) {
     const query = { public: form.values.public, grace: orUndefined(form.values.grace) };
     const path = { name };
     // Publishing replaces the whole text, so it must not replace a version that its author has not seen.
-    const latest = await client.POST('/v1/policies/{name}/review', { params: { path }, ...asText(text) });
-    if (latest.data?.version !== version) {
+    const latest = await reviewOf(name, text);
+    const seen = published?.version ?? 0;
+    if (latest.version !== version || version !== (changed ? seen + 1 : seen)) {
       await queries.invalidateQueries();
-      throw new Error('The policy or its intents changed just now. Close this, and look at the changes again.');
+      throw new Error(
+        'The policy or its intents changed since you opened it. Close this, and look at the changes again.',
+      );
     }
     await client.PUT('/v1/policies/{name}', { params: { path, query }, ...asText(text) });
     await queries.invalidateQueries();

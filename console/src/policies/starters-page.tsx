@@ -2,12 +2,13 @@ import { Button, Group, Stack, TextInput } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Navigate, useNavigate } from 'react-router';
-import { ApiError, asText, client } from '../api/client';
-import { usePolicies } from '../api/lists';
+import { ApiError } from '../api/client';
+import { usePolicies } from '../api/queries';
 import { useIsAdmin } from '../session/session';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { draftNames, storeDraft } from './drafts';
+import { reviewOf } from './review';
 import { FIRST_STARTER, StarterPicker, STARTERS } from './starter-picker';
 
 export default function StartersPage() {
@@ -35,7 +36,7 @@ function NewPolicy({ taken }: { taken: string[] }) {
       const text = STARTERS.get(starter) ?? '';
       if (taken.includes(name)) throw new Error('A policy or a draft has this name already. Choose another.');
       // The server says whether it takes the name.
-      await client.POST('/v1/policies/{name}/review', { params: { path: { name } }, ...asText(text) });
+      await reviewOf(name, text);
       storeDraft(name, { text, base: 0 });
       await navigate(`/policies/${name}`);
     },

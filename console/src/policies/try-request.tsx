@@ -16,7 +16,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { TRUST_CHANNELS } from '../../../src/core/decision/call';
 import { client, dataOf, withPolicy } from '../api/client';
-import { useIntents } from '../api/lists';
+import { useIntentIds } from '../api/queries';
 import type { Trial } from '../api/types';
 import { AgentInput } from '../ui/id-input';
 import { count, label, moneys, orUndefined } from '../ui/format';
@@ -33,10 +33,10 @@ interface TryProps {
 }
 
 export const TryRequest = (props: TryProps) => (
-  <Loaded query={useIntents()}>
+  <Loaded query={useIntentIds()}>
     {(intents) =>
       intents.length ? (
-        <TrialForm {...props} intents={intents.flatMap(({ intent_uid }) => intent_uid ?? [])} />
+        <TrialForm {...props} intents={intents} />
       ) : (
         <Empty title="There is nothing to call yet">
           A request needs one of the <To path="/service">service’s intents</To>.

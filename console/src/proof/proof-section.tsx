@@ -2,6 +2,7 @@ import { Group, Textarea } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { client, dataOf } from '../api/client';
+import { fetchVerifierKey } from '../api/queries';
 import { Download } from '../ui/download';
 import { count } from '../ui/format';
 import { Facts, Section } from '../ui/page';
@@ -16,7 +17,7 @@ export function ProofSection({ index, text }: { index: number; text: string }) {
     queryFn: () =>
       Promise.all([
         dataOf(client.GET('/v1/records/{index}/proof', { params: { path: { index } }, parseAs: 'text' })),
-        dataOf(client.GET('/v1/ledger/key', { parseAs: 'text' })),
+        fetchVerifierKey(),
       ]),
   });
   return (

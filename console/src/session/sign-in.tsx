@@ -2,7 +2,7 @@ import { Button, Center, Code, PasswordInput, Stack, Text, Title } from '@mantin
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { client, dataOf, messageOf } from '../api/client';
-import { Brand } from '../shell/shell';
+import { Brand } from '../shell/brand';
 import { Notice } from '../ui/status';
 import { keyWasRejected, signIn } from './session';
 

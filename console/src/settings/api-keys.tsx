@@ -1,7 +1,7 @@
 import { Radio, Stack, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { client, dataOf } from '../api/client';
-import { useApiKeys } from '../api/lists';
+import { useApiKeys } from '../api/queries';
 import type { ApiKey } from '../api/types';
 import { useCaller, useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';

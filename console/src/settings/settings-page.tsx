@@ -1,6 +1,7 @@
 import { Group } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { client, dataOf } from '../api/client';
+import { fetchVerifierKey } from '../api/queries';
 import { Download } from '../ui/download';
 import { Page, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
@@ -9,10 +10,7 @@ import { ApiKeys } from './api-keys';
 import { SigningKeys } from './signing-keys';
 
 export default function SettingsPage() {
-  const verifier = useQuery({
-    queryKey: ['verifier-key'],
-    queryFn: () => dataOf(client.GET('/v1/ledger/key', { parseAs: 'text' })),
-  });
+  const verifier = useQuery({ queryKey: ['verifier-key'], queryFn: fetchVerifierKey });
   return (
     <Page title="Settings" about="The keys that open this authority, and those that it signs with.">
       <ApiKeys />

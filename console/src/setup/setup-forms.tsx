@@ -2,7 +2,7 @@ import { NativeSelect, SimpleGrid, TagsInput, Text, TextInput, type ButtonProps 
 import { useForm } from '@mantine/form';
 import { useState } from 'react';
 import { asText, client } from '../api/client';
-import { useIntents, usePolicies } from '../api/lists';
+import { useIntentIds, usePolicies } from '../api/queries';
 import { FIRST_STARTER, StarterPicker, STARTERS } from '../policies/starter-picker';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 import { moneys } from '../ui/format';
@@ -32,16 +32,12 @@ function StarterForm() {
 }
 
 export function TestCallButton(button: ButtonProps) {
-  const [intents, policies] = [useIntents(), usePolicies()];
+  const [intents, policies] = [useIntentIds(), usePolicies()];
   return (
     <ChangeButton label="Make a test call" title="Make a test call" {...button}>
       <Loaded query={intents}>
         {(known) => (
-          <Loaded query={policies}>
-            {(published) => (
-              <TestCallForm intents={known.map(({ intent_uid = '' }) => intent_uid)} policies={published} />
-            )}
-          </Loaded>
+          <Loaded query={policies}>{(published) => <TestCallForm intents={known} policies={published} />}</Loaded>
         )}
       </Loaded>
     </ChangeButton>

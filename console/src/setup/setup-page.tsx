@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
 import { AddAgent } from '../agents/agent-forms';
 import { Enrolments } from '../agents/enrolments';
-import { useOverview } from '../api/lists';
+import { useOverview } from '../api/queries';
 import type { Overview } from '../api/types';
 import { ImportIntents } from '../catalog/import-form';
 import { AddIntent } from '../catalog/intent-form';

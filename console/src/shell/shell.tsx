@@ -26,10 +26,10 @@ import {
   IconSun,
 } from '@tabler/icons-react';
 import { Outlet, NavLink as RouterLink, ScrollRestoration } from 'react-router';
-import { useOverview } from '../api/lists';
+import { useOverview } from '../api/queries';
 import { signOut, useCaller, useIsAdmin } from '../session/session';
 import { Status } from '../ui/status';
-import logo from './logo.svg';
+import { Brand } from './brand';
 
 const SETUP = { to: '/setup', label: 'Get started', Icon: IconRocket };
 const SECTIONS = [
@@ -40,15 +40,6 @@ const SECTIONS = [
   { to: '/service', label: 'Service', Icon: IconPlug },
   { to: '/settings', label: 'Settings', Icon: IconSettings },
 ];
-
-export const Brand = () => (
-  <Group gap="xs" wrap="nowrap">
-    <img src={logo} alt="" width={26} height={26} />
-    <Text fw={650} size="md">
-      pat-authority
-    </Text>
-  </Group>
-);
 
 export function Shell() {
   const [opened, { toggle, close }] = useDisclosure();

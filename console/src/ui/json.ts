@@ -1,9 +1,7 @@
+import { isPlainObject } from '../../../src/core/json/object';
 import { parseJson } from '../../../src/core/json/parse';
 
 export type JsonObject = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Undefined unless the text can be read with nothing lost, such as a repeated key or a digit. */
 export function exactValueOf(text: string): unknown {
@@ -12,9 +10,9 @@ export function exactValueOf(text: string): unknown {
 }
 
 /** For a field that takes a JSON object, or nothing. */
-export function objectIn(text: string, field: string): JsonObject {
+export function objectIn(text: string, field: string, example = '{"spatial": "DE"}'): JsonObject {
   const value = text.trim() ? exactValueOf(text) : {};
-  if (!isObject(value)) throw new Error(`${field} must be a JSON object, such as {"spatial": "DE"}.`);
+  if (!isPlainObject(value)) throw new Error(`${field} must be a JSON object, such as ${example}.`);
   return value;
 }
 

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { createSearchParams, Link } from 'react-router';
 
 /** An agent's id can hold any printable character, which a query carries safely and a path does not. */
-export const agentPath = (id: string, tab?: string) =>
+const agentPath = (id: string, tab?: string) =>
   `/agents/view?${createSearchParams({ id, ...(tab && { tab }) }).toString()}`;
 
 export const auditPath = (filters: Record<string, string>) => `/audit?${createSearchParams(filters).toString()}`;
@@ -19,6 +19,12 @@ export const AgentLink = ({ id, tab }: { id: string; tab?: string }) => <To path
 export const RecordLink = ({ index }: { index: number }) => (
   <span className="nowrap">
     <To path={`/audit/${index}`}>#{index}</To>
+  </span>
+);
+
+export const TokenLink = ({ jti }: { jti: string }) => (
+  <span className="mono">
+    <To path={auditPath({ jti })}>{jti}</To>
   </span>
 );
 

@@ -10,7 +10,7 @@ export interface Loadable<Data> {
   refetch: () => unknown;
 }
 
-export const Loading = () => (
+const Loading = () => (
   <Stack gap="sm" role="status" aria-label="Loading" aria-busy>
     {['60%', '90%', '75%'].map((width) => (
       <Skeleton key={width} h={16} w={width} />

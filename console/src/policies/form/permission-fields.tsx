@@ -13,7 +13,7 @@ import {
   Text,
   TextInput,
 } from '@mantine/core';
-import { useIntents } from '../../api/lists';
+import { useIntentIds } from '../../api/queries';
 import { plural } from '../../ui/format';
 import type { JsonObject } from '../../ui/json';
 import {
@@ -44,7 +44,7 @@ interface FieldsProps {
 }
 
 export function PermissionFields({ policy, permission, onChange }: FieldsProps) {
-  const intents = useIntents().data?.flatMap(({ intent_uid }) => intent_uid ?? []) ?? [];
+  const intents = useIntentIds().data ?? [];
   const names = (key: 'assignee' | 'target', any: string) => {
     const value = namesIn(policy, permission, key);
     return {

@@ -1,7 +1,8 @@
 import { Button, Divider, Group, Stack, Text, Title } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 import { Fragment } from 'react';
-import { exactValueOf, isObject, pretty } from '../../ui/json';
+import { isPlainObject } from '../../../../src/core/json/object';
+import { exactValueOf, pretty } from '../../ui/json';
 import { Empty } from '../../ui/states';
 import { PermissionFields } from './permission-fields';
 import { listOf, withList } from './usual-terms';
@@ -12,11 +13,11 @@ const BEYOND_THE_FORM = ['prohibition', 'obligation', 'duty', 'constraint', 'inh
 /** A second view of the same text: it holds no state of its own. */
 export function TermsForm({ text, onChange }: { text: string; onChange: (text: string) => void }) {
   const policy = exactValueOf(text);
-  const permissions = isObject(policy) ? listOf(policy.permission) : [];
+  const permissions = isPlainObject(policy) ? listOf(policy.permission) : [];
   if (
-    !isObject(policy) ||
+    !isPlainObject(policy) ||
     '@graph' in policy ||
-    !permissions.every(isObject) ||
+    !permissions.every(isPlainObject) ||
     permissions.length > MOST_PERMISSIONS
   ) {
     return (

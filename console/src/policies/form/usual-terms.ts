@@ -2,7 +2,8 @@
  * The usual terms of a permission, read from and written into its JSON. Whatever is spelt in another way is not shown
  * and never touched. What the result means, and whether it is valid, is for the server to say.
  */
-import { isObject, type JsonObject } from '../../ui/json';
+import { isPlainObject } from '../../../../src/core/json/object';
+import type { JsonObject } from '../../ui/json';
 
 export interface Limit {
   calls: number | string;
@@ -47,7 +48,7 @@ class Term<Value> {
   ) {}
 
   ownIn(permission: JsonObject): JsonObject[] {
-    return this.select(listOf(permission[this.key]).filter(isObject));
+    return this.select(listOf(permission[this.key]).filter(isPlainObject));
   }
 
   read(permission: JsonObject): Value {
