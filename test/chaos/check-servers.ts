@@ -2,7 +2,7 @@
 import Big from 'big.js';
 import { verifyCheckpoint } from '../../src/core/merkle/checkpoint.js';
 import { parseVerifierKey } from '../../src/core/merkle/note.js';
-import { verifyConsistency } from '../../src/core/merkle/proofs.js';
+import { verifyConsistency } from '../merkle/verify-consistency.js';
 import { owedFor, sumOf, type Entry, type Evidence } from './check-history.js';
 import type { Cluster } from './cluster.js';
 

@@ -1,8 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Authority } from '../support/authority.js';
 import { Postgres } from '../support/postgres.js';
-import { eventually, killAll, startReplicas } from '../support/replicas.js';
+import { killAll, startReplicas } from '../support/replicas.js';
 import { makeStore } from '../support/store.js';
+import { eventually } from '../support/time.js';
 import type { Random } from './random.js';
 
 export const FAULTS = ['kill', 'drain', 'freeze', 'crash'] as const;

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Authority } from '../support/authority.js';
-import { eventually } from '../support/replicas.js';
+import { eventually } from '../support/time.js';
 
 /** After this many milliseconds a client goes on with other work. A late answer still enters the history. */
 const CLIENT_TIMEOUT = 250;

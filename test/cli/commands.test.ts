@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountCommands } from '../../src/cli/accounts/account-commands.js';
 import { agentCommand } from '../../src/cli/agents/agent-command.js';
@@ -13,12 +12,13 @@ import { Agent } from '../support/agent.js';
 import { ADMIN_KEY, Authority } from '../support/authority.js';
 import { permitting, priced } from '../support/policies.js';
 import { freePort, launch, MAIN, run } from '../support/program.js';
+import { scratchFolder } from '../support/scratch.js';
 
 const PETS = 'test/cli/samples/pets.yaml';
 const LIST = 'eu.example.com:listPets:v1';
 const STEERING = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
 
-const folder = mkdtempSync(join(tmpdir(), 'commands-'));
+const folder = scratchFolder();
 const KEY = join(folder, 'buyer.pem');
 let authority;
 let env;
@@ -29,10 +29,7 @@ beforeAll(async () => {
   env = { PAT_URL: authority.url, PAT_API_KEY: ADMIN_KEY };
 });
 
-afterAll(async () => {
-  await authority.stop();
-  rmSync(folder, { recursive: true });
-});
+afterAll(() => authority.stop());
 
 function saved(name, content) {
   writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content, null, 2));
@@ -137,7 +134,8 @@ test('an owner changes an agent, and adding it again replaces nothing', async ()
 test('money adds up in usage, statements, reports and a replay', async () => {
   expect(await printed('agent pay buyer 0.004USD --reference r-1')).toContain('owes 0.006 USD');
   expect(await printed('agent pay buyer 0.004USD --reference r-1')).toContain('already counted');
-  const month = new Date().toISOString().slice(0, 7);
+  const [{ time }] = await authority.all('/v1/records?agent_id=buyer&allowed=true');
+  const month = time.slice(0, 7);
   const [usage, statement, old, csv, report, replay] = await Promise.all([
     printed('agent usage buyer'),
     printed('statement buyer --month', month),
@@ -146,7 +144,10 @@ test('money adds up in usage, statements, reports and a replay', async () => {
     printed('report buyer'),
     printed('policy replay', saved('dearer.json', permitting({ duty: [priced('0.03')] }))),
   ]);
-  expect(usage).toMatch(/Owes +0\.006 USD[^]*default +1000 +999/);
+  expect(usage).toMatch(/Owes +0\.006 USD/);
+  // The starter's count is of a day, and midnight may have passed since the call.
+  const isSameDay = new Date().toISOString().startsWith(time.slice(0, 10));
+  expect(usage).toMatch(isSameDay ? /default +1000 +999/ : /default +1000 +(999|1000)/);
   expect(statement).toMatch(/Total: 0\.01 USD[^]*0\.004 USD/);
   expect(old).toMatchObject({ to: expect.stringMatching(/^2021-01-01T00/), lines: [] });
   expect(csv).toMatch(/^agent_id,date.*\r\nbuyer,/);

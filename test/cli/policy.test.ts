@@ -1,15 +1,14 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { policyCommand } from '../../src/cli/policy/policy-command.js';
+import { scratchFolder } from '../support/scratch.js';
 
 const PAY_PER_CALL = 'policies/pay-per-call.json';
 const SEARCH = { intent_uid: 'example.com:search:v1' };
 const CALL = { call: 'search', expect: { allowed: true } };
 
-const folder = mkdtempSync(join(tmpdir(), 'policy-'));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = scratchFolder();
 
 function saved(name, content) {
   const file = join(folder, name);
@@ -83,7 +82,7 @@ describe("through the server's own commands", () => {
     const terms = policy({ permission: { action: 'execute', duty: { action: 'pay', amount: 0.0001, unit: 'USD' } } });
     const steps = [{ call: 'search', repeat: 1_000_000, expect: { allowed: true, balance: '100 USD' } }];
     expect(await tested(casesOf(steps), terms)).toEqual({ code: 0, faults: [] });
-  }, 120_000);
+  });
 });
 
 describe('policy check', () => {

@@ -1,5 +1,5 @@
 import { createPrivateKey, generateKeyPairSync, randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
@@ -8,8 +8,9 @@ import { Agent, AgentError, AgentKey, discover } from '../../src/client/agent/in
 import { BILLING, digestOf } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
-import { atMost, DETAILS, permitting, policyOf, priced, SEARCH, where } from '../support/policies.js';
-import { faultyProxy, loseReply, usd, USER } from './support.js';
+import { atMost, DETAILS, permitting, policyOf, priced, SEARCH, usd, where } from '../support/policies.js';
+import { scratchFolder } from '../support/scratch.js';
+import { faultyProxy, loseReply } from './support.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
 const SIGNED = permitting({ duty: [{ action: 'signPayload' }] });
@@ -66,7 +67,8 @@ function later(minutes) {
 }
 
 describe('keys', () => {
-  const pathOf = (name) => join(mkdtempSync(join(USER, 'keys-')), name);
+  const folder = scratchFolder();
+  const pathOf = (name) => join(folder, name);
 
   test('a key is made once, for its owner alone, and is never replaced or logged', async () => {
     const path = pathOf('new/agent.pem');

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PrivateKeyJwtProvider } from '@modelcontextprotocol/sdk/client/auth-extensions.js';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -8,10 +8,11 @@ import { Agent, AgentKey } from '../../src/client/agent/index.js';
 import { BILLING, Agent as TestAgent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
-import { atMost, permitting, priced, SEARCH } from '../support/policies.js';
+import { atMost, permitting, priced, SEARCH, usd } from '../support/policies.js';
 import { freePort } from '../support/program.js';
+import { scratchFolder } from '../support/scratch.js';
 import { enforcerKey } from './guarded-servers.js';
-import { eventually, execute, runExample, startProgram, usd, USER } from './support.js';
+import { execute, expectToBecome, runExample, startProgram, USER } from './support.js';
 
 const FORECAST = 'example.com:forecast:v1';
 const SIGNED_AND_PAID = permitting({ duty: [priced('0.25'), { action: 'signPayload' }] });
@@ -19,13 +20,14 @@ const PYTHON = ['/usr/bin/python3', 'python3'].find(
   (name) => spawnSync(name, ['-c', 'import cryptography']).status === 0,
 );
 
+const folder = scratchFolder();
 let authority, options;
 const stoppable = [];
 
 beforeAll(async () => {
   authority = await Authority.start({ PAT_ENROLMENT: 'open' });
   const env = { PAT_URL: authority.url, PAT_API_KEY: await enforcerKey(authority) };
-  options = { env, cwd: mkdtempSync(join(USER, 'keys-')) };
+  options = { env, cwd: folder };
 });
 afterAll(() => Promise.all([authority, ...stoppable].map((one) => one.stop())));
 
@@ -68,7 +70,7 @@ describe('the MCP server', () => {
     expect((await forecast('Utrecht')).content).toEqual([{ type: 'text', text: 'Rain, 9 °C' }]);
     expect((await forecast('Atlantis')).isError).toBe(true);
     await forecast('Utrecht');
-    await eventually(charges, usd('0.5'));
+    await expectToBecome(charges, usd('0.5'));
     await expect(forecast('Utrecht')).rejects.toMatchObject({
       code: 429,
       message: expect.stringContaining('UIM-AUZ-004'),

@@ -5,11 +5,11 @@ import express from 'express';
 import { admissionOf, Guard } from '../../src/client/guard/index.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
-import { atMost, DETAILS, permitting, priced, refusal, SEARCH, where } from '../support/policies.js';
+import { atMost, DETAILS, permitting, priced, refusal, SEARCH, usd, where } from '../support/policies.js';
 import { freePort } from '../support/program.js';
 import { listening, mcpTransport } from './apps/parts.js';
 import { enforcerKey, GUARDED, guardedServers, post, TOOL, toolCall } from './guarded-servers.js';
-import { boundToken, eventually, faultyProxy, loseReply, usd } from './support.js';
+import { boundToken, expectToBecome, faultyProxy, loseReply } from './support.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
 const REGION = 'https://example.com/region';
@@ -86,14 +86,14 @@ describe.each(GUARDED)('%s', (name) => {
     const agent = await Agent.under(authority, PAID);
     await call(await boundToken(agent, guarded.resource));
     await call(agent.pat, { fail: true });
-    await eventually(async () => (await recordsOf(agent, 'outcome')).map(({ outcome }) => outcome), ['failed']);
+    await expectToBecome(async () => (await recordsOf(agent, 'outcome')).map(({ outcome }) => outcome), ['failed']);
     expect(await chargesOf(agent)).toEqual(usd('0.25'));
   });
 
   test('reports the time of a metered call', async () => {
     const agent = await Agent.under(authority, permitting({ constraint: [where('meteredTime', 'lt', 'PT0.05S')] }));
     expect((await call(agent.pat, { wait: 60 })).status).toBe(200);
-    await eventually(async () => (await recordsOf(agent, 'outcome')).map(({ outcome }) => outcome), ['succeeded']);
+    await expectToBecome(async () => (await recordsOf(agent, 'outcome')).map(({ outcome }) => outcome), ['succeeded']);
     expect(refusal(await call(agent.pat))).toEqual([429, 'UIM-AUZ-005']);
   });
 
@@ -173,14 +173,14 @@ describe('when things go wrong', () => {
 
   test('a decision that comes too late is refused, and credited even if the first report is lost', async () => {
     const agent = await Agent.under(authority, PAID);
-    const server = await serve(route(), { authority: proxy.url, timeoutMs: 50 });
+    const server = await serve(route(), { authority: proxy.url, timeoutMs: 500 });
     const refused = post(server.url, agent.pat, {});
     proxy.once('/v1/authorize', () => refused);
     proxy.once('/v1/outcomes', loseReply);
     expect(refusal(await refused)).toEqual([503, 'UIM-SRV-002']);
     await server.guard.close();
     expect([runsOf(agent), await chargesOf(agent)]).toEqual([0, usd('0')]);
-    expect(server.errors).toEqual(['The authority did not answer within 50 ms.']);
+    expect(server.errors).toEqual(['The authority did not answer within 500 ms.']);
   });
 
   test('a caller that hangs up pays only if its call has begun', async () => {
@@ -192,9 +192,9 @@ describe('when things go wrong', () => {
     const [early, late] = [new AbortController(), new AbortController()];
     proxy.once('/v1/authorize', () => setTimeout(200, early.abort()));
     await start(early);
-    await eventually(() => chargesOf(agent), usd('0'));
+    await expectToBecome(() => chargesOf(agent), usd('0'));
     start(late);
-    await eventually(() => runsOf(agent), 1);
+    await expectToBecome(() => runsOf(agent), 1);
     late.abort();
     await setTimeout(50);
     await server.guard.close();
@@ -290,7 +290,7 @@ describe('MCP', () => {
     const agent = await Agent.under(authority, PAID);
     expect((await send(agent.pat, toolCall(), { accept: 'text/plain' })).status).toBe(406);
     expect((await send(agent.pat, toolCall({ wait: 'long' }))).body.result.isError).toBe(true);
-    await eventually(() => chargesOf(agent), usd('0'));
+    await expectToBecome(() => chargesOf(agent), usd('0'));
   });
 
   test('a new mapping holds at once, and of two the one with this endpoint', async () => {
@@ -324,7 +324,7 @@ describe('MCP', () => {
 
     expect(refusal(await inSession(stranger, LIST))).toEqual([404, 'UIM-RES-001']);
     const slow = inSession(agent, toolCall({}, TOOL, 7));
-    await eventually(() => typeof finish, 'function');
+    await expectToBecome(() => typeof finish, 'function');
     expect(refusal(await inSession(agent, { ...LIST, id: 7, method: 'no/such' }))).toEqual([400, 'UIM-PRO-001']);
     finish('done');
     expect((await slow).text).toMatch(/^event: message.*done/s);

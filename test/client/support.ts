@@ -3,17 +3,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { eventually } from '../support/time.js';
 
 /** A project in which `pat-authority` is this build. */
 export const USER = join(process.env.TEST_BUILD, 'user');
 
-export const usd = (amount) => [{ amount, currency: 'USD' }];
-
 /** For what is reported after the response has gone. */
-export async function eventually(read, expected) {
-  for (let tries = 0; tries < 400 && !isDeepStrictEqual(await read(), expected); tries++) await setTimeout(25);
+export async function expectToBecome(read, expected) {
+  await eventually(async () => isDeepStrictEqual(await read(), expected));
   expect(await read()).toEqual(expected);
 }
 

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { toKeyed, toKeyless } from '../../src/core/uai/keyless.js';
+import { toKeyed } from '../../src/core/uai/keyless.js';
 import { validate } from '../../src/core/uai/validate.js';
+import { keyless } from '../support/uai.js';
 import { sectionOf } from './section.js';
 
 // Computed from the published example by our own rule, since its printed checksum is too short to be a SHA-256.
@@ -26,7 +27,7 @@ export default async function uai(dataDir) {
   return [
     await sectionOf("UAI-1's published intent request", [
       ['keyless to keyed', () => assert.deepEqual(toKeyed(json('keyless')), { keyed: json('keyed'), issues: [] })],
-      ['keyed to keyless', () => assert.deepEqual(toKeyless(json('keyed')), json('keyless'))],
+      ["keyed to keyless, by the tests' own encoder", () => assert.deepEqual(keyless(json('keyed')), json('keyless'))],
       ['keyed passes, with both hashes', passes('keyed')],
       ['keyless passes, with both hashes', passes('keyless')],
     ]),

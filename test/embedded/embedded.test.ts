@@ -1,17 +1,17 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { lockDirectory } from '../../src/platform/database/embedded/lock.js';
+import { scratchFolder } from '../support/scratch.js';
 
 const CHILD = ['--import', 'tsx', fileURLToPath(new URL('child.ts', import.meta.url))];
 const LIMITS = { timeout: 60_000, killSignal: 'SIGKILL' } as const;
-const scratch = mkdtempSync(join(tmpdir(), 'pat-embedded-'));
+const scratch = scratchFolder();
 const template = join(scratch, 'not', 'yet', 'there');
 
 const start = (dataDir: string, scenario: string) => spawn(process.execPath, [...CHILD, dataDir, scenario], LIMITS);
@@ -30,7 +30,6 @@ function freshStore() {
 }
 
 beforeAll(() => run(template, 'items'));
-afterAll(() => rmSync(scratch, { recursive: true }));
 
 describe('on disk', () => {
   test('the directory is for its owner alone, and a clean stop leaves just the database', () => {

@@ -9,11 +9,12 @@ import { checkIntegrity, replayShare } from '../../src/cli/audit/passes.js';
 import { AuditFault } from '../../src/core/audit/fault.js';
 import { parseCheckpoint } from '../../src/core/merkle/checkpoint.js';
 import { StartupError } from '../../src/platform/startup-error.js';
+import { scratchFolder } from '../support/scratch.js';
 import { editedBytes, editedJson, editedLines, pick } from './edits.js';
 import { property } from './reading.js';
 
 const FIXTURE = 'test/fixtures/stores/0.1.0';
-const file = join(process.env.TEST_BUILD, 'edited-file');
+const file = join(scratchFolder(), 'edited-file');
 
 /** Edits the values in one line of JSON Lines. */
 function editedRecord(text, edits) {

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { verifyCheckpoint } from '../../src/core/merkle/checkpoint.js';
 import { parseVerifierKey } from '../../src/core/merkle/note.js';
-import { verifyConsistency } from '../../src/core/merkle/proofs.js';
 import { verifyReceipt } from '../../src/core/merkle/receipt.js';
+import { verifyConsistency } from '../merkle/verify-consistency.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, DETAILS, permitting, policyOf, priced, refusal, SEARCH, where } from '../support/policies.js';
@@ -301,7 +301,7 @@ describe('as days pass', () => {
   test('each table that traffic fills is swept, and no record, quota or payment with it', async () => {
     await authority.publish('default', permitting());
     await new Agent(authority).apply();
-    const agent = await Agent.under(authority, permitting({ constraint: [atMost(9, 'hour'), atMost(1)] }));
+    const agent = await Agent.under(authority, permitting({ constraint: [atMost(9, 'month'), atMost(1)] }));
     await agent.call(SEARCH, { idempotency_key: 'once' });
     await authority.must('POST', `${agent.path}/payments`, { amount: '1', currency: 'USD', reference: 'kept' });
     const tables = ['marks', 'counters', 'tokens', 'enrolments', 'records'];

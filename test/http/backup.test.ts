@@ -10,8 +10,9 @@ import { atMost, permitting, priced, refusal, SEARCH, where } from '../support/p
 import { run } from '../support/program.js';
 import { masterKeyOf, onStore } from '../support/recovery.js';
 import { makeStore, POSTGRES } from '../support/store.js';
+import { seconds, until } from '../support/time.js';
 import { intentRequest, send } from '../support/uai.js';
-import { endOf, intentAt, owedBy, until } from '../uai/service.js';
+import { endOf, intentAt, owedBy } from '../uai/service.js';
 
 const TERMS = permitting({ constraint: [atMost(1_000_000)], duty: [priced('0.1')] });
 const AWKWARD = 'a "quoted"\nline, \\, \u2028, é and 😀';
@@ -21,7 +22,6 @@ let authority, backend, oldStore, target, file, taken, restored, oldKey, kept, l
 let agent, caller, expelled, enforcer, queued, spent;
 
 const pathOf = (name) => join(oldStore.folder, name);
-const seconds = (from = 0) => Math.floor(Date.now() / 1000) + from;
 const linesOf = (path) => gunzipSync(readFileSync(path)).toString().trimEnd().split('\n');
 const rowsIn = (path, name) =>
   linesOf(path)

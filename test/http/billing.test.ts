@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { decodeJwt } from 'jose';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
-import { atMost, DETAILS, permitting, policyOf, priced, refusal, SEARCH, where } from '../support/policies.js';
+import { atMost, DETAILS, permitting, policyOf, priced, refusal, SEARCH, usd, where } from '../support/policies.js';
+import { until } from '../support/time.js';
 
 let authority;
 beforeAll(async () => {
@@ -13,7 +14,6 @@ beforeAll(async () => {
 });
 afterAll(() => authority.stop());
 
-const usd = (amount) => [{ amount, currency: 'USD' }];
 const report = (record, outcome, more = {}) => authority.admin('POST', '/v1/outcomes', { record, outcome, ...more });
 const statementOf = (agent, query = '') =>
   authority.must('GET', `/v1/statements?agent_id=${encodeURIComponent(agent.id)}${query}`);
@@ -177,7 +177,7 @@ describe('duties', () => {
       duties: [{ state: 'pending', due_at: expect.any(String) }],
     });
     const missed = () => authority.all(`/v1/records?agent_id=${agent.id}&kind=duty`);
-    for (let tries = 0; tries < 100 && !(await missed()).length; tries++) await setTimeout(100);
+    await until(async () => (await missed()).length);
     expect(await missed()).toMatchObject([{ event: 'missed' }]);
 
     const owed = Object.fromEntries((await dutiesOf(agent)).map((row) => [row.action, row]));

@@ -196,7 +196,9 @@ test('past 6,000 denials a minute for one agent, the rest are tallied in one rec
   const tallies = await authority.all(`/v1/records?agent_id=${agent.id}&kind=tally`);
   const unrecorded = answers.filter(({ record }) => record === null).length;
   expect(answers.length - unrecorded).toBeGreaterThanOrEqual(6000);
-  expect(tallies.map(({ denials }) => denials)).toEqual([{ 'UIM-AUZ-002': unrecorded }]);
+  // Calls that are under way as the minute ends go into the next one's tally.
+  expect([1, 2]).toContain(tallies.length);
+  expect(tallies.reduce((sum, { denials }) => sum + denials['UIM-AUZ-002'], 0)).toBe(unrecorded);
 });
 
 test.each([

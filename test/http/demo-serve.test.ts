@@ -1,12 +1,13 @@
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readdirSync } from 'node:fs';
 import { freePort, launch } from '../support/program.js';
+import { scratchFolder } from '../support/scratch.js';
+import { until } from '../support/time.js';
+
+const folder = scratchFolder();
 
 test('demo --serve keeps a lived-in server up until it is interrupted, and leaves nothing behind', async () => {
-  const [folder, port] = [mkdtempSync(join(tmpdir(), 'pat-test-')), await freePort()];
+  const port = await freePort();
   const { child, ended } = launch(['demo', '--serve', '--json'], { PORT: String(port), TMPDIR: folder });
   try {
     const [line] = await Promise.race([once(child.stdout, 'data'), ended.then(({ stderr }) => [stderr])]);
@@ -31,7 +32,7 @@ test('demo --serve keeps a lived-in server up until it is interrupted, and leave
     expect((await get('duties?state=pending&agent_id=review-digest.example.org')).items).toHaveLength(1);
     expect((await get('records?kind=outcome')).items[0].credits).toEqual([{ amount: '0.01', currency: 'USD' }]);
     expect((await get('records?kind=payment')).items).toHaveLength(1);
-    while ((await get('overview')).calls.allowed === overview.calls.allowed) await sleep(200);
+    await until(async () => (await get('overview')).calls.allowed > overview.calls.allowed);
 
     expect(readdirSync(folder)).toHaveLength(1);
     child.kill('SIGINT');
@@ -39,6 +40,5 @@ test('demo --serve keeps a lived-in server up until it is interrupted, and leave
     expect(readdirSync(folder)).toEqual([]);
   } finally {
     child.kill('SIGKILL');
-    rmSync(folder, { recursive: true, force: true });
   }
-}, 90_000);
+});

@@ -6,8 +6,8 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, permitting, priced, SEARCH } from '../support/policies.js';
 import { Postgres } from '../support/postgres.js';
-import { eventually } from '../support/replicas.js';
 import { makeStore, POSTGRES } from '../support/store.js';
+import { eventually } from '../support/time.js';
 
 /** A small file system of its own, or undefined where mounting is not allowed. */
 function mountDisk() {

@@ -3,12 +3,12 @@ import { createRemoteJWKSet, decodeJwt, jwtVerify } from 'jose';
 import { Agent, BILLING } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, DETAILS, permitting, priced, refusal, SEARCH, where } from '../support/policies.js';
+import { seconds } from '../support/time.js';
 
 const TERMS = permitting(
   { constraint: [atMost(1000, 'hour'), atMost(100_000, 'day')], duty: [priced(0.00001)] },
   { 'dct:title': 'Café terms' },
 );
-const seconds = (from = 0) => Math.floor(Date.now() / 1000) + from;
 const base64url = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
 
 let authority, published;

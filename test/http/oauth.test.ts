@@ -4,6 +4,7 @@ import * as client from 'openid-client';
 import { Agent, digestOf } from '../support/agent.js';
 import { ADMIN_KEY, Authority } from '../support/authority.js';
 import { DETAILS, permitting, SEARCH } from '../support/policies.js';
+import { seconds } from '../support/time.js';
 
 const RESOURCE = 'https://api.example.com/search';
 let authority, enforcer;
@@ -83,7 +84,7 @@ test('no signature that the ledger keeps passes for an assertion', async () => {
     iss: agent.id,
     sub: agent.id,
     aud: authority.url,
-    exp: Math.floor(Date.now() / 1000) + 60,
+    exp: seconds(60),
     jti: 'a',
   };
   const kept = [
@@ -96,12 +97,10 @@ test('no signature that the ledger keeps passes for an assertion', async () => {
   }
 });
 
-const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
-
 test.each([
   [{}, { aud: 'https://other.example.com' }, 401, 'invalid_client', /aud/],
-  [{}, { exp: inSeconds(-1) }, 401, 'invalid_client', /exp/],
-  [{}, { exp: inSeconds(7200) }, 401, 'invalid_client', /within an hour/],
+  [{}, { exp: seconds(-1) }, 401, 'invalid_client', /exp/],
+  [{}, { exp: seconds(7200) }, 401, 'invalid_client', /within an hour/],
   [{}, { exp: undefined }, 401, 'invalid_client', /within an hour/],
   [{}, { jti: undefined }, 401, 'invalid_client', /jti/],
   [{}, { iss: 'another' }, 401, 'invalid_client', /iss/],

@@ -4,6 +4,7 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, permitting, priced, refusal, SEARCH, where } from '../support/policies.js';
 import { POSTGRES } from '../support/store.js';
+import { until } from '../support/time.js';
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const iso = (time) => new Date(time).toISOString();
@@ -14,13 +15,6 @@ beforeAll(async () => (authority = await Authority.start()));
 afterAll(() => authority.stop());
 
 const overview = (query = '', server = authority) => server.must('GET', `/v1/overview?${query}`);
-
-async function until(holds) {
-  for (let tries = 0; !(await holds()); tries++) {
-    if (tries > 200) throw new Error('It never came to hold.');
-    await sleep(100);
-  }
-}
 
 /** What the overview must say, worked out one record at a time. */
 function expectSumsOf(records, answer) {
@@ -155,7 +149,7 @@ test('the sums equal the records: at once, and after pruning', async () => {
   const { pruned } = await authority.must('POST', '/v1/ledger/prunings', { before: Number(before), root, keep: [] });
   expect(pruned).toBeGreaterThan(0);
   expectSumsOf(records, await overview());
-}, 30_000);
+});
 
 test('it shows overdue duties and agents awaiting approval, oldest first', async () => {
   const due = (period) =>
@@ -240,47 +234,39 @@ describe('a ledger of many slices and days', () => {
     expect(left.map(({ key }) => key).sort()).toEqual(['5000 days', '89 days']);
   });
 
-  onPostgres(
-    'is rebuilt exactly once by two replicas, and is never counted twice meanwhile',
-    async () => {
-      const expected = (await overview(whole)).calls;
-      const second = await Authority.start({ PAT_ISSUER: authority.url }, authority.store);
-      try {
-        // Both replicas come to wait for the table, and so start on the same slice.
-        await authority.sql('TRUNCATE activity; SELECT pg_sleep(1.5)');
-        await until(async () => {
-          const { calls, uncounted_records } = await overview(whole, second);
-          if (!uncounted_records) expect(calls).toEqual(expected);
-          return (await authority.sql(ROLLED_UP)).length;
-        });
-        expectSumsOf(records, await overview(whole));
-      } finally {
-        await second.halt();
-      }
-    },
-    60_000,
-  );
-});
-
-onPostgres(
-  'two replicas that both decide and roll up count each call once',
-  async () => {
-    const first = await Authority.start();
-    const second = await Authority.start({ PAT_ISSUER: first.url }, first.store);
+  onPostgres('is rebuilt exactly once by two replicas, and is never counted twice meanwhile', async () => {
+    const expected = (await overview(whole)).calls;
+    const second = await Authority.start({ PAT_ISSUER: authority.url }, authority.store);
     try {
-      await first.addIntent(SEARCH);
-      const { pat } = await Agent.under(first, permitting({ constraint: [atMost(100)], duty: [priced('0.03')] }));
-      for (let round = 0; round < 60; round++) {
-        await Promise.all([first, second].map((server) => server.authorize(pat, SEARCH)));
-        await sleep(100);
-      }
-      await expectRecords(second);
-      await until(async () => (await first.sql(ROLLED_UP)).length);
-      await expectRecords(first);
+      // Both replicas come to wait for the table, and so start on the same slice.
+      await authority.sql('TRUNCATE activity; SELECT pg_sleep(1.5)');
+      await until(async () => {
+        const { calls, uncounted_records } = await overview(whole, second);
+        if (!uncounted_records) expect(calls).toEqual(expected);
+        return (await authority.sql(ROLLED_UP)).length;
+      });
+      expectSumsOf(records, await overview(whole));
     } finally {
       await second.halt();
-      await first.stop();
     }
-  },
-  60_000,
-);
+  });
+});
+
+onPostgres('two replicas that both decide and roll up count each call once', async () => {
+  const first = await Authority.start();
+  const second = await Authority.start({ PAT_ISSUER: first.url }, first.store);
+  try {
+    await first.addIntent(SEARCH);
+    const { pat } = await Agent.under(first, permitting({ constraint: [atMost(100)], duty: [priced('0.03')] }));
+    for (let round = 0; round < 60; round++) {
+      await Promise.all([first, second].map((server) => server.authorize(pat, SEARCH)));
+      await sleep(100);
+    }
+    await expectRecords(second);
+    await until(async () => (await first.sql(ROLLED_UP)).length);
+    await expectRecords(first);
+  } finally {
+    await second.halt();
+    await first.stop();
+  }
+});

@@ -2,8 +2,9 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { POSTGRES } from '../support/store.js';
+import { until } from '../support/time.js';
 import { intentRequest, send } from '../support/uai.js';
-import { endOf, follow, intentAt, intentFor, owedBy, PAID, until } from '../uai/service.js';
+import { endOf, follow, intentAt, intentFor, owedBy, PAID } from '../uai/service.js';
 
 const SLOTS = 32;
 let authority, backend, intent, agent, held;
@@ -42,7 +43,7 @@ test('after kill -9, a queued task runs once, and those that were running are cr
 
   const stored = JSON.stringify(await authority.sql('SELECT * FROM uai_messages'));
   for (const secret of [agent.pat, 'Oslo', 'Bergen']) expect(stored).not.toContain(secret);
-}, 90_000);
+});
 
 test('a shutdown waits for the running tasks, and leaves the queue for the next start', async () => {
   const stuck = await intentFor(agent, `${backend.url}/held`);
@@ -55,7 +56,7 @@ test('a shutdown waits for the running tasks, and leaves the queue for the next 
   await authority.launch();
   for (const accepted of [...running, queued]) expect((await endOf(agent, accepted)).state).toBe('completed');
   expect(await owedBy(agent)).toBe(SLOTS + 1);
-}, 90_000);
+});
 
 test('a crash around the decision frees the id and credits any charge, and old outcomes are swept', async () => {
   const [charged, undecided, old] = Array.from({ length: 3 }, () => intentRequest(agent.id, intent));
@@ -69,7 +70,7 @@ test('a crash around the decision frees the id and credits any charge, and old o
   await until(async () => (await owedBy(agent)) === 0);
   for (const message of [charged, undecided, old]) expect((await send(agent, message)).status).toBe(200);
   expect([backend.seen.length, await owedBy(agent)]).toEqual([3, 3]);
-}, 90_000);
+});
 
 (POSTGRES ? test : test.skip)(
   'two replicas that get the same messages run each once, and a lease outlasts a slow backend',
@@ -89,5 +90,4 @@ test('a crash around the decision frees the id and credits any charge, and old o
       await second.halt('SIGKILL');
     }
   },
-  90_000,
 );

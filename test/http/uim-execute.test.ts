@@ -6,6 +6,8 @@ import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { atMost, permitting, priced, refusal, where } from '../support/policies.js';
 import { freePort } from '../support/program.js';
+import { until } from '../support/time.js';
+import { owedBy } from '../uai/service.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
 let authority, backend, checked, release;
@@ -13,8 +15,6 @@ let authority, backend, checked, release;
 const execute = (agent, intent_uid, parameters = {}, headers = {}) =>
   authority.request('POST', '/uim/execute', { intent_uid, parameters }, agent.pat, headers);
 const recordsOf = (agent, kind) => authority.all(`/v1/records?agent_id=${agent.id}&kind=${kind}`);
-const owedBy = async (agent) =>
-  Number((await authority.must('GET', `/v1/statements?agent_id=${agent.id}`)).totals[0]?.amount ?? 0);
 
 async function intentAt(path, more = {}) {
   const uid = `example.com:${randomUUID()}:v1`;
@@ -195,7 +195,7 @@ describe('forwarding', () => {
     await expect(sent).rejects.toThrow();
     await setTimeout(50);
     finish();
-    while (!(await recordsOf(agent, 'outcome')).length) await setTimeout(20);
+    await until(async () => (await recordsOf(agent, 'outcome')).length);
     expect(await recordsOf(agent, 'outcome')).toMatchObject([{ outcome: 'succeeded', metered_ms: expect.any(Number) }]);
     expect(await owedBy(agent)).toBe(0.25);
   });

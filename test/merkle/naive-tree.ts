@@ -4,6 +4,8 @@ import { createHash } from 'node:crypto';
 
 const sha256 = (...parts: Buffer[]) => createHash('sha256').update(Buffer.concat(parts)).digest();
 
+export const nodeOf = (...children: Buffer[]) => sha256(Buffer.of(1), ...children);
+
 function halves(leaves: Buffer[]) {
   const split = 2 ** Math.ceil(Math.log2(leaves.length) - 1);
   return [leaves.slice(0, split), leaves.slice(split)];
@@ -12,7 +14,7 @@ function halves(leaves: Buffer[]) {
 export function naiveRoot(leaves: Buffer[]): Buffer {
   if (leaves.length === 0) return sha256();
   if (leaves.length === 1) return sha256(Buffer.of(0), leaves[0]);
-  return sha256(Buffer.of(1), ...halves(leaves).map(naiveRoot));
+  return nodeOf(...halves(leaves).map(naiveRoot));
 }
 
 export function naiveInclusion(index: number, leaves: Buffer[]): Buffer[] {

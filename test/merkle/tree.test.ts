@@ -1,14 +1,8 @@
-import {
-  type Plan,
-  planConsistency,
-  planInclusion,
-  planRoot,
-  verifyConsistency,
-  verifyInclusion,
-} from '../../src/core/merkle/proofs.js';
+import { type Plan, planConsistency, planInclusion, planRoot, verifyInclusion } from '../../src/core/merkle/proofs.js';
 import { lookupIn, sourcesOf } from '../../src/core/merkle/stored.js';
 import { Frontier, leafHash, nodeHash, STORED_LEVEL, type Subtree } from '../../src/core/merkle/tree.js';
 import { naiveConsistency, naiveInclusion, naiveRoot } from './naive-tree.js';
+import { verifyConsistency } from './verify-consistency.js';
 
 const range = (length: number) => Array.from({ length }, (_, at) => at);
 const hex = (hashes: Buffer[]) => hashes.map((hash) => hash.toString('hex'));

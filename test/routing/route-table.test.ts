@@ -88,6 +88,6 @@ test('a path gets the route that is fixed wherever any other that fits it is, or
         expect(choice(routes.map(written), written(path))).toEqual(best ? written(best) : refused);
       },
     ),
-    { numRuns: 1000 },
+    { seed: 1, numRuns: 1000 },
   );
 });

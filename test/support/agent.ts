@@ -1,5 +1,6 @@
 import { createHash, generateKeyPairSync, randomUUID } from 'node:crypto';
 import { CompactSign } from 'jose';
+import { seconds } from './time.js';
 
 const KEY_TYPES = {
   ES256: ['ec', { namedCurve: 'P-256' }],
@@ -51,7 +52,7 @@ export class Agent {
   signRequest(body, claims = {}) {
     return this.sign({
       aud: this.authority.url,
-      iat: Math.floor(Date.now() / 1000),
+      iat: seconds(),
       jti: randomUUID(),
       digest: digestOf(body),
       ...claims,
@@ -60,8 +61,7 @@ export class Agent {
 
   /** An OAuth client assertion, as the parameters that carry it. */
   async assertion(claims = {}) {
-    const exp = Math.floor(Date.now() / 1000) + 60;
-    const usual = { iss: this.id, sub: this.id, aud: this.authority.url, jti: randomUUID(), exp };
+    const usual = { iss: this.id, sub: this.id, aud: this.authority.url, jti: randomUUID(), exp: seconds(60) };
     return {
       client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
       client_assertion: await this.sign({ ...usual, ...claims }),

@@ -1,7 +1,6 @@
 // Reads and forges exports by the documented format alone, with none of the server's code.
 import { createDecipheriv, createHash, createPrivateKey, sign } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { masterKeyOf } from './recovery.js';
 
 const sha256 = (...parts) => parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest();
 const leafOf = (line) => sha256(Buffer.of(0), line);
@@ -15,8 +14,11 @@ function rootOf(leaves) {
 /** What an operator who holds the master key can do: sign any list of records as the ledger. */
 export async function forgerFor(authority) {
   const [{ sealed }] = await authority.sql("SELECT sealed FROM secrets WHERE name = 'checkpoint-1'");
-  const master = authority.env.PAT_MASTER_KEY ?? readFileSync(join(authority.env.PAT_DATA_DIR, 'master-key'), 'utf8');
-  const decipher = createDecipheriv('aes-256-gcm', Buffer.from(master, 'base64'), sealed.subarray(0, 12));
+  const decipher = createDecipheriv(
+    'aes-256-gcm',
+    Buffer.from(masterKeyOf(authority), 'base64'),
+    sealed.subarray(0, 12),
+  );
   decipher.setAAD(Buffer.from('checkpoint-1')).setAuthTag(sealed.subarray(12, 28));
   const key = createPrivateKey({
     key: Buffer.concat([decipher.update(sealed.subarray(28)), decipher.final()]),

@@ -23,4 +23,6 @@ export const atMost = (count, unit = undefined) => where('count', 'lteq', count,
 
 export const priced = (amount, more = {}) => ({ action: 'compensate', amount, unit: 'USD', ...more });
 
+export const usd = (amount) => [{ amount, currency: 'USD' }];
+
 export const refusal = ({ status, body }) => [status, body.error?.code ?? body.code];

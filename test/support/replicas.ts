@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import { Authority } from './authority.js';
 
 /** The public URL that replicas share. Nothing calls it. */
@@ -16,13 +15,4 @@ export async function startReplicas(store, envs) {
 
 export const killAll = (replicas) => Promise.all(replicas.map((replica) => replica.halt('SIGKILL')));
 
-/** The first truthy result of `attempt`, or undefined if there is none in time. */
-export async function eventually(attempt, seconds = 20) {
-  const deadline = setTimeout(seconds * 1000, 'late', { ref: false });
-  for (;;) {
-    const result = await Promise.race([deadline, attempt()]);
-    if (result === 'late') return undefined;
-    if (result) return result;
-    await setTimeout(50);
-  }
-}
+export { eventually } from './time.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout } from 'node:timers/promises';
 import { permitting, priced } from '../support/policies.js';
+import { until } from '../support/time.js';
 
 export const PAID = permitting({ duty: [priced('1')] });
 
@@ -24,15 +24,6 @@ export const owedBy = async ({ authority, id }) =>
   Number((await authority.must('GET', `/v1/statements?agent_id=${id}`)).totals[0]?.amount ?? 0);
 
 export const follow = (agent, url) => agent.authority.request('GET', new URL(url).pathname, undefined, agent.pat);
-
-export async function until(condition) {
-  for (let tries = 0; tries < 400; tries++) {
-    const value = await condition();
-    if (value) return value;
-    await setTimeout(100);
-  }
-  throw new Error(`This never held: ${condition}`);
-}
 
 /** The status of an accepted message's task, once it has ended. */
 export const endOf = (agent, accepted) =>

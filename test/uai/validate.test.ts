@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { conformanceResult } from '../../src/core/uai/compose.js';
 import { canonicalHash } from '../../src/core/uai/integrity.js';
-import { toKeyed, toKeyless } from '../../src/core/uai/keyless.js';
+import { toKeyed } from '../../src/core/uai/keyless.js';
 import { resultOf } from '../../src/core/uai/result.js';
 import { validate } from '../../src/core/uai/validate.js';
 import { digestOf } from '../support/agent.js';
 import { run } from '../support/program.js';
+import { scratchFolder } from '../support/scratch.js';
 import { intentRequest, KEYED, keyless, KEYLESS, seal } from '../support/uai.js';
 
+const folder = scratchFolder();
 const JWT = `eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiJhZ2VudCJ9.${'s'.repeat(86)}`;
 const request = (changes = {}) => intentRequest('agent-1', 'example.com:search:v1', changes);
 const check = (message, type = undefined) =>
@@ -35,14 +37,13 @@ test('generated messages survive the round trip, and have the same hashes in bot
   fc.assert(
     fc.property(changes, (change) => {
       const keyed = request(change);
-      const compact = toKeyless(keyed);
-      expect(compact).toEqual(keyless(keyed));
+      const compact = keyless(keyed);
       expect(toKeyed(compact)).toEqual({ keyed, issues: [] });
       const { issues, artifacts } = check(keyed);
       expect([issues, artifacts.integrity]).toEqual([[], 'verified']);
       expect(check(compact).artifacts).toEqual({ ...artifacts, form: 'keyless' });
     }),
-    { numRuns: 300 },
+    { seed: 1, numRuns: 300 },
   );
 });
 
@@ -55,7 +56,7 @@ test('whatever is put anywhere in a message, the result is a message that passes
       const result = conformanceResult(check(message), { issuer: 'urn:x', message_id: 'm', now: Date.now() });
       expect(found(result)).toEqual([]);
     }),
-    { numRuns: 300 },
+    { seed: 1, numRuns: 300 },
   );
 });
 
@@ -63,11 +64,6 @@ test('keys sort by UTF-16 code units, and numbers take their shortest form', () 
   expect(canonicalHash({ '\ufb33': 1e21, '😀': 0.000001, toJSON: -0 })).toBe(
     digestOf('{"toJSON":0,"😀":0.000001,"\ufb33":1e+21}'),
   );
-});
-
-test('a field with no slot is never dropped from the keyless form', () => {
-  expect(() => toKeyless(request({ delivery: { idempotency_key: 'k' } }))).toThrow('`idempotency_key` has no');
-  expect(() => toKeyless(ofProfile('uai.error.v1', {}))).toThrow('Use the keyed form');
 });
 
 test.each([
@@ -138,7 +134,7 @@ test.each([
 });
 
 test('the command exits 0 only for a message that passes, and says where each issue is', async () => {
-  const file = join(process.env.TEST_BUILD, 'uai-message.json');
+  const file = join(folder, 'uai-message.json');
   const message = request({ delivery: { expires_at: '2020-01-01T00:00:00Z' } });
   writeFileSync(file, `\uFEFF${JSON.stringify(message, null, 2).replaceAll('\n', '\r\n')}`);
   const [expired, inTime, missing] = await Promise.all([

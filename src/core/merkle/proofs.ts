@@ -91,19 +91,3 @@ export function verifyInclusion(leaf: Buffer, index: number, path: Buffer[], tre
   const siblings = place(path, inclusionSpans(index, tree.size));
   return siblings !== undefined && climb(leaf, index, siblings).equals(tree.root);
 }
-
-/** Whether `newer` starts with all the records of `older`. */
-export function verifyConsistency(older: TreeHead, newer: TreeHead, path: Buffer[]): boolean {
-  if (!isGrowth(older.size, newer.size) || older.root.length !== HASH_BYTES) return false;
-  const nodes = place(path, consistencySpans(older.size, newer.size));
-  if (nodes === undefined) return false;
-  if (older.size === 0) return older.root.equals(rootOver([])) && (newer.size > 0 || newer.root.equals(older.root));
-
-  const lastIndex = older.size - 1;
-  const shared = nodes.find(({ end }) => end === older.size)?.hash ?? older.root;
-  const siblings = nodes.filter(({ end }) => end !== older.size);
-  const oldSiblings = siblings.filter(({ end }) => end < older.size);
-  return (
-    climb(shared, lastIndex, oldSiblings).equals(older.root) && climb(shared, lastIndex, siblings).equals(newer.root)
-  );
-}

@@ -1,5 +1,4 @@
 /** The keyless form, in which a field is known by its position. Only the keyed form is validated and hashed. */
-import { isPlainObject } from '../json/object.js';
 import { error, type Fields, type Issue } from './issue.js';
 import { ENVELOPE_ORDER, NESTED_ORDER, PROFILES, type Slots } from './tables.js';
 
@@ -33,21 +32,4 @@ function named(values: readonly unknown[], slots: Slots, path: string, issues: I
     else issues.push(error(`${path}/${slot}`, 'keyless_shape', 'This slot is reserved, and must be null.'));
   });
   return fields;
-}
-
-/** Throws rather than drop a field that has no slot, which would change the checksum. */
-export function toKeyless(keyed: Fields): unknown[] {
-  if (keyed.profile !== PROFILES.request) throw new RangeError(ONLY_REQUESTS);
-  const parts = { ...keyed };
-  for (const [name, slots] of Object.entries(NESTED_ORDER)) {
-    const fields = keyed[name];
-    if (isPlainObject(fields)) parts[name] = positional(fields, slots);
-  }
-  return positional(parts, ENVELOPE_ORDER);
-}
-
-function positional(fields: Fields, slots: Slots): unknown[] {
-  const stray = Object.keys(fields).find((name) => !slots.includes(name));
-  if (stray !== undefined) throw new RangeError(`\`${stray}\` has no keyless slot. Use the keyed form.`);
-  return slots.map((name) => (name === null ? null : (fields[name] ?? null)));
 }
