@@ -6,7 +6,7 @@ import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
 import { interned, Span, type Scene, type Subject } from './facts.js';
 import { kept } from './maps.js';
 import { compileOperator } from './operators.js';
-import { allOf, anyOf, oneOf, type Test } from './truth.js';
+import { allOf, anyOf, oneOf, type Test, type Truth } from './truth.js';
 
 export interface Check<S> {
   constraint: Constraint;
@@ -100,15 +100,13 @@ function compileTest<S extends Scene>(
   own?: OwnFact<S>,
 ): CompiledTest<S> {
   const { leftOperand, reference, unit } = comparison;
-  const read =
-    clockFact(comparison) ??
-    delaySince(comparison.follows) ??
-    own?.read ??
-    suppliedFact(subject, interned(leftOperand));
+  const clock = clockFact(comparison);
+  const read = clock ?? delaySince(comparison.follows) ?? own?.read ?? suppliedFact(subject, interned(leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
-    return { read, test: (scene) => holds(read(scene), scene) };
+    const test: Test<S> = (scene) => holds(read(scene), scene);
+    return { read, test: clock ? onceAnInstant(test) : test };
   }
   const test: Test<S> = (scene) => {
     const values = [scene.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
@@ -116,6 +114,16 @@ function compileTest<S extends Scene>(
     return compileOperator({ leftOperand, operator, unit, values })(read(scene), scene);
   };
   return { read, test };
+}
+
+/** For a test of the clock alone. All the calls of one commit, or of one millisecond, have the same time. */
+function onceAnInstant<S extends Scene>(test: Test<S>): Test<S> {
+  let instant = NaN;
+  let truth: Truth;
+  return (scene) => {
+    if (scene.now !== instant) [truth, instant] = [test(scene), scene.now];
+    return truth;
+  };
 }
 
 const suppliedFact =

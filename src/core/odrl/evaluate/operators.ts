@@ -2,7 +2,7 @@
 import type { Comparison, Operator, Value } from '../model.js';
 import { readCurrency } from '../values.js';
 import { operandType } from '../vocabulary.js';
-import { Accounts, Span, type Scene } from './facts.js';
+import { Accounts, interned, Span, type Scene } from './facts.js';
 import { isOrdered, orderAgainst, textOf } from './order.js';
 import { agreed, allOf, anyOf, not, type Test, type Truth } from './truth.js';
 
@@ -87,7 +87,7 @@ const negated =
     not(test(fact, scene));
 
 function among(values: readonly Value[]): Test<unknown> {
-  const texts = new Set(values.flatMap((value) => (value.type === 'text' ? [value.text] : [])));
+  const texts = new Set(values.flatMap((value) => (value.type === 'text' ? [interned(value.text)] : [])));
   const tests = values.filter(({ type }) => type !== 'text').map((value) => by(value, (order) => order === 0));
   if (texts.size) tests.push((fact) => (textOf(fact) === undefined ? undefined : texts.has(fact as string)));
   return tests.length ? anyOf(tests) : UNKNOWN;
