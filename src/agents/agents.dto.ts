@@ -13,7 +13,7 @@ const BILLING_METHODS = ['credit_card', 'invoice', 'paypal', 'stripe', 'other'];
 const optional = true;
 
 const AgentId = (field = {}): PropertyDecorator =>
-  Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters', field);
+  Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters, other than . and ..', field);
 
 const PublicKey = (field = {}): PropertyDecorator =>
   Json(16_000, 'a public key', (key) => typeof key === 'string' || isPlainObject(key), {

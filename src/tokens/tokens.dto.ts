@@ -12,7 +12,10 @@ const MOST_SCOPES = 200;
 const SCOPE = 'Some of `<intent_uid>:execute`. By default, every intent that the policy could permit.';
 
 export const TokenRequest = Type.Object({
-  agent_id: Type.String({ pattern: AGENT_ID_PATTERN, description: '1 to 256 printable ASCII characters.' }),
+  agent_id: Type.String({
+    pattern: AGENT_ID_PATTERN,
+    description: '1 to 256 printable ASCII characters, other than `.` and `..`.',
+  }),
   signed_policy: Type.String({ description: 'A compact JWS, or a detached signature in hex or base64.' }),
   agent_public_key: Type.Unsafe<string | Record<string, string>>({
     type: ['string', 'object'],

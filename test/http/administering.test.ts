@@ -246,6 +246,12 @@ describe('intents and agents', () => {
     },
   );
 
+  test.each(['.', '..'])('the agent id %s, which no URL can name, is refused', async (id) => {
+    await authority.publish('default', permitting());
+    const reply = await new Agent(authority, { id }).apply();
+    expect([reply.status, reply.text]).toEqual([400, expect.stringContaining('agent_id')]);
+  });
+
   test.each([
     '/v1/agents/a%00b',
     '/v1/agents/%E0%A4',

@@ -2245,7 +2245,7 @@ export interface operations {
                 /** @description Oldest first by default. */
                 order?: "asc" | "desc";
                 agent_id?: string;
-                kind?: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "prune" | "resumption";
+                kind?: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
                 jti?: string;
                 intent_uid?: string;
                 /** @description Only decisions with this verdict. */
@@ -2279,7 +2279,7 @@ export interface operations {
                         items: ({
                             index: number;
                             /** @enum {string} */
-                            kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "prune" | "resumption";
+                            kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
                             /** Format: date-time */
                             time: string;
                         } & {
@@ -2335,7 +2335,7 @@ export interface operations {
                     "application/json": {
                         index: number;
                         /** @enum {string} */
-                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "prune" | "resumption";
+                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
                         /** Format: date-time */
                         time: string;
                     } & {
@@ -7093,7 +7093,7 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /** @description 1 to 256 printable ASCII characters. */
+                    /** @description 1 to 256 printable ASCII characters, other than `.` and `..`. */
                     agent_id: string;
                     /** @description A compact JWS, or a detached signature in hex or base64. */
                     signed_policy: string;
@@ -7152,7 +7152,7 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /** @description 1 to 256 printable ASCII characters. */
+                    /** @description 1 to 256 printable ASCII characters, other than `.` and `..`. */
                     agent_id: string;
                     /** @description A compact JWS, or a detached signature in hex or base64. */
                     signed_policy: string;
@@ -7565,7 +7565,7 @@ export interface operations {
                     "application/json": {
                         index: number;
                         /** @enum {string} */
-                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "prune" | "resumption";
+                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
                         /** Format: date-time */
                         time: string;
                     } & {

@@ -7,8 +7,11 @@ import type { Transaction } from '../state/transaction.js';
 
 export const DEFAULT_POLICY = 'default';
 
-/** Visible characters only, with spaces inside, so that two ids which look the same to an approver are the same. */
-export const AGENT_ID_PATTERN = '^[!-~](?:[ -~]{0,254}[!-~])?$';
+/**
+ * Visible characters only, with spaces inside, so that two ids which look the same to an approver are the same.
+ * No URL can name `.` or `..`, so nobody could suspend such an agent.
+ */
+export const AGENT_ID_PATTERN = '^(?!\\.\\.?$)[!-~](?:[ -~]{0,254}[!-~])?$';
 
 export type AgentChoices = Omit<AgentSettings, 'id' | 'key_thumbprint'>;
 
