@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { MINUTE, SECOND } from '../../core/time.js';
@@ -100,8 +99,8 @@ export class RollUp implements OnApplicationBootstrap {
     const result = await work();
     const took = performance.now() - began;
     // A call that waited for the connection needs a moment to show itself.
-    await sleep(Math.min(took / REST, LONGEST_REST));
-    if (this.ledger.commits !== commits) await sleep(Math.min(took * REST, LONGEST_REST));
+    await this.chores.rest(Math.min(took / REST, LONGEST_REST));
+    if (this.ledger.commits !== commits) await this.chores.rest(Math.min(took * REST, LONGEST_REST));
     return result;
   }
 }

@@ -1,13 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import { log } from '../log.js';
 
 /** Work that each replica does on a timer. A chore never overlaps itself, and shutdown waits for it. */
 @Injectable()
 export class Chores implements BeforeApplicationShutdown {
-  /** A long chore should end early once this is set. */
-  stopping = false;
+  private readonly stop = new AbortController();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly running = new Map<string, Promise<unknown>>();
+
+  /** A long chore should end early once this is set. */
+  get stopping(): boolean {
+    return this.stop.signal.aborted;
+  }
+
+  /** A pause in a chore, which shutdown cuts short. */
+  rest(milliseconds: number): Promise<void> {
+    return sleep(milliseconds, undefined, { signal: this.stop.signal }).catch(() => undefined);
+  }
 
   /** Runs `work` now, and again at each interval. */
   every(milliseconds: number, name: string, work: () => Promise<unknown>): void {
@@ -23,7 +33,7 @@ export class Chores implements BeforeApplicationShutdown {
   }
 
   async beforeApplicationShutdown(): Promise<void> {
-    this.stopping = true;
+    this.stop.abort();
     this.timers.forEach(clearInterval);
     await Promise.all(this.running.values());
   }

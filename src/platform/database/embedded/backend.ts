@@ -7,6 +7,8 @@ const SETTINGS = [
   'wal_sync_method=fsync',
   // ANALYZE holds up the whole process, so its sample is kept small.
   'default_statistics_target=20',
+  // These buffers are this process's own memory, and the system caches the same files.
+  'shared_buffers=32MB',
   // Failed statements reach their callers as errors; the log is read only for what stops the database.
   'log_min_messages=fatal',
 ];
