@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { decodeJwt } from 'jose';
-import pg from 'pg';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { Agent } from '../support/agent.js';
+import { freezeAt } from '../support/freezing.js';
 import { atMost, permitting, priced, refusal, SEARCH } from '../support/policies.js';
 import { launch, freePort } from '../support/program.js';
-import { eventually, ISSUER, killAll, startReplicas } from '../support/replicas.js';
+import { ISSUER, killAll, startReplicas } from '../support/replicas.js';
 import { makeStore, POSTGRES, sql } from '../support/store.js';
+import { eventually } from '../support/time.js';
 
 const DAY = 86_400_000;
 
@@ -32,25 +33,6 @@ const DAY = 86_400_000;
   const owed = async (replica, agent) => (await replica.must('GET', `${agent.path}/usage`)).balances[0].amount;
 
   const settled = () => eventually(async () => (await query('SELECT FROM ledger_head WHERE size = settled')).length);
-
-  /**
-   * Freezes a replica inside a transaction: `provoke` makes it run `statement`, which waits for `lock` until the replica
-   * has been stopped.
-   */
-  async function freezeAt(statement, lock, provoke) {
-    const holder = new pg.Client(store.env.DATABASE_URL);
-    await holder.connect();
-    try {
-      await holder.query(`BEGIN; ${lock}`);
-      const { child } = await provoke();
-      const waiting = `SELECT query FROM pg_stat_activity WHERE ${holder.processID} = ANY (pg_blocking_pids(pid))`;
-      expect(await eventually(async () => (await query(waiting)).some((row) => statement.test(row.query)))).toBe(true);
-      child.kill('SIGSTOP');
-      return child;
-    } finally {
-      await holder.end();
-    }
-  }
 
   test('five that start together on an empty database migrate once, and make one key for each use', async () => {
     expect(await query('SELECT name FROM migrations')).toHaveLength(MIGRATIONS.length);
@@ -217,7 +199,7 @@ const DAY = 86_400_000;
       `INSERT INTO counters (agent_id, id, value) SELECT '${agent.id}', repeat('x', 2000) || n, 0 FROM generate_series(1, ${rows}) n`,
     );
     let reply;
-    const child = await freezeAt(/^SELECT \* FROM counters/, 'LOCK counters', () => {
+    const child = await freezeAt(store.env.DATABASE_URL, /^SELECT \* FROM counters/, 'LOCK counters', () => {
       reply = ask(b, agent);
       return b.process;
     });
@@ -234,7 +216,7 @@ const DAY = 86_400_000;
   test('one that freezes while it rolls up activity does not keep that lock', async () => {
     await a.halt();
     const lock = "SELECT FROM activity WHERE subject = 'cursor' FOR UPDATE";
-    const child = await freezeAt(/^UPDATE activity/, lock, () =>
+    const child = await freezeAt(store.env.DATABASE_URL, /^UPDATE activity/, lock, () =>
       b.addIntent('example.com:later:v1').then(() => b.process),
     );
     const taken = await query(`SET lock_timeout = '15s'; ${lock}`).then(() => 'taken', String);
@@ -244,7 +226,7 @@ const DAY = 86_400_000;
 
   test("one that freezes while it migrates does not stop another's start", async () => {
     const env = { ...a.env, PORT: String(await freePort()) };
-    const child = await freezeAt(/migrations/, 'LOCK migrations', () => launch(['serve'], env));
+    const child = await freezeAt(store.env.DATABASE_URL, /migrations/, 'LOCK migrations', () => launch(['serve'], env));
     const started = await eventually(() => a.restart().then(() => true), 30);
     child.kill('SIGKILL');
     expect(started).toBe(true);

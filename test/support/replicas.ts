@@ -14,5 +14,3 @@ export async function startReplicas(store, envs) {
 }
 
 export const killAll = (replicas) => Promise.all(replicas.map((replica) => replica.halt('SIGKILL')));
-
-export { eventually } from './time.js';

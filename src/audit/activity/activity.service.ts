@@ -4,6 +4,7 @@ import { totalsOf } from '../../billing/billing.service.js';
 import { REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../../core/refusal.js';
 import { DAY, SECOND, timestamp } from '../../core/time.js';
 import { Records } from '../../ledger/records.service.js';
+import { endIfFrozen } from '../../platform/database/transactions.js';
 import { ceilTo, floorTo, type Buckets } from './buckets.js';
 import type { Activity } from './overview.dto.js';
 import { RollUp } from './roll-up.service.js';
@@ -57,6 +58,7 @@ export class Activities {
     const daysTo = Math.max(floorTo(to, DAY), daysFrom);
     // One snapshot, or a slice that is rolled up meanwhile would count twice.
     return this.dataSource.transaction('REPEATABLE READ', async (manager) => {
+      await manager.query(endIfFrozen(10));
       const start = Math.max((await unsummed(manager)).start, span.start);
       const uncounted = span.end - start > LONGEST_TAIL * this.rollUp.slice ? span.end - start : 0;
       const tail = [start, uncounted ? start : span.end];

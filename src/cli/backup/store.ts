@@ -27,8 +27,7 @@ export async function withStore<Result>(
   try {
     return await work(database.dataSource);
   } catch (error) {
-    // TypeORM releases a connection that the database has ended, as it does a frozen command's.
-    if (!isOutage(error) && !(error as Error).name.endsWith('AlreadyReleasedError')) throw error;
+    if (!isOutage(error)) throw error;
     throw new StartupError(`The command did not finish, as the database failed or cut it off: ${messageOf(error)}`);
   } finally {
     await database.close();

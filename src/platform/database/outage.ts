@@ -10,6 +10,8 @@ const OUTAGE_MESSAGE =
 /** Whether the database is away or overloaded, as opposed to having refused a statement. */
 export function isOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
+  // TypeORM releases a connection that the database has ended, as it does a frozen process's.
+  if (error.name.endsWith('AlreadyReleasedError')) return true;
   return OUTAGE_CODE.test((error as { code?: string }).code ?? '') || OUTAGE_MESSAGE.test(error.message);
 }
 
