@@ -35,9 +35,10 @@ describe('a UAI-1 message has issues, or is read as a request', () => {
     body: { parameters: PARAMETERS, constraints: ['none'] },
     delivery: { expires_at: '2999-01-01T00:00:00Z' },
   });
+  const now = Date.parse(message.provenance.issued_at);
   function read(text) {
-    expect(JSON.stringify(validate(text, Date.now()).issues)).not.toMatch(/\[object /);
-    return readRequest(text, Date.now(), {});
+    expect(JSON.stringify(validate(text, now).issues)).not.toMatch(/\[object /);
+    return readRequest(text, now, {});
   }
   const edited = (sample, edits) => new Editor('message', edits).sealed(sample);
   property('keyed, with a good checksum', { samples: [message], edited, read, refusal, runs: 200 });

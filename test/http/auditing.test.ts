@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { verifyCheckpoint } from '../../src/core/merkle/checkpoint.js';
 import { parseVerifierKey } from '../../src/core/merkle/note.js';
 import { verifyReceipt } from '../../src/core/merkle/receipt.js';
@@ -312,8 +313,12 @@ describe('as days pass', () => {
 
     await daysOn(32);
     expect(await authority.all('/v1/tokens')).toEqual([]);
-    for (let tries = 0; tries < 5 && (await count()).tokens; tries++) await setTimeout(500);
-    expect(await count()).toEqual({ marks: 1, counters: 1, tokens: 0, enrolments: 0, records: before.records });
+    const swept = { marks: 1, counters: 1, tokens: 0, enrolments: 0, records: before.records };
+    let left = await count();
+    // A look stops the embedded server, which cuts its sweep short, so each wait is longer.
+    for (let tries = 1; tries <= 6 && !isDeepStrictEqual(left, swept); tries++)
+      left = await setTimeout(500 * tries).then(count);
+    expect(left).toEqual(swept);
     expect((await authority.authorize(await agent.token(), SEARCH)).code).toBe('UIM-AUZ-005');
     expect((await authority.command('check')).code).toBe(0);
   });

@@ -131,9 +131,10 @@ test('the sums equal the records: at once, and after pruning', async () => {
   const terms = permitting({ constraint: [atMost(5)], duty: [priced('0.100000000000000001'), fee] });
   for (let calls = 1; calls <= 12; calls++) {
     const agent = await Agent.under(authority, terms);
-    const [first] = await Promise.all(Array.from({ length: calls }, () => agent.call(SEARCH)));
+    const answers = await Promise.all(Array.from({ length: calls }, () => agent.call(SEARCH)));
     if (calls % 4) continue;
-    await authority.must('POST', '/v1/outcomes', { record: first.record, outcome: 'failed' });
+    const { record } = answers.find(({ allowed }) => allowed);
+    await authority.must('POST', '/v1/outcomes', { record, outcome: 'failed' });
     await authority.must('POST', `${agent.path}/payments`, { amount: '7', currency: 'GBP', reference: 'r' });
   }
   const records = await authority.all('/v1/records');
