@@ -10,7 +10,7 @@ import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { atMost, DETAILS, permitting, policyOf, priced, SEARCH, usd, where } from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
-import { faultyProxy, loseReply } from './support.js';
+import { faultyProxy, loseReply } from './faulty-proxy.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
 const SIGNED = permitting({ duty: [{ action: 'signPayload' }] });

@@ -8,8 +8,9 @@ import { Authority } from '../support/authority.js';
 import { atMost, DETAILS, permitting, priced, refusal, SEARCH, usd, where } from '../support/policies.js';
 import { freePort } from '../support/program.js';
 import { listening, mcpTransport } from './apps/parts.js';
-import { enforcerKey, GUARDED, guardedServers, post, TOOL, toolCall } from './guarded-servers.js';
-import { boundToken, expectToBecome, faultyProxy, loseReply } from './support.js';
+import { faultyProxy, loseReply } from './faulty-proxy.js';
+import { enforcerKey, GUARDED, guardedServers, PATIENCE_MS, post, TOOL, toolCall } from './guarded-servers.js';
+import { boundToken, expectToBecome } from './support.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
 const REGION = 'https://example.com/region';
@@ -34,7 +35,8 @@ const recordsOf = (agent, kind) => authority.all(`/v1/records?agent_id=${agent.i
 async function serve(handlerFor, options = {}) {
   const errors = [];
   const onError = ({ message }) => errors.push(message);
-  const guard = new Guard({ authority: authority.url, apiKey, resource: guarded.resource, onError, ...options });
+  const usual = { authority: authority.url, apiKey, resource: guarded.resource, timeoutMs: PATIENCE_MS };
+  const guard = new Guard({ ...usual, onError, ...options });
   const server = await listening(createServer(handlerFor(guard)));
   stoppable.push(server);
   return { ...server, guard, errors };

@@ -3,6 +3,8 @@ import { startProgram } from './support.js';
 export const TOOL = 'guarded';
 
 export const GUARDED = ['express', 'fastify', 'nest', 'nest on fastify', 'mcp'];
+/** A busy machine can take longer over a decision than a guard waits by default. */
+export const PATIENCE_MS = 30_000;
 
 export const enforcerKey = async (authority) =>
   (await authority.must('POST', '/v1/api-keys', { name: 'A guard', role: 'enforcer' })).key;
@@ -44,7 +46,7 @@ export async function guardedServers(authority, intent) {
     resource,
     authority: authority.url,
     apiKey: await enforcerKey(authority),
-    timeoutMs: 30_000,
+    timeoutMs: PATIENCE_MS,
   };
   const { line, stop } = await startProgram('test/client/apps/main.js', { GUARDED: JSON.stringify(settings) });
   const urls = JSON.parse(line);
