@@ -15,6 +15,9 @@ export async function inParallel<Result>(count: number, work: (number: number) =
   return results;
 }
 
+export const authorizeBodyOf = ({ token, ask }: { token: string; ask: Ask }): string =>
+  JSON.stringify({ token, intent_uid: ask.target, context: contextOf(ask) });
+
 export interface Size {
   rules: number;
   agents: number;
@@ -62,9 +65,7 @@ export class Deployment {
 
   /** A run of calls to `/v1/authorize`, after which the ledger must hold a record for each answer. */
   async authorize(calls: { token: string; ask: Ask }[], connections: number, seconds?: number): Promise<Run> {
-    const bodies = calls.map(({ token, ask }) =>
-      JSON.stringify({ token, intent_uid: ask.target, context: contextOf(ask) }),
-    );
+    const bodies = calls.map(authorizeBodyOf);
     const headers = { authorization: `Bearer ${this.key}` };
     return this.recorded(() =>
       load(this.folder, { url: `${this.authority.url}/v1/authorize`, bodies, headers, connections, seconds }),

@@ -8,6 +8,9 @@ import { openDatabase } from '../dist/src/platform/database/database.js';
 import type { Deployment } from './deployment.js';
 import { contextOf } from './workload.js';
 
+/** The numbers of records at which a large ledger is measured. */
+export const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
+
 /** Adds real decisions through the server's own writer, as a second replica would, but without HTTP. */
 export async function fill(ours: Deployment, calls: ReturnType<Deployment['calls']>, count: number): Promise<void> {
   const { id: by } = (await ours.authority.request('GET', '/v1/api-keys/current', undefined, ours.key)).body;

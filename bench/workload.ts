@@ -1,4 +1,6 @@
 /** One set of rules and requests, from which each engine's own form is made. */
+import { where } from '../test/support/policies.js';
+
 const INTENT_PREFIX = 'example.com:intent-';
 const RISK = 'https://example.com/risk';
 export const [FROM, UNTIL] = ['2020-01-01T00:00:00Z', '2099-01-01T00:00:00Z'];
@@ -40,11 +42,6 @@ export function asksOf(rules: Rule[], count: number, denials = true): Ask[] {
 
 /** `metered` adds a limit and a price to each rule, which no peer has to keep. */
 export function odrlOf(rules: Rule[], metered: boolean): object {
-  const where = (leftOperand: string, operator: string, rightOperand: unknown): object => ({
-    leftOperand,
-    operator,
-    rightOperand,
-  });
   const price = { uid: 'https://example.com/price', action: 'compensate', amount: '0.0001', unit: 'USD' };
   const shared = [
     { uid: '_:from', ...where('dateTime', 'gteq', FROM) },

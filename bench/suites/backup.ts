@@ -5,10 +5,8 @@ import { launch } from '../../test/support/program.js';
 import { masterKeyOf } from '../../test/support/recovery.js';
 import { makeStore } from '../../test/support/store.js';
 import { Deployment } from '../deployment.js';
-import { fill } from '../fill.js';
+import { fill, SIZES } from '../fill.js';
 import { figure, show, withPeakMemory } from '../measure.js';
-
-const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
 
 /** Runs a command that must handle `size` records, and shows its time and its peak memory. */
 async function measure(args: string[], env: NodeJS.ProcessEnv, size: number): Promise<void> {
@@ -22,7 +20,7 @@ async function measure(args: string[], env: NodeJS.ProcessEnv, size: number): Pr
 }
 
 /** Backs up a deployment as it stands, and restores that into a new database. */
-export async function backupAndRestore(ours: Deployment): Promise<void> {
+async function backupAndRestore(ours: Deployment): Promise<void> {
   const { authority, folder } = ours;
   const [file, size, target] = [join(folder, 'store.backup'), await ours.size(), await makeStore()];
   try {

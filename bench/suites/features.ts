@@ -55,7 +55,9 @@ async function tokens({ authority, agents, tokens: held }: Deployment): Promise<
   );
   await time('list 100 tokens', 20, () => authority.must('GET', '/v1/tokens'));
   await time('list 100 agents', 20, () => authority.must('GET', '/v1/agents'));
-  await time('/pat/usage, 10,000 limits', 5, (round) => authority.request('GET', '/pat/usage', undefined, held[round]));
+  await time('/pat/usage, 10,000 limits', 5, async (round) =>
+    assert.equal((await authority.request('GET', '/pat/usage', undefined, held[round])).status, 200),
+  );
   await time('revoke an agent', 20, (round) => authority.revoke({ agent_id: agents[round].id }));
 }
 

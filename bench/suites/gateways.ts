@@ -1,22 +1,19 @@
+import { described, HOST } from '../../test/gateways/shop.js';
 import { Agent } from '../../test/support/agent.js';
 import { atMost, policyOf, priced } from '../../test/support/policies.js';
 import { Deployment, inParallel } from '../deployment.js';
 import { alternate, figure, load, show, type Get, type Load } from '../measure.js';
 
-const HOST = 'api.example.com';
 const [INTENTS, AGENTS] = [1000, 500];
-
-const described = (prefix: string, uri: string): Record<string, string> => ({
-  [`${prefix}-method`]: 'GET',
-  [`${prefix}-host`]: HOST,
-  [`${prefix}-uri`]: uri,
-});
 
 /** The request that each gateway makes for a call to this URI. */
 const CHECKS: Record<string, (uri: string) => Get> = {
-  '/gateways/nginx': (uri) => ({ path: '/gateways/nginx', headers: described('x-original', uri) }),
+  '/gateways/nginx': (uri) => ({ path: '/gateways/nginx', headers: described('x-original', 'GET', HOST, uri) }),
   '/gateways/envoy': (uri) => ({ path: `/gateways/envoy${uri}`, headers: { host: HOST } }),
-  '/gateways/forward-auth': (uri) => ({ path: '/gateways/forward-auth', headers: described('x-forwarded', uri) }),
+  '/gateways/forward-auth': (uri) => ({
+    path: '/gateways/forward-auth',
+    headers: described('x-forwarded', 'GET', HOST, uri),
+  }),
 };
 
 export default async function (): Promise<void> {

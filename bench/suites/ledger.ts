@@ -6,12 +6,11 @@ import { decodeJwt } from 'jose';
 import { ADMIN_KEY } from '../../test/support/authority.js';
 import { launch } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
-import { fill } from '../fill.js';
+import { fill, SIZES } from '../fill.js';
 import { alternate, figure, memoryOf, show, showRuns, time, withPeakMemory } from '../measure.js';
 import { odrlOf } from '../workload.js';
 import { timePages } from './console.js';
 
-const SIZES = (process.env.BENCH_RECORDS ?? '1000000').split(',').map(Number);
 const RULES = Number(process.env.BENCH_RULES ?? 10);
 const RARE = 'example.com:rare:v1';
 

@@ -1,9 +1,8 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { startReplicas } from '../../test/support/replicas.js';
-import { Deployment } from '../deployment.js';
+import { authorizeBodyOf, Deployment } from '../deployment.js';
 import { alternate, figure, load, show, type Run } from '../measure.js';
-import { contextOf } from '../workload.js';
 
 const CONNECTIONS = 128;
 
@@ -12,9 +11,7 @@ export default async function (): Promise<void> {
     const { authority: first, folder, key } = ours;
     const [second] = await startReplicas(first.store, [{ PAT_ISSUER: first.url }]);
     const calls = ours.calls(1000, false);
-    const bodies = calls.map(({ token, ask }) =>
-      JSON.stringify({ token, intent_uid: ask.target, context: contextOf(ask) }),
-    );
+    const bodies = calls.map(authorizeBodyOf);
     const half = ({ url }: { url: string }): Promise<Run> =>
       load(mkdtempSync(join(folder, 'load-')), {
         url: `${url}/v1/authorize`,

@@ -1,5 +1,6 @@
 /** Valid requests for the routes that agents, enforcers and gateways call. See `routes.ts`. */
 import { randomUUID, sign } from 'node:crypto';
+import { described } from '../gateways/shop.js';
 import { Agent, digestOf } from '../support/agent.js';
 import { ADMIN_KEY } from '../support/authority.js';
 import { SEARCH } from '../support/policies.js';
@@ -105,14 +106,10 @@ const question = ({ customer }) => ({
 
 const atGateway = ({ agent }, headers) => ({ ...bearer(agent), 'x-pat-key': ADMIN_KEY, traceparent, ...headers });
 
-const described = (world, prefix) =>
-  atGateway(world, {
-    [`${prefix}-method`]: 'GET',
-    [`${prefix}-host`]: new URL(world.backend.url).host,
-    [`${prefix}-uri`]: '/items/7?q=a%20b',
-  });
+const describing = (world, prefix) =>
+  atGateway(world, described(prefix, 'GET', new URL(world.backend.url).host, '/items/7?q=a%20b'));
 
-const forwarded = (world) => ({ params: { call_id: randomUUID() }, headers: described(world, 'x-forwarded') });
+const forwarded = (world) => ({ params: { call_id: randomUUID() }, headers: describing(world, 'x-forwarded') });
 
 export const AGENT_REQUESTS = {
   'POST /pat/issue': issuing,
@@ -157,7 +154,7 @@ export const AGENT_REQUESTS = {
 
   'ALL /gateways/nginx': (world) => ({
     query: { call_id: randomUUID(), channel: 'mtls' },
-    headers: described(world, 'x-original'),
+    headers: describing(world, 'x-original'),
   }),
   'ALL /gateways/envoy/*': (world) => ({
     params: { '*': 'items/7' },

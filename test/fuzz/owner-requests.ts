@@ -1,5 +1,6 @@
 /** Valid requests for the owner's routes, where their schemas alone do not give one. See `routes.ts`. */
 import { randomUUID } from 'node:crypto';
+import { decodeJwt } from 'jose';
 import { load } from 'js-yaml';
 import { Agent } from '../support/agent.js';
 import { SEARCH } from '../support/policies.js';
@@ -62,8 +63,6 @@ const revoking = (subjectOf) => async (world) => ({
   json: { ...subjectOf(await Agent.under(world.authority, POLICY)), reason: 'A test.', dry_run: false },
 });
 
-const claimsOf = (pat) => JSON.parse(Buffer.from(pat.split('.')[1], 'base64url').toString());
-
 export const OWNER_REQUESTS = {
   'PUT /v1/service': (world) => ({ json: samples.SERVICE, afterwards: () => browsing(world) }),
   'PUT /v1/intents/:uid': (world) => ({
@@ -112,7 +111,7 @@ export const OWNER_REQUESTS = {
   'POST /v1/agents/:id/tokens': () => ({ json: { scope: [`${SEARCH}:execute`], ttl: 60, policy: 'default' } }),
   'POST /v1/agents/:id/payments': () => ({ json: { amount: '12.50', currency: 'USD', reference: randomUUID() } }),
   'POST /v1/revocations': [
-    revoking(({ pat }) => ({ jti: claimsOf(pat).jti })),
+    revoking(({ pat }) => ({ jti: decodeJwt(pat).jti })),
     revoking(({ id }) => ({ agent_id: id })),
     revoking(({ record }) => ({ key_thumbprint: record.key_thumbprint })),
     revoking(({ policyName }) => ({ policy: policyName, version: 1 })),

@@ -62,7 +62,7 @@ export class Editor {
   }
 }
 
-/** Node's client sends no control character. `http.test.ts` writes those to a socket. */
+/** Node's client sends no control character. `regressions.test.ts` writes those to a socket. */
 function sendable(pairs) {
   const valueOf = (text) =>
     Buffer.from(text)

@@ -58,6 +58,13 @@ export async function send(origin, path, { method = 'GET', headers = {}, body = 
   return { status: response.statusCode, headers: response.headers, body: isJson ? JSON.parse(content) : content };
 }
 
+/** The headers in which a gateway tells the authority of a call. */
+export const described = (prefix, method, host, uri) => ({
+  [`${prefix}-method`]: method,
+  [`${prefix}-host`]: host,
+  [`${prefix}-uri`]: uri,
+});
+
 export const bearer = (pat) => pat && `Bearer ${pat}`;
 
 export const chargesOf = async (agent) => (await agent.usage()).charges[0]?.amount ?? '0';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { boundToken } from '../client/support.js';
-import { bearer, chargesOf, DISGUISES, HOST, makeKey, send, stock, uidOf } from '../gateways/shop.js';
+import { bearer, chargesOf, described, DISGUISES, HOST, makeKey, send, stock, uidOf } from '../gateways/shop.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, permitting, priced, refusal, where } from '../support/policies.js';
@@ -12,12 +12,6 @@ beforeAll(async () => {
   ({ key } = await makeKey(authority));
 });
 afterAll(() => authority.stop());
-
-const described = (prefix, method, host, uri) => ({
-  [`${prefix}-method`]: method,
-  [`${prefix}-host`]: host,
-  [`${prefix}-uri`]: uri,
-});
 
 /** The request that each gateway makes of the authority, for a call that it received. */
 const CHECKS = {

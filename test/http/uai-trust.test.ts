@@ -1,30 +1,17 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Agent as Connections, fetch } from 'undici';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { certificateFor } from '../support/certificate.js';
 import { permitting, refusal, where } from '../support/policies.js';
 import { makeStore } from '../support/store.js';
+import { requestOverTls } from '../support/tls.js';
 import { intentRequest, seal, send, signatureOf } from '../support/uai.js';
 import { decisionsOf, intentAt } from '../uai/service.js';
 
-let authority, backend, intent, agent, ca, identity;
-
-async function overTls(method, path, body = undefined, bearer = undefined, headers = {}) {
-  const dispatcher = new Connections({ connect: { ca, ...identity } });
-  const reply = await fetch(authority.url + path, {
-    method,
-    headers: { authorization: `Bearer ${bearer}`, ...headers },
-    body: JSON.stringify(body),
-    dispatcher,
-  });
-  const answer = { status: reply.status, body: await reply.json() };
-  await dispatcher.close();
-  return answer;
-}
+let authority, backend, intent, agent, identity;
 
 const declaring = (channel, trust = {}) => intentRequest(agent.id, intent, { trust: { channel, ...trust } });
 const keyOf = async (role) => ({
@@ -44,11 +31,11 @@ const PROOFS = {
 beforeAll(async () => {
   const store = await makeStore();
   const { cert, key } = await certificateFor(generateKeyPairSync('ec', { namedCurve: 'P-256' }));
-  ca = cert;
   const pem = join(store.folder, 'server.pem');
   writeFileSync(pem, `${cert}\n${key}`);
   authority = await Authority.start({ PAT_TLS_CERT: pem, PAT_TLS_KEY: pem, PAT_ISSUER: '' }, store);
-  Object.assign(authority, { request: overTls, url: `https://127.0.0.1:${authority.env.PORT}` });
+  authority.url = `https://127.0.0.1:${authority.env.PORT}`;
+  authority.request = requestOverTls(authority.env.PORT, () => ({ ca: cert, ...identity }));
   await authority.restart({ PAT_ISSUER: authority.url });
   backend = await recordingBackend();
   intent = await intentAt(authority, backend.url);

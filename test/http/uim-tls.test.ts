@@ -1,8 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { request } from 'node:https';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
@@ -10,33 +8,23 @@ import { certificateFor } from '../support/certificate.js';
 import { permitting, refusal, SEARCH, where } from '../support/policies.js';
 import { run } from '../support/program.js';
 import { makeStore } from '../support/store.js';
+import { requestOverTls } from '../support/tls.js';
 
-let authority, backend, agent, files, ca;
+let authority, backend, agent, files;
 /** The client certificate that requests are sent with. */
 let identity = {};
 
-function overTls(method, path, body = undefined, bearer = undefined, more = {}) {
-  const headers = { ...(bearer && { authorization: `Bearer ${bearer}` }), 'content-type': 'application/json', ...more };
-  return new Promise((resolve, reject) => {
-    request(`https://127.0.0.1:${authority.env.PORT}${path}`, { method, headers, ca, ...identity }, async (reply) =>
-      resolve({ status: reply.statusCode, body: await json(reply) }),
-    )
-      .on('error', reject)
-      .end(body && JSON.stringify(body));
-  });
-}
-
-const execute = (headers = {}) => overTls('POST', '/uim/execute', { intent_uid: SEARCH }, agent.pat, headers);
+const execute = (headers = {}) => authority.request('POST', '/uim/execute', { intent_uid: SEARCH }, agent.pat, headers);
 const latest = async (kind) => (await authority.all(`/v1/records?agent_id=${agent.id}&kind=${kind}`)).at(-1).trust;
 
 beforeAll(async () => {
   const store = await makeStore();
   const { cert, key } = await certificateFor(generateKeyPairSync('ec', { namedCurve: 'P-256' }));
-  ca = cert;
   files = { PAT_TLS_CERT: join(store.folder, 'cert.pem'), PAT_TLS_KEY: join(store.folder, 'key.pem') };
   writeFileSync(files.PAT_TLS_CERT, cert);
   writeFileSync(files.PAT_TLS_KEY, key);
-  authority = Object.assign(await Authority.start({ ...files, PAT_ISSUER: '' }, store), { request: overTls });
+  authority = await Authority.start({ ...files, PAT_ISSUER: '' }, store);
+  authority.request = requestOverTls(authority.env.PORT, () => ({ ca: cert, ...identity }));
   backend = await recordingBackend();
   await authority.addIntent(SEARCH, { upstream: backend.url });
   agent = await Agent.under(authority, permitting({ constraint: [where('trustChannel', 'eq', 'mtls')] }));
@@ -49,7 +37,9 @@ afterAll(async () => {
 
 test('the default issuer and the local URL say https', async () => {
   const { PORT, PAT_DATA_DIR } = authority.env;
-  expect((await overTls('GET', '/agents.json')).body['uim-api-execute']).toBe(`https://localhost:${PORT}/uim/execute`);
+  expect((await authority.request('GET', '/agents.json')).body['uim-api-execute']).toBe(
+    `https://localhost:${PORT}/uim/execute`,
+  );
   if (!authority.env.DATABASE_URL)
     expect(readFileSync(join(PAT_DATA_DIR, 'url'), 'utf8').trim()).toBe(`https://127.0.0.1:${PORT}`);
 });
@@ -58,7 +48,7 @@ test("a certificate with the agent's key is mTLS on issuing, renewing and callin
   identity = await certificateFor(agent);
   const pat = await agent.token();
   expect((await latest('token')).verified).toEqual(['signed-envelope', 'mtls']);
-  await overTls('POST', '/pat/renew', undefined, pat);
+  await authority.request('POST', '/pat/renew', undefined, pat);
   expect((await latest('token')).verified).toEqual(['credentialed', 'mtls']);
   expect((await execute()).status).toBe(200);
   expect(await latest('decision')).toMatchObject({ verified: ['credentialed', 'mtls'], principal: agent.id });

@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { decodeJwt } from 'jose';
 import { enforcerKey, GUARDED, guardedServers } from '../client/guarded-servers.js';
-import { send as sendRaw } from '../gateways/shop.js';
+import { described, send as sendRaw } from '../gateways/shop.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
@@ -62,11 +62,7 @@ const gateway = (path, headersOf) => async (token) => {
   const reply = await sendRaw(authority.url, path, { method: 'POST', headers });
   return [Number(reply.headers['x-pat-status'] ?? reply.status), reply.body?.error?.code];
 };
-const describedIn = (prefix) => (host) => ({
-  [`${prefix}-method`]: 'POST',
-  [`${prefix}-host`]: host,
-  [`${prefix}-uri`]: '/search',
-});
+const describedIn = (prefix) => (host) => described(prefix, 'POST', host, '/search');
 
 /** Each gives the status that the agent sees, and the UIM code where the protocol has one. */
 const CALLS = {

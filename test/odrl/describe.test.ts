@@ -1,42 +1,38 @@
 import { describePolicy } from '../../src/core/odrl/describe/describe.js';
 import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
+import { DETAILS, policyOf, SEARCH, where } from '../support/policies.js';
 
-const SEARCH = 'example.com:search:v1';
-const LOOKUP = 'example.com:lookup:v1';
-
-const when = (leftOperand, operator, rightOperand, more = {}) => ({ leftOperand, operator, rightOperand, ...more });
 const permit = (more = {}) => ({ permission: [{ action: 'execute', ...more }] });
 const price = (amount) => ({ action: 'pay', amount, unit: 'USD' });
 
 async function summaryOf(rules) {
-  const document = { '@context': 'http://www.w3.org/ns/odrl.jsonld', uid: 'urn:example:policy', type: 'Set', ...rules };
-  const { policy, faults } = await readPolicy(JSON.stringify(document));
+  const { policy, faults } = await readPolicy(JSON.stringify(policyOf(rules)));
   expect(faults).toEqual([]);
   return describePolicy(policy);
 }
 
 test('a rate and a price fit in one sentence', async () => {
-  const constraint = [when('count', 'lteq', 1000, { unit: 'hour' })];
+  const constraint = [where('count', 'lteq', 1000, { unit: 'hour' })];
   expect(await summaryOf(permit({ target: SEARCH, constraint, duty: [price(0.01)] }))).toEqual([
     'Each agent may call search 1,000 times an hour, at 0.01 USD a call.',
   ]);
 });
 
 test.each([
-  [when('count', 'lt', 3), 'call the service 2 times in all'],
-  [when('count', 'eq', 1, { unit: 'day' }), 'call the service once a day'],
-  [when('count', 'gt', 5, { unit: 'day' }), 'if the number of calls in the day, with this one, is more than 5'],
-  [when('dateTime', 'lteq', '2027-12-31'), 'if the time is no later than 31 December 2027'],
-  [when('dateTime', 'gt', '2027-06-01T10:30:00+02:00'), 'if the time is after 1 June 2027 at 08:30 UTC'],
-  [when('elapsedTime', 'eq', 'P30D'), 'if the time since the agent first signed is at most 30 days'],
-  [when('timeInterval', 'eq', 'PT1M30S'), 'the last such call is at least 1 minute and 30 seconds'],
-  [when('timeOfDay', 'outside', { start: '22:00', end: '06:00' }), 'not between 22:00 and 06:00 the next day (UTC)'],
-  [when('dayOfWeek', 'isNoneOf', ['Sat', 'Sun'], { timeZone: 'Asia/Tokyo' }), 'not Saturday or Sunday (Asia/Tokyo)'],
-  [when('deliveryChannel', 'isAllOf', ['a', 'b']), 'if the delivery channel includes "a" and "b"'],
-  [when('urn:example:seats', 'lt', 12345.6789), 'if the fact urn:example:seats is less than 12,345.6789'],
+  [where('count', 'lt', 3), 'call the service 2 times in all'],
+  [where('count', 'eq', 1, { unit: 'day' }), 'call the service once a day'],
+  [where('count', 'gt', 5, { unit: 'day' }), 'if the number of calls in the day, with this one, is more than 5'],
+  [where('dateTime', 'lteq', '2027-12-31'), 'if the time is no later than 31 December 2027'],
+  [where('dateTime', 'gt', '2027-06-01T10:30:00+02:00'), 'if the time is after 1 June 2027 at 08:30 UTC'],
+  [where('elapsedTime', 'eq', 'P30D'), 'if the time since the agent first signed is at most 30 days'],
+  [where('timeInterval', 'eq', 'PT1M30S'), 'the last such call is at least 1 minute and 30 seconds'],
+  [where('timeOfDay', 'outside', { start: '22:00', end: '06:00' }), 'not between 22:00 and 06:00 the next day (UTC)'],
+  [where('dayOfWeek', 'isNoneOf', ['Sat', 'Sun'], { timeZone: 'Asia/Tokyo' }), 'not Saturday or Sunday (Asia/Tokyo)'],
+  [where('deliveryChannel', 'isAllOf', ['a', 'b']), 'if the delivery channel includes "a" and "b"'],
+  [where('urn:example:seats', 'lt', 12345.6789), 'if the fact urn:example:seats is less than 12,345.6789'],
   [{ leftOperand: 'spatial', operator: 'isPartOf', rightOperandReference: 'urn:x:area' }, 'supplied as urn:x:area'],
   [
-    { xone: [when('purpose', 'eq', 'a'), when('language', 'neq', 'de')] },
+    { xone: [where('purpose', 'eq', 'a'), where('language', 'neq', 'de')] },
     'if exactly one of these holds (the purpose is "a"; the language is not "de")',
   ],
 ])('%j', async (constraint, words) => {
@@ -44,19 +40,19 @@ test.each([
 });
 
 test('a limit is said to be counted for each target, and two versions of an intent are told apart', async () => {
-  const target = [SEARCH, 'example.com:search:v2', LOOKUP];
-  expect(await summaryOf(permit({ target, constraint: [when('count', 'lteq', 5)] }))).toEqual([
-    `Each agent may call ${SEARCH}, example.com:search:v2 and lookup 5 times in all (counted separately for each).`,
+  const target = [SEARCH, 'example.com:search:v2', DETAILS];
+  expect(await summaryOf(permit({ target, constraint: [where('count', 'lteq', 5)] }))).toEqual([
+    `Each agent may call ${SEARCH}, example.com:search:v2 and details 5 times in all (counted separately for each).`,
   ]);
 });
 
 test('duties, deadlines, consequences, remedies and obligations are all told', async () => {
   const credit = {
     action: 'attribute',
-    constraint: [when('elapsedTime', 'lteq', 'P7D')],
+    constraint: [where('elapsedTime', 'lteq', 'P7D')],
     consequence: [{ action: 'delete' }],
   };
-  const tooMany = when('count', 'gteq', 11, { unit: 'second' });
+  const tooMany = where('count', 'gteq', 11, { unit: 'second' });
   const summary = await summaryOf({
     conflict: 'prohibit',
     ...permit({ assignee: 'urn:example:partners', duty: [{ action: 'obtainConsent' }, credit] }),
@@ -77,7 +73,7 @@ test('duties, deadlines, consequences, remedies and obligations are all told', a
 });
 
 test("a price that binds only some agents, or only sometimes, is not told as everyone's", async () => {
-  const sometimes = { ...price(2), constraint: [when('purpose', 'eq', 'resale')] };
+  const sometimes = { ...price(2), constraint: [where('purpose', 'eq', 'resale')] };
   expect(
     await summaryOf({ ...permit({ duty: [sometimes] }), duty: [{ ...price(1), assignee: 'urn:x:firms' }] }),
   ).toEqual([
@@ -99,7 +95,7 @@ test('a rule on an action that no call shows is said to be unseen', async () => 
 });
 
 test("the author's text cannot break a line or reorder the sentence", async () => {
-  const [sentence] = await summaryOf(permit({ constraint: [when('purpose', 'eq', 'a\n\u001b[2J\u202eb')] }));
+  const [sentence] = await summaryOf(permit({ constraint: [where('purpose', 'eq', 'a\n\u001b[2J\u202eb')] }));
   expect(sentence).toContain('"a\uFFFD\uFFFD[2J\uFFFDb"');
 });
 
@@ -113,7 +109,7 @@ test('10,000 rules give a short summary that counts the rest and still tells the
 test('long lists are cut, and say by how much', async () => {
   const many = (make) => Array.from({ length: 100 }, (_, n) => make(n));
   const [sentence] = await summaryOf(
-    permit({ target: many((n) => `example.com:i${n}:v1`), constraint: many((n) => when('purpose', 'neq', `p${n}`)) }),
+    permit({ target: many((n) => `example.com:i${n}:v1`), constraint: many((n) => where('purpose', 'neq', `p${n}`)) }),
   );
   expect(sentence).toContain('i11 and 88 more,');
   expect(sentence).toContain('"p39" and 60 further conditions in the document.');

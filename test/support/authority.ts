@@ -26,11 +26,11 @@ export class Authority {
     return authority;
   }
 
-  async launch(nodeOptions = []) {
+  async launch() {
     const shifted = this.env.TEST_CLOCK_SHIFT
       ? ['--import', pathToFileURL(resolve('test/support/shifted-clock.js')).href]
       : [];
-    this.process = launch(['serve'], this.env, [...shifted, ...nodeOptions]);
+    this.process = launch(['serve'], this.env, shifted);
     const failure = await Promise.race([
       once(this.process.child.stdout, 'data').then(() => undefined),
       this.process.ended,
