@@ -127,8 +127,13 @@ const DAY = 86_400_000;
     expect(await owed(b, agent)).toBe('20');
   });
 
-  test('one that is killed with its totals written behind loses none of them', async () => {
+  test.each([
+    ['reads them afresh', false],
+    ['catches up with its records', true],
+  ])('one that is killed with its totals written behind loses none, when the next %s', async (_, knowsAgent) => {
+    await spare.restart();
     const agent = await customer(atMost(1e6));
+    if (knowsAgent) await ask(b, agent);
     // Steady calls keep it from catching up, and it stops writing behind for a second after another's commit.
     const isBehind = async () => (await query('SELECT size - settled > 1 AS yes FROM ledger_head'))[0].yes;
     const load = async () => {
@@ -143,12 +148,14 @@ const DAY = 86_400_000;
     await loading;
     expect([caught, await isBehind()]).toEqual([true, true]);
 
-    const { limits } = await b.authorize(agent.pat, SEARCH);
+    // A call would write the agent's rows anew, so the tables are checked after reads alone.
     const calls = (await b.all(`/v1/records?agent_id=${agent.id}&allowed=true`)).length;
-    expect(limits).toMatchObject([{ remaining: 1e6 - calls }]);
+    expect(await owed(b, agent)).toBe(String(calls));
+    await settled();
     expect(await query(`SELECT owed::text FROM balances WHERE agent_id = '${agent.id}'`)).toEqual([
       { owed: String(calls) },
     ]);
+    expect((await ask(b, agent)).body.limits).toMatchObject([{ remaining: 1e6 - calls - 1 }]);
   });
 
   test('SIGTERM under load answers each call that it recorded, settles its totals and exits with 0', async () => {
