@@ -62,7 +62,7 @@ export default defineConfig(
         { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
       ],
       // A miss is thrown for each row that is not in memory, so it must not pay for a stack trace.
-      '@typescript-eslint/only-throw-error': ['error', { allow: ['NotLoaded'] }],
+      '@typescript-eslint/only-throw-error': ['error', { allow: ['NotLoaded', 'PolicyNotLoaded'] }],
     },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },

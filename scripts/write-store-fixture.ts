@@ -65,7 +65,9 @@ async function appendTally({ env }, agent_id) {
   const database = await (
     await built('platform/database/database')
   ).openDatabase(settings, (await built('app.module')).ENTITIES);
-  const ledger = new (await built('ledger/ledger')).Ledger(database.dataSource);
+  const ledger = new (await built('ledger/ledger')).Ledger(
+    new (await built('ledger/postgres-store')).PostgresStore(database.dataSource),
+  );
   const minute = `${new Date().toISOString().slice(0, 16)}:00Z`;
   await ledger.run((tx) => tx.append({ kind: 'tally', agent_id, minute, denials: { 'UIM-AUT-001': 2 } }));
   await ledger.onApplicationShutdown();

@@ -1,5 +1,4 @@
-import { Module, type DynamicModule } from '@nestjs/common';
-import type { DataSource } from 'typeorm';
+import { type DynamicModule, Module } from '@nestjs/common';
 import { Agent, AgentKey, Enrolment } from './agents/agents.entities.js';
 import { AgentsModule } from './agents/agents.module.js';
 import { ACTIVITY_ENTITIES } from './audit/activity/activity.entities.js';
@@ -16,9 +15,10 @@ import { DutiesModule } from './duties/duties.module.js';
 import { Duty } from './duties/duty.entity.js';
 import { ApiKey, Secret, SigningKey } from './keys/keys.entities.js';
 import { KeysModule } from './keys/keys.module.js';
-import { LedgerHead, Mark, StoredRecord, TreeNode } from './ledger/ledger.entities.js';
+import { LedgerHead, Mark, RefusedTotal, StoredRecord, TreeNode } from './ledger/ledger.entities.js';
 import { LedgerModule } from './ledger/ledger.module.js';
 import type { Settings } from './platform/config/settings.js';
+import { Database } from './platform/database/database.js';
 import { PlatformModule } from './platform/platform.module.js';
 import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies/policies.entities.js';
 import { PoliciesModule } from './policies/policies.module.js';
@@ -32,7 +32,7 @@ import { Agreement, Token } from './tokens/tokens.entities.js';
 import { TokensModule } from './tokens/tokens.module.js';
 
 export const ENTITIES = [
-  ...[LedgerHead, StoredRecord, TreeNode, Mark],
+  ...[LedgerHead, StoredRecord, TreeNode, Mark, RefusedTotal],
   ...[ApiKey, SigningKey, Secret],
   ...[Service, StoredIntent],
   ...[StoredPolicy, PolicyVersion, PolicyDocument],
@@ -64,7 +64,7 @@ export const ENTITIES = [
   ],
 })
 export class AppModule {
-  static using(settings: Settings, dataSource: DataSource): DynamicModule {
-    return { module: AppModule, imports: [PlatformModule.using(settings, dataSource)] };
+  static using(settings: Settings, database: Database): DynamicModule {
+    return { module: AppModule, imports: [PlatformModule.using(settings, database)] };
   }
 }

@@ -7,6 +7,7 @@ import { ApiKeys } from './keys/api-keys.service.js';
 import type { Settings } from './platform/config/settings.js';
 import { openDatabase } from './platform/database/database.js';
 import { createAdapter } from './platform/http/adapter.js';
+import { admitRequests } from './platform/http/admission.js';
 import { wireDirectRoutes } from './platform/http/direct-routes.js';
 import { OpenApi } from './platform/http/openapi.js';
 import { RefusalFilter } from './platform/http/refusal.filter.js';
@@ -25,7 +26,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   log.level = settings.logLevel;
   const adapter = createAdapter(settings);
   const database = await openDatabase(settings, ENTITIES);
-  const module = AppModule.using(settings, database.dataSource);
+  const module = AppModule.using(settings, database);
   const options = { logger: false, bodyParser: false, abortOnError: false } as const;
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares plain options as a class.
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
@@ -36,6 +37,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   try {
     app.useGlobalFilters(new RefusalFilter()).get(OpenApi).describe(app);
     wireDirectRoutes(app);
+    admitRequests(adapter.getInstance());
     await app.init();
     await app.listen(settings.port, settings.host).catch((error: unknown) => {
       throw cannotListen(settings, error);

@@ -32,4 +32,6 @@ export class Enrolment {
   @IdColumn() agent_id!: string;
   @JsonColumn() jwk!: AgentKeyRow['jwk'];
   @NumberColumn() requested_at!: number;
+  /** A fingerprint of the address that it came from. */
+  @Column({ type: 'text', collation: 'C', default: '' }) source!: string;
 }

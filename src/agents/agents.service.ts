@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { And, DataSource, ILike, MoreThan } from 'typeorm';
+import { DataSource, ILike } from 'typeorm';
 import { choicesOf, NEW_AGENT, requireAgent, saveAgent } from '../core/authority/agents.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { AgentRow } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
 import { timestamp } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
-import { given, pageOf, type Page } from '../platform/http/paging.js';
+import { type Page, pageBy } from '../platform/http/paging.js';
 import type { AgentBody, AgentPatch, AgentsQuery, AgentView } from './agents.dto.js';
 import { Agent } from './agents.entities.js';
 
@@ -45,15 +45,9 @@ export class Agents {
   }
 
   async list(query: AgentsQuery): Promise<Page<AgentView>> {
-    const { status, search = '', after = '' } = query;
+    const { status, search = '' } = query;
     const holding = ILike(`%${search.replace(/[\\%_]/g, '\\$&')}%`);
-    const where = given({ status, id: And(MoreThan(after), holding) });
-    const rows = this.dataSource.getRepository(Agent);
-    const page = await pageOf(
-      query,
-      (take) => rows.find({ where, order: { id: 'ASC' }, take }),
-      ({ id }) => id,
-    );
+    const page = await pageBy(this.dataSource.getRepository(Agent), 'id', query, { status, id: holding });
     return this.ledger.readEach(page, ({ state }, agent) => agentView(state, agent));
   }
 }

@@ -1,13 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { DataSource, MoreThan, type FindOperator, type Repository } from 'typeorm';
+import { DataSource, type FindOperator, LessThanOrEqual, MoreThan, type Repository } from 'typeorm';
 import { choicesOf, NEW_AGENT, saveAgent } from '../core/authority/agents.js';
+import { fingerprintOf } from '../core/digest.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { PublicKey } from '../core/signing/public-key.js';
 import { DAY, timestamp } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
 import { databaseTime } from '../platform/database/clock.js';
-import { mapPage, pageBy, type Page, type PageQuery } from '../platform/http/paging.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
+import { Allowance } from '../platform/fairness/allowance.js';
+import type { Sender } from '../platform/fairness/sender.js';
+import { mapPage, type Page, pageBy, type PageQuery } from '../platform/http/paging.js';
 import type { AgentView, Approval, EnrolmentView } from './agents.dto.js';
 import { Enrolment } from './agents.entities.js';
 import { agentView } from './agents.service.js';
@@ -15,14 +19,19 @@ import { agentView } from './agents.service.js';
 const LIFETIME = 7 * DAY;
 const MOST_PENDING = 1000;
 
-const DROP_STALE = `
-  DELETE FROM enrolments WHERE requested_at <= $1 OR key_thumbprint IN (
-    SELECT key_thumbprint FROM enrolments ORDER BY requested_at DESC OFFSET $2)`;
+/** When the list is full, the address with the most requests gives up its latest, unless the new one is from there too. */
+const MAKE_ROOM = `
+  WITH busiest AS (SELECT source, count(*) FROM enrolments GROUP BY source ORDER BY count(*) DESC LIMIT 1)
+  DELETE FROM enrolments WHERE key_thumbprint = (
+    SELECT key_thumbprint FROM enrolments JOIN busiest USING (source)
+    WHERE busiest.count > 1 + (SELECT count(*) FROM enrolments WHERE source = $1)
+    ORDER BY requested_at DESC LIMIT 1)`;
 
 /** Requests from unknown agents, which wait for an administrator. */
 @Injectable()
 export class Enrolments {
   private readonly rows: Repository<Enrolment>;
+  private readonly turns = new Allowance(1, 'the requests for approval that are being stored');
 
   constructor(
     private readonly ledger: Ledger,
@@ -32,25 +41,27 @@ export class Enrolments {
   }
 
   /** Notes the request, and gives the refusal that tells the agent to wait. */
-  async request(agent_id: string, { thumbprint: key_thumbprint, jwk }: PublicKey): Promise<Refusal> {
-    // A key keeps the id that it first asked for, or it could swap it between an administrator's look and approval.
-    const pending = await this.rows.findOneBy({ key_thumbprint, ...unexpired() });
+  async request(agent_id: string, { thumbprint: key_thumbprint, jwk }: PublicKey, sender: Sender): Promise<Refusal> {
+    const row = { key_thumbprint, agent_id, jwk, requested_at: Date.now(), source: fingerprintOf(sender.id) };
+    const pending = await this.turns.during(sender, () => this.findOrAdd(row));
     if (!pending) {
-      await this.sweep(MOST_PENDING - 1);
-      const row = { key_thumbprint, agent_id, jwk: jwk as object, requested_at: Date.now() };
-      await this.rows.createQueryBuilder().insert().values(row).orIgnore().execute();
+      const message = `${MOST_PENDING} agents await approval, which is the limit. Try again later, or give your public key to the service's owner.`;
+      return new Refusal('too_many_requests', message, { retry_after: 60, key_thumbprint });
     }
-    const message = `The agent "${pending?.agent_id ?? agent_id}" awaits approval with this key. Ask the service's owner, then sign again.`;
+    const message = `The agent "${pending.agent_id}" awaits approval with this key. Ask the service's owner, then sign again.`;
     return new Refusal('approval_pending', message, { key_thumbprint });
   }
 
   async list(query: PageQuery): Promise<Page<EnrolmentView>> {
-    return mapPage(await pageBy(this.rows, 'key_thumbprint', query, unexpired()), ({ jwk, requested_at, ...row }) => ({
-      ...row,
-      public_key: jwk,
-      requested_at: timestamp(requested_at),
-      expires_at: timestamp(requested_at + LIFETIME),
-    }));
+    return mapPage(
+      await pageBy(this.rows, 'key_thumbprint', query, unexpired()),
+      ({ jwk, requested_at, source, ...row }) => ({
+        ...row,
+        public_key: jwk,
+        requested_at: timestamp(requested_at),
+        expires_at: timestamp(requested_at + LIFETIME),
+      }),
+    );
   }
 
   async approve(thumbprint: string, { agent_id: expected, ...terms }: Approval, by: string): Promise<AgentView> {
@@ -84,9 +95,32 @@ export class Enrolments {
     await this.rows.delete({ key_thumbprint: thumbprint });
   }
 
-  /** Drops the requests that have expired, and the oldest of those past `most`. */
-  async sweep(most = MOST_PENDING): Promise<void> {
-    await this.rows.query(DROP_STALE, [(await databaseTime(this.rows)) - LIFETIME, most]);
+  /** Drops the requests that have expired. */
+  async sweep(rows = this.rows): Promise<void> {
+    await rows.delete({ requested_at: LessThanOrEqual((await databaseTime(rows)) - LIFETIME) });
+  }
+
+  /** Undefined if there is no room for it. */
+  private async findOrAdd(request: Enrolment): Promise<Enrolment | undefined> {
+    // A key keeps the id that it first asked for, or it could swap it between an administrator's look and approval.
+    const pending = await this.rows.findOneBy({ key_thumbprint: request.key_thumbprint, ...unexpired() });
+    if (pending) return pending;
+    return this.rows.manager.transaction(async (manager) => {
+      await manager.query(`${endIfFrozen(3)}; SELECT pg_advisory_xact_lock(hashtext('enrolments'))`);
+      const rows = manager.getRepository(Enrolment);
+      await this.sweep(rows);
+      if ((await rows.count()) >= MOST_PENDING) {
+        const [, dropped] = await rows.query<[unknown, number]>(MAKE_ROOM, [request.source]);
+        if (!dropped) return undefined;
+      }
+      await rows
+        .createQueryBuilder()
+        .insert()
+        .values({ ...request, jwk: request.jwk as object })
+        .orIgnore()
+        .execute();
+      return request;
+    });
   }
 
   private async pending(key_thumbprint: string): Promise<Enrolment> {

@@ -26,13 +26,15 @@ export type Consistency = Static<typeof Consistency>;
 
 export const SnapshotView = Type.Object({ size: count, settled: count, now: count, tables: AnyObject });
 
+export const MOST_KEPT = 2_000_000;
+
 export class PruneBody {
   @Size({ description: "The archive's size: decisions before this index lose their bodies." }) before!: number;
   @Matching('^[A-Za-z0-9+/]{43}=$', 'a hash in base64', { description: "The root in the archive's checkpoint." })
   root!: string;
 
   @Whole(0, Number.MAX_SAFE_INTEGER, {
-    list: 2_000_000,
+    list: MOST_KEPT,
     description: 'Decisions to keep, because a counter or duty still rests on them.',
   })
   keep!: number[];

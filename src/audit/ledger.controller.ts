@@ -1,5 +1,4 @@
-import { Readable } from 'node:stream';
-import { Body, Controller, Get, Header, Param, Post, Query, Res } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { DataSource } from 'typeorm';
@@ -8,8 +7,9 @@ import { ROLES } from '../core/state/rows.js';
 import { By } from '../keys/access.js';
 import { RecordParams } from '../ledger/records.dto.js';
 import { ADMINS, AUDITORS, JSON_TEXT, PLAIN_TEXT, Route } from '../platform/http/route.js';
+import { sendStream } from '../platform/http/stream.js';
 import { Valid } from '../platform/http/valid.pipe.js';
-import { Consistency, ConsistencyQuery, PruneBody, Pruned, SizeQuery, SnapshotView } from './audit.dto.js';
+import { Consistency, ConsistencyQuery, MOST_KEPT, PruneBody, Pruned, SizeQuery, SnapshotView } from './audit.dto.js';
 import { Proofs } from './proofs.service.js';
 import { recordLines } from './record-lines.js';
 import { Retention } from './retention.service.js';
@@ -58,6 +58,7 @@ export class LedgerController {
     summary: 'Export the ledger',
     description: 'One record a line. The last line is the checkpoint, so a download that is cut off never verifies.',
     produces: [JSON_LINES],
+    lane: 'bulk',
   })
   async export(@Query(Valid) query: SizeQuery, @Res() reply: FastifyReply): Promise<void> {
     const size = await this.proofs.sizeUpTo(query.size, '/size');
@@ -67,8 +68,8 @@ export class LedgerController {
       yield* records;
       yield `${checkpointLine(checkpoint)}\n`;
     }
-    reply.type(JSON_LINES).header('content-disposition', `attachment; filename="ledger-${size}.jsonl"`);
-    await reply.send(Readable.from(lines(), { objectMode: false }));
+    reply.header('content-disposition', `attachment; filename="ledger-${size}.jsonl"`);
+    await sendStream(reply, JSON_LINES, lines());
   }
 
   @Get('ledger/state')
@@ -77,10 +78,10 @@ export class LedgerController {
     summary: 'The tables that the records build',
     description: '`pat-authority check` compares them with a replay. Their form follows the schema, and may change.',
     returns: SnapshotView,
+    lane: 'bulk',
   })
-  @Header('content-type', JSON_TEXT)
-  state(): Promise<string> {
-    return snapshotOf(this.dataSource);
+  state(@Res() reply: FastifyReply): Promise<void> {
+    return sendStream(reply, JSON_TEXT, snapshotOf(this.dataSource));
   }
 
   @Post('ledger/prunings')
@@ -89,6 +90,7 @@ export class LedgerController {
     summary: 'Drop the bodies of archived decisions',
     description: 'Use `pat-authority prune`, which first writes and verifies the archive.',
     bodyLimit: 32 * 1024 * 1024,
+    mostValues: MOST_KEPT + 10,
     returns: Pruned,
   })
   prune(@Body(Valid) body: PruneBody, @By() by: string): Promise<Pruned> {

@@ -1,20 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { DataSource, In } from 'typeorm';
+import { DataSource } from 'typeorm';
 import { currentKey } from '../core/authority/signing-keys.js';
 import { signCheckpoint } from '../core/merkle/checkpoint.js';
 import { formatVerifierKey, noteSigner, type NoteSigner } from '../core/merkle/note.js';
-import { planConsistency, planInclusion, planRoot, type Plan } from '../core/merkle/proofs.js';
+import { type Plan, planConsistency, planInclusion, planRoot } from '../core/merkle/proofs.js';
 import { writeReceipt } from '../core/merkle/receipt.js';
 import { lookupIn, sourcesOf } from '../core/merkle/stored.js';
-import type { Leaf } from '../core/merkle/tree.js';
 import { Refusal } from '../core/refusal.js';
 import { SigningKeys } from '../keys/signing-keys.service.js';
+import type { TreeNode } from '../ledger/ledger.entities.js';
 import { Ledger } from '../ledger/ledger.js';
-import { StoredRecord, type TreeNode } from '../ledger/ledger.entities.js';
 import { Records } from '../ledger/records.service.js';
 
 const NODES =
   'SELECT * FROM tree_nodes WHERE (level, position) IN (SELECT * FROM unnest($1::smallint[], $2::bigint[]))';
+
+// Hashed where they are, as a record can be megabytes.
+const LEAVES = `
+  SELECT index, coalesce(leaf, sha256(decode('00', 'hex') || convert_to(body, 'UTF8'))) AS hash FROM records WHERE index = ANY ($1)`;
 
 /**
  * Checkpoints and proofs. Each answer fixes one committed size first, and the hashes under that size never change,
@@ -69,9 +72,10 @@ export class Proofs {
       nodes.map(({ level }) => level),
       nodes.map(({ position }) => position),
     ]);
-    const rows = await this.dataSource.getRepository(StoredRecord).findBy({ index: In(indexes) });
-    const leafOf = ({ body, leaf }: StoredRecord): Leaf => body ?? { digest: leaf?.toString('latin1') ?? '' };
-    return plan.assemble(lookupIn(stored, new Map(rows.map((row) => [row.index, leafOf(row)]))));
+    const leaves = await this.dataSource.query<{ index: number; hash: Buffer }[]>(LEAVES, [indexes]);
+    return plan.assemble(
+      lookupIn(stored, new Map(leaves.map(({ index, hash }) => [index, { digest: hash.toString('latin1') }]))),
+    );
   }
 
   /** Asked for each time: a restore changes it, and a head that has gone backwards must not be signed. */

@@ -1,15 +1,16 @@
-import { Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { StatementQuery } from '../billing/billing.dto.js';
 import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
+import type { Sender } from '../platform/fairness/sender.js';
 import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
 import { AUDITORS, Route } from '../platform/http/route.js';
-import { checked, Valid } from '../platform/http/valid.pipe.js';
+import { From } from '../platform/http/sender.js';
+import { Valid } from '../platform/http/valid.pipe.js';
 import { PolicyParams } from '../policies/policies.dto.js';
-import { bodyWithPolicy } from '../policies/policy-body.js';
-import { DraftBody, DraftView, Period, Report } from './audit.dto.js';
-import { Drafts, type DraftAnswer } from './draft/drafts.service.js';
+import { DraftBody, DraftView, Report } from './audit.dto.js';
+import { type DraftAnswer, Drafts } from './draft/drafts.service.js';
 import { REPORT_COLUMNS, reportRows } from './report-csv.js';
 import { Reports } from './reports.service.js';
 
@@ -27,7 +28,7 @@ export class ReportsController {
     @Query(Valid) query: StatementQuery,
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Report | string> {
+  ): Promise<Report | Buffer> {
     const report = await this.reports.adherence(query);
     return wantsCsv(request) ? sendsCsv(reply, REPORT_COLUMNS, reportRows(report)) : report;
   }
@@ -40,10 +41,13 @@ export class ReportsController {
     textBody: true,
     bodyLimit: MAX_POLICY_BYTES,
     returns: DraftView,
+    lane: 'bulk',
   })
-  replay(@Param(Valid) { name }: PolicyParams, @Req() request: FastifyRequest): Promise<DraftAnswer> {
-    const { body, inBody } = bodyWithPolicy(request, DraftBody);
-    const { policy, ...period } = body;
-    return this.drafts.replay(name, policy, checked(Period, period), inBody);
+  replay(
+    @Param(Valid) { name }: PolicyParams,
+    @Body() text: string | undefined,
+    @From() sender: Sender,
+  ): Promise<DraftAnswer> {
+    return this.drafts.replay(name, text ?? '', sender);
   }
 }

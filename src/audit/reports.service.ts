@@ -2,13 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import type { StatementQuery } from '../billing/billing.dto.js';
 import { Billing } from '../billing/billing.service.js';
-import { dutyView } from '../core/authority/duties.js';
-import type { TrackedDuty } from '../core/decision/call.js';
+import { requireAgent } from '../core/authority/agents.js';
 import { REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../core/refusal.js';
-import { isOverdue } from '../core/terms/duties.js';
-import { timestamp } from '../core/time.js';
+import { mapInSteps } from '../core/steps.js';
+import { timestamp, timestampOrNull } from '../core/time.js';
+import { Ledger } from '../ledger/ledger.js';
 import { Records, type Span } from '../ledger/records.service.js';
+import { inTurns } from '../platform/fairness/turns.js';
 import type { Report } from './audit.dto.js';
+import { type DutyChange, DutyHistory } from './duty-history.js';
+
+const CHANGES_AT_ONCE = 500;
 
 const OF_AGENT = 'agent_id = $1 AND index >= $2 AND index < $3';
 const LIMIT_CODES = [REFUSALS.rate_limited, REFUSALS.quota_exhausted, REFUSALS.credit_exhausted].map(
@@ -32,7 +36,7 @@ const TERMS = `
 
 const DUTY_CHANGES = `
   SELECT index, body::json -> 'changed_duties' AS duties
-  FROM records WHERE ${OF_AGENT} AND strpos(body, '"changed_duties":') > 0 ORDER BY index`;
+  FROM records WHERE ${OF_AGENT} AND strpos(body, '"changed_duties":') > 0 ORDER BY index LIMIT ${CHANGES_AT_ONCE}`;
 
 interface Calls {
   code: UimCode | null;
@@ -44,13 +48,15 @@ interface Calls {
 @Injectable()
 export class Reports {
   constructor(
+    private readonly ledger: Ledger,
     private readonly billing: Billing,
     private readonly records: Records,
     private readonly dataSource: DataSource,
   ) {}
 
   async adherence(query: StatementQuery): Promise<Report> {
-    const { agent_id, from, to, totals } = await this.billing.statement(query);
+    const { agent_id, from = null, to = null } = query;
+    await this.ledger.read(({ state }) => requireAgent(state, agent_id));
     const span = await this.records.spanOf(query);
     const sofar = { start: 0, end: span.end };
     const select = <Row>(sql: string, { start, end }: Span): Promise<Row[]> =>
@@ -62,7 +68,13 @@ export class Reports {
       LIMITS,
       span,
     );
-    const changes = await select<{ index: number; duties: TrackedDuty[] | null }>(DUTY_CHANGES, sofar);
+    const history = new DutyHistory(span.start);
+    for (let start: number | undefined = 0; start !== undefined;) {
+      const changes: DutyChange[] = await select<DutyChange>(DUTY_CHANGES, { ...sofar, start });
+      await inTurns(mapInSteps(changes, (change) => history.add(change)));
+      const last = changes[CHANGES_AT_ONCE - 1];
+      start = last && last.index + 1;
+    }
     const denials = sumBy(calls, ({ code }) => (code ? [code] : []));
     const denied = denials.reduce((sum, [, count]) => sum + count, 0);
     const tagged = sumBy(calls, ({ trust }) => trust?.split(',') ?? []).map(([tag, count]) => {
@@ -71,8 +83,8 @@ export class Reports {
     });
     return {
       agent_id,
-      from,
-      to,
+      from: timestampOrNull(from),
+      to: timestampOrNull(to),
       terms: terms.map(({ time, ...agreement }) => ({ ...agreement, agreed_at: timestamp(time) })),
       calls: { allowed: calls.reduce((sum, { count }) => sum + count, 0) - denied, denied },
       denials: denials.map(([code, count]) => ({ code, reason: REFUSALS[REFUSAL_BY_CODE[code]].title, count })),
@@ -81,8 +93,8 @@ export class Reports {
         first_at: timestamp(first),
         last_at: timestamp(last),
       })),
-      charges: totals,
-      duties: dutiesIn(changes, span.start, Math.min(query.to ?? Infinity, Date.now())),
+      charges: await this.billing.totals(agent_id, span),
+      duties: await inTurns(history.asOf(Math.min(to ?? Infinity, Date.now()))),
       trust_channels: tagged.filter(({ known }) => known !== 'integrity') as Report['trust_channels'],
       integrity: tagged
         .filter(({ known }) => known === 'integrity')
@@ -95,31 +107,4 @@ function sumBy<Key extends string>(calls: Calls[], keysOf: (calls: Calls) => Key
   const sums = new Map<Key, number>();
   for (const row of calls) for (const key of keysOf(row)) sums.set(key, (sums.get(key) ?? 0) + row.count);
   return [...sums].sort(([, a], [, b]) => b - a);
-}
-
-function dutiesIn(
-  changes: { index: number; duties: TrackedDuty[] | null }[],
-  start: number,
-  end: number,
-): Report['duties'] {
-  const latest = new Map<string, TrackedDuty>();
-  const met = new Map<string, TrackedDuty>();
-  let deadlines_missed = 0;
-  for (const { index, duties } of changes) {
-    for (const duty of duties ?? []) {
-      latest.set(duty.id, duty);
-      if (index < start) continue;
-      // A duty that is owed on each use keeps its id, so an instance is known by when it opened.
-      if (duty.state === 'fulfilled') met.set(`${duty.id} ${duty.opened_at}`, duty);
-      else if (duty.state === 'violated') deadlines_missed++;
-    }
-  }
-  const owed = [...latest.values()].filter(({ state }) => state !== 'fulfilled');
-  const isLate = (duty: TrackedDuty): boolean => duty.state === 'violated' || isOverdue(duty, end);
-  return {
-    open: owed.filter((duty) => !isLate(duty)).map(dutyView),
-    overdue: owed.filter(isLate).map(dutyView),
-    met: Array.from(met.values(), dutyView),
-    deadlines_missed,
-  };
 }

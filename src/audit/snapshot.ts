@@ -1,22 +1,44 @@
-import type { DataSource } from 'typeorm';
+import { DataSource } from 'typeorm';
 import { State } from '../core/state/state.js';
+import { LedgerHead } from '../ledger/ledger.entities.js';
+import { Spool } from '../platform/database/spool.js';
+import { TableReader } from '../platform/database/table-reader.js';
+import { describeTable } from '../platform/database/table-shape.js';
+import { endIfFrozen } from '../platform/database/transactions.js';
 
-// JSON would turn a `numeric` into a float.
-const SOURCES: Record<string, string | undefined> = {
-  balances: '(SELECT agent_id, currency, owed::text, paid::text, record FROM balances)',
-  marks: '(SELECT * FROM marks WHERE until IS NULL OR value IS NULL)',
-};
+const TABLES = new State(true).tables.map(({ name }) => name);
 
-const TABLES = new State(true).tables.map(
-  ({ name }) => `'${name}', (SELECT coalesce(json_agg(t), '[]') FROM ${SOURCES[name] ?? name} t)`,
-);
+/** A replay does not keep the others. */
+const COMPARED: Record<string, string | undefined> = { marks: '(until IS NULL OR value IS NULL)' };
 
-// One statement, so that the tables and the head are of one moment.
-const SNAPSHOT = `
-  SELECT json_build_object('size', size, 'settled', settled, 'now', $1::bigint, 'tables', json_build_object(${TABLES.join(', ')}))::text AS snapshot
-  FROM ledger_head`;
-
-/** Every table that records build, as the JSON of a `Snapshot`. It is read from the database, never from memory. */
-export async function snapshotOf(dataSource: DataSource): Promise<string> {
-  return (await dataSource.query<[{ snapshot: string }]>(SNAPSHOT, [Date.now()]))[0].snapshot;
+/**
+ * Every table that records build, as the JSON of a `Snapshot`. It is read from the database, never from memory, in one
+ * transaction. The rows wait on disk, so that the transaction never waits for a slow reader.
+ */
+export async function* snapshotOf(dataSource: DataSource): AsyncGenerator<string> {
+  const spool = await Spool.open();
+  try {
+    const { size, settled } = await dataSource.transaction('REPEATABLE READ', async (manager) => {
+      await manager.query(endIfFrozen(10));
+      for (const name of TABLES) {
+        // JSON would turn a `numeric` into a float.
+        const reader = new TableReader(await describeTable(manager, name), (type) => type === 'numeric');
+        await spool.keep(reader.batches(manager, COMPARED[name]));
+      }
+      return manager.getRepository(LedgerHead).findOneByOrFail({ only_row: true });
+    });
+    yield `{"size":${size},"settled":${settled},"now":${Date.now()},"tables":{`;
+    for (const [place, name] of TABLES.entries()) {
+      yield `${place ? ',' : ''}"${name}":[`;
+      let comma = '';
+      for await (const { rows } of spool.batches(name)) {
+        yield comma + rows.slice(1, -1);
+        comma = ',';
+      }
+      yield ']';
+    }
+    yield '}}';
+  } finally {
+    await spool.remove();
+  }
 }

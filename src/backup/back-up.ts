@@ -1,22 +1,22 @@
-import type { Readable } from 'node:stream';
 import type { DataSource, EntityManager } from 'typeorm';
 import { timestamp } from '../core/time.js';
 import type { Settings } from '../platform/config/settings.js';
+import { Spool } from '../platform/database/spool.js';
+import { type Batch, TableReader } from '../platform/database/table-reader.js';
+import { describeTable } from '../platform/database/table-shape.js';
 import { endIfFrozen } from '../platform/database/transactions.js';
 import { VERSION } from '../platform/package.js';
 import { StartupError } from '../platform/startup-error.js';
-import { encode, type Batch, type Summary } from './format.js';
+import { encode, type Summary } from './format.js';
 import { provenMasterKey } from './master-keys.js';
-import { describeTable, ledgerSize, schemaOf } from './schema.js';
-import { Spool } from './spool.js';
-import { TableReader } from './table-reader.js';
+import { ledgerSize, schemaOf } from './schema.js';
 
 const APPEND_ONLY = ['records', 'tree_nodes'];
 
 const HEAD = 'SELECT origin, size FROM ledger_head, services';
 
 /** The bytes of a backup: the table of each entity, as of one moment. Triggers fill the other tables again. */
-export async function backUp(dataSource: DataSource, settings: Settings): Promise<Readable> {
+export async function backUp(dataSource: DataSource, settings: Settings): Promise<AsyncIterable<Buffer>> {
   const { manager } = dataSource;
   const schema = await schemaOf(manager);
   if (!schema || !(await ledgerSize(manager)))

@@ -1,6 +1,6 @@
 import { Controller, Get, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Type, type Static } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import { DataSource } from 'typeorm';
 import { resume } from '../core/authority/recovery.js';
@@ -9,6 +9,7 @@ import { By } from '../keys/access.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
 import { ADMINS, Route } from '../platform/http/route.js';
+import { sendStream } from '../platform/http/stream.js';
 import { StartupError } from '../platform/startup-error.js';
 import { backUp } from './back-up.js';
 
@@ -32,13 +33,14 @@ export class BackupController {
     summary: 'Download a backup',
     description: 'Use `pat-authority backup`, which also checks that the file is whole.',
     produces: [GZIP],
+    lane: 'bulk',
   })
   async backup(@Res() reply: FastifyReply): Promise<void> {
     const bytes = await backUp(this.dataSource, this.settings).catch((error: unknown) => {
       // This replica is behind the others, in its release or its master key.
       throw error instanceof StartupError ? new Refusal('conflict', error.message) : error;
     });
-    await reply.type(GZIP).header('cache-control', 'no-store').send(bytes);
+    await sendStream(reply.header('cache-control', 'no-store'), GZIP, bytes);
   }
 
   @Post('resumption')

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
-import { Frontier } from '../core/merkle/tree.js';
 import { restoredOrigin } from '../core/state/origin.js';
 import type { Recorded, RestoreEntry } from '../core/state/records.js';
 import { State } from '../core/state/state.js';
-import { CommitStatements, type CommitResult } from '../ledger/commit-statement.js';
+import { type CommitResult, CommitStatements } from '../ledger/commit-statement.js';
 import { Group } from '../ledger/group.js';
 import type { LedgerHead } from '../ledger/ledger.entities.js';
+import { headIn } from '../ledger/postgres-store.js';
 import { StartupError } from '../platform/startup-error.js';
 
 // A queued task may have run since. An abandoned one is credited and ended, and never run.
@@ -23,20 +23,20 @@ export interface Branch {
 /** Starts the ledger's new origin. The writer cannot, as this must commit with the rows that were restored. */
 export async function branch(manager: EntityManager): Promise<Branch> {
   const [head] = await manager.query<[LedgerHead]>('SELECT * FROM ledger_head FOR UPDATE');
-  const { size, settled, version, time } = head;
-  const tree = Frontier.from(size, head.frontier);
+  const base = headIn(head);
+  const { size, settled } = head;
   const state = new State(true);
   for (const table of [state.services, state.signingKeys, state.apiKeys, state.policies]) {
     table.fill([], await manager.query(`SELECT * FROM ${table.name}`));
   }
 
   const { origin } = state.service;
-  const group = new Group(state, { tree, settled, version, time, link: head.link ?? undefined }, Date.now());
+  const group = new Group(state, base, Date.now());
   const [last] = await manager.query<[{ time: number }]>('SELECT time FROM records WHERE index = $1', [size - 1]);
   const record = group.append<RestoreEntry>({
     kind: 'restore',
     origin: restoredOrigin(origin, size, randomBytes(6).toString('hex')),
-    from: { origin, size, root: tree.root().toString('base64'), time: new Date(last.time).toISOString() },
+    from: { origin, size, root: base.tree.root().toString('base64'), time: new Date(last.time).toISOString() },
   });
   // Counters and balances stay as far behind as they were, for the next writer to catch up.
   const { text, values } = new CommitStatements(manager.dataSource).for(

@@ -6,8 +6,9 @@ import { createHmac } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { constants, createGunzip, createGzip } from 'node:zlib';
-import { Type, type Static, type TSchema } from '@sinclair/typebox';
+import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { Value } from '@sinclair/typebox/value';
+import type { Batch } from '../platform/database/table-reader.js';
 import { StartupError } from '../platform/startup-error.js';
 
 const FORMAT = 'pat-authority backup';
@@ -29,12 +30,6 @@ export interface Summary {
   taken_at: string;
 }
 
-export interface Batch {
-  table: string;
-  /** A JSON array on one line. Each row is an object, and each value is its column's text or null. */
-  rows: string;
-}
-
 const Text = Type.String();
 const HeaderLine = Type.Object({ format: Type.Literal(FORMAT), schema: Text, program: Text, key_check: Text });
 const SummaryLine = Type.Object({ summary: Type.Object({ origin: Text, size: Type.Integer(), taken_at: Text }) });
@@ -47,12 +42,12 @@ const keyCheckOf = (masterKey: Buffer): string =>
 const macUnder = (masterKey: Buffer): Mac =>
   createHmac('sha256', createHmac('sha256', masterKey).update('backup content').digest());
 
-/** The bytes of a backup. The summary must come last. */
-export function encode(
+/** The bytes of a backup. Each value in a batch is its column's text or null, and the summary must come last. */
+export async function* encode(
   { schema, program }: Pick<Header, 'schema' | 'program'>,
   parts: AsyncIterable<Batch | Summary>,
   masterKey: Buffer,
-): Readable {
+): AsyncGenerator<Buffer> {
   async function* lines(): AsyncGenerator<string> {
     const mac = macUnder(masterKey);
     const covered = (line: string): string => {
@@ -69,7 +64,7 @@ export function encode(
   }
   const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES });
   // A failure reaches the reader as the stream's error.
-  return pipeline(Readable.from(lines(), { objectMode: false }), gzip, () => undefined);
+  yield* pipeline(Readable.from(lines(), { objectMode: false }), gzip, () => undefined);
 }
 
 const trailerFor = (mac: Mac): string => JSON.stringify({ hmac: mac.digest('base64') });

@@ -4,6 +4,7 @@ import { ApiKeys } from '../keys/api-keys.service.js';
 import { Secrets } from '../keys/secrets.service.js';
 import { SigningKeys } from '../keys/signing-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
+import { PostgresStore } from '../ledger/postgres-store.js';
 import { Records } from '../ledger/records.service.js';
 import type { Settings } from '../platform/config/settings.js';
 
@@ -15,7 +16,7 @@ export interface NewKeys {
 
 /** Replaces the keys that a restore ended, as start-up would, so that replicas which are running find them. */
 export async function makeNewKeys(dataSource: DataSource, settings: Settings): Promise<NewKeys> {
-  const ledger = new Ledger(dataSource);
+  const ledger = new Ledger(new PostgresStore(dataSource));
   try {
     const signingKeys = new SigningKeys(ledger, new Secrets(dataSource, settings), settings);
     await signingKeys.onModuleInit();

@@ -1,6 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import type { Batch } from './format.js';
-import { describeTable, quoted, type Table } from './schema.js';
+import type { Batch } from '../platform/database/table-reader.js';
+import { describeTable, quoted, type TableShape } from '../platform/database/table-shape.js';
 
 const PLAIN_INDEXES = `
   SELECT indexrelid::regclass::text AS name, pg_get_indexdef(indexrelid) AS definition
@@ -34,7 +34,7 @@ export class TableLoader {
   }
 }
 
-function statementFor({ name, columns }: Table): string {
+function statementFor({ name, columns }: TableShape): string {
   const names = quoted(columns.map((column) => column.name));
   const rows = `
     SELECT ${columns.map((column) => `"${column.name}"::${column.type}`).join(', ')}

@@ -7,6 +7,7 @@ import { openAgreements } from '../core/authority/reissue.js';
 import { By } from '../keys/access.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
+import { inTurns } from '../platform/fairness/turns.js';
 import { CSV, sendsCsv, wantsCsv } from '../platform/http/csv.js';
 import { ADMINS, AUDITORS, Route } from '../platform/http/route.js';
 import { Valid } from '../platform/http/valid.pipe.js';
@@ -33,11 +34,12 @@ export class BillingController {
 
   @Get('agents/:id/usage')
   @Route({ access: AUDITORS, summary: "An agent's limits, balances and duties", returns: Usage })
-  usage(@Param(Valid) { id }: AgentParams): Promise<Usage> {
-    return this.ledger.read((view) => {
+  async usage(@Param(Valid) { id }: AgentParams): Promise<Usage> {
+    const steps = await this.ledger.read((view) => {
       const agent = requireAgent(view.state, id);
       return usageOf(view, agent, openAgreements(view, agent), this.settings.issuer);
     });
+    return inTurns(steps);
   }
 
   @Get('statements')
@@ -52,7 +54,7 @@ export class BillingController {
     @Query(Valid) query: StatementQuery,
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Statement | string> {
+  ): Promise<Statement | Buffer> {
     const statement = await this.billing.statement(query);
     if (!wantsCsv(request)) return statement;
     return sendsCsv(

@@ -4,11 +4,14 @@ import { requireAgent } from '../core/authority/agents.js';
 import { recordPayment } from '../core/authority/payments.js';
 import type { Money } from '../core/decision/call.js';
 import { add, times } from '../core/money.js';
+import { Refusal } from '../core/refusal.js';
 import { balanceOf } from '../core/state/apply-usage.js';
-import { readMovements } from '../core/state/movements.js';
+import { type Movement, readMovements } from '../core/state/movements.js';
+import { finish, mapInSteps, type Steps } from '../core/steps.js';
 import { DAY, timestamp, timestampOrNull } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
-import { Records } from '../ledger/records.service.js';
+import { Records, type Span } from '../ledger/records.service.js';
+import { inTurns } from '../platform/fairness/turns.js';
 import type { PaymentBody, PaymentView, Statement, StatementLine, StatementQuery } from './billing.dto.js';
 
 interface Alike {
@@ -20,11 +23,24 @@ interface Alike {
   last_record: number;
 }
 
+/** Of a statement or a report. */
+export const MOST_LINES = 100_000;
+
+export const tooManyLines = (): Refusal =>
+  new Refusal(
+    'too_large',
+    `The period has more than ${MOST_LINES} lines, which is the limit. Ask for it in parts, with \`from\` and \`to\`.`,
+  );
+
 // The database only counts records that are alike; the sums are made here, in decimals.
 const ALIKE = `
   SELECT time / ${DAY} AS day, intent_uid, money, count(*) AS quantity, min(index) AS first_record, max(index) AS last_record
   FROM records WHERE agent_id = $1 AND index >= $2 AND index < $3 AND money IS NOT NULL
-  GROUP BY day, intent_uid, money ORDER BY first_record`;
+  GROUP BY day, intent_uid, money ORDER BY first_record LIMIT ${MOST_LINES + 1}`;
+
+const MOVEMENTS = `
+  SELECT money, count(*) AS quantity FROM records
+  WHERE agent_id = $1 AND index >= $2 AND index < $3 AND money IS NOT NULL GROUP BY money`;
 
 @Injectable()
 export class Billing {
@@ -46,10 +62,32 @@ export class Billing {
     const { agent_id, from = null, to = null } = query;
     await this.ledger.read(({ state }) => requireAgent(state, agent_id));
     const { start, end } = await this.records.spanOf(query);
-    const all = (await this.dataSource.query<Alike[]>(ALIKE, [agent_id, start, end])).flatMap(linesOf);
+    const alike = await this.dataSource.query<Alike[]>(ALIKE, [agent_id, start, end]);
+    if (alike.length > MOST_LINES) throw tooManyLines();
+    const all = (await inTurns(mapInSteps(alike, linesOf))).flat();
     const lines = all.filter(({ kind }) => kind !== 'payment');
     const payments = all.filter(({ kind }) => kind === 'payment');
-    return { agent_id, from: timestampOrNull(from), to: timestampOrNull(to), totals: totalsOf(lines), lines, payments };
+    return {
+      agent_id,
+      from: timestampOrNull(from),
+      to: timestampOrNull(to),
+      totals: await inTurns(totalsInSteps(lines)),
+      lines,
+      payments,
+    };
+  }
+
+  /** A statement's totals without its lines, however many those would be. */
+  async totals(agentId: string, { start, end }: Span): Promise<Money[]> {
+    const rows = await this.dataSource.query<Pick<Alike, 'money' | 'quantity'>[]>(MOVEMENTS, [agentId, start, end]);
+    const amounts = await inTurns(
+      mapInSteps(rows, ({ money, quantity }) =>
+        readMovements(money)
+          .filter(({ kind }) => kind !== 'payment')
+          .map((movement) => ({ ...movement, amount: amountOf(movement, quantity) })),
+      ),
+    );
+    return inTurns(totalsInSteps(amounts.flat()));
   }
 }
 
@@ -60,15 +98,23 @@ function linesOf({ day, intent_uid, money, quantity, first_record, last_record }
     intent_uid,
     quantity,
     unit_amount: amount,
-    amount: times(amount, kind === 'credit' ? -quantity : quantity),
+    amount: amountOf({ kind, amount, currency }, quantity),
     currency,
     first_record,
     last_record,
   }));
 }
 
-export function totalsOf(amounts: readonly Money[]): Money[] {
+const amountOf = ({ kind, amount }: Movement, quantity: number): string =>
+  times(amount, kind === 'credit' ? -quantity : quantity);
+
+export const totalsOf = (amounts: readonly Money[]): Money[] => finish(totalsInSteps(amounts));
+
+function* totalsInSteps(amounts: readonly Money[]): Steps<Money[]> {
   const totals = new Map<string, string>();
-  for (const { amount, currency } of amounts) totals.set(currency, add(totals.get(currency) ?? '0', amount));
+  for (const { amount, currency } of amounts) {
+    totals.set(currency, add(totals.get(currency) ?? '0', amount));
+    yield;
+  }
   return [...totals].sort().map(([currency, amount]) => ({ currency, amount }));
 }

@@ -22,7 +22,7 @@ const policyWith = (nonce: string): string =>
   ].join('; ');
 
 // One visit asks for dozens of files, which must not use up the rate of an address that agents share.
-const open = { access: 'public', unmetered: true, hidden: true } as const;
+const open = { access: 'public', unmetered: true, lane: 'bulk', hidden: true } as const;
 
 @Controller('console')
 export class ConsoleController {

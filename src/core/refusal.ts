@@ -32,7 +32,11 @@ export const REFUSALS = {
   agreement_required: { status: 409, uim: 'UIM-POL-007', title: 'The agent has no standing agreement' },
   approval_pending: { status: 403, uim: 'UIM-POL-010', title: 'The agent awaits approval' },
   malformed: { status: 400, uim: 'UIM-PRO-001', title: 'The request cannot be read' },
-  too_many_requests: { status: 429, uim: 'UIM-PRO-005', title: 'Too many requests came from this address' },
+  too_many_requests: {
+    status: 429,
+    uim: 'UIM-PRO-005',
+    title: 'This caller sends too much, or has too much in flight',
+  },
   too_large: { status: 413, uim: 'UIM-PRO-007', title: 'The body is too large' },
   internal: { status: 500, uim: 'UIM-SRV-001', title: 'The server failed' },
   unavailable: { status: 503, uim: 'UIM-SRV-002', title: 'The service is unavailable' },

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { answerCall, answerWithoutToken, type Answer, type CallRequest } from '../core/authority/calls.js';
-import { recordOutcome } from '../core/authority/payments.js';
+import { type Answer, answerCall, answerWithoutToken, type CallRequest } from '../core/authority/calls.js';
+import { notAllowedCall, recordOutcome } from '../core/authority/payments.js';
 import { checkContext } from '../core/decision/context.js';
 import type { TokenRow } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
@@ -9,7 +9,7 @@ import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
 import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
 import { metrics } from '../platform/metrics.js';
-import { Pats, tokenFor } from '../tokens/pats.service.js';
+import { ownerOf, Pats, tokenFor } from '../tokens/pats.service.js';
 import type { OutcomeBody, OutcomeView } from './decisions.dto.js';
 import { DenialTally } from './denial-tally.js';
 
@@ -38,7 +38,7 @@ export class Decisions {
       const call = typeof request === 'function' ? request(tx.state, 'code' in token ? undefined : token) : request;
       if ('code' in token) return answerWithoutToken(token);
       return answerCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
-    });
+    }, ownerOf(presented));
     if (given?.dry_run || answer.replayed) return answer;
     this.tally.note(answer);
     metrics.decisions.inc({ code: answer.code ?? 'allowed' });
@@ -47,7 +47,8 @@ export class Decisions {
   }
 
   async reportOutcome({ record, outcome, metered_ms }: OutcomeBody, by?: string): Promise<OutcomeView> {
-    const call = await this.records.at(record);
-    return this.ledger.run((tx) => recordOutcome(tx, call, { outcome, metered_ms, by }));
+    const call = await this.records.decisionAt(record);
+    if (!call) throw notAllowedCall(record);
+    return this.ledger.run((tx) => recordOutcome(tx, call, { outcome, metered_ms, by }), call.agent_id);
   }
 }

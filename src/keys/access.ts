@@ -33,10 +33,18 @@ export class AccessControl {
     fastify.addHook('onRoute', (route) => {
       const rules = rulesOf(route);
       const { access } = rules;
-      if (access !== 'public' && access !== 'client')
+      if (access === 'client') beforeBody(route, this.recogniseKey);
+      else if (access !== 'public')
         beforeBody(route, access === 'agent' ? requireToken : this.requireKey(access, rules));
     });
   }
+
+  /** An enforcer that introspects must not wait among strangers. The handler checks the key. */
+  private readonly recogniseKey: onRequestHookHandler = (request, _reply, done) => {
+    const caller = this.apiKeys.recognise(bearerOf(request));
+    if (caller) request.caller = caller;
+    done();
+  };
 
   private async identifyOrRecall(key: string): Promise<Caller> {
     try {

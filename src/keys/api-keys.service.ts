@@ -8,12 +8,15 @@ import type { Transaction } from '../core/state/transaction.js';
 import { Ledger } from '../ledger/ledger.js';
 import { writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
+import { batched } from '../platform/database/batches.js';
 import { log } from '../platform/log.js';
 import { randomId } from '../platform/random-id.js';
 import { messageOf } from '../platform/startup-error.js';
 
 /** The API key behind a request. */
 export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;
+
+type KnownKey = Caller & { revoked_record?: number };
 
 const newKey = (): string => `pak_${randomId(32)}`;
 
@@ -23,6 +26,11 @@ export class ApiKeys implements OnModuleInit {
   generated: string | undefined;
   private readonly configured: Caller | undefined;
   private readonly seen = new Map<string, Caller>();
+  /** Anyone can send a key, so all that arrive at one time share a command. */
+  private readonly lookUp = batched(
+    (digests: string[]) => this.ledger.run(({ state }) => digests.map((digest) => this.find(state, digest))),
+    Infinity,
+  );
 
   constructor(
     private readonly ledger: Ledger,
@@ -51,8 +59,7 @@ export class ApiKeys implements OnModuleInit {
 
   /** Checks a key against the ledger as it stands now. */
   async identify(key: string): Promise<Caller> {
-    const digest = digestOf(key);
-    const caller = await this.ledger.read(({ state }) => this.confirm(state, digest));
+    const caller = this.accept(await this.lookUp(digestOf(key)));
     this.seen.set(key, caller);
     return caller;
   }
@@ -63,10 +70,16 @@ export class ApiKeys implements OnModuleInit {
   }
 
   confirm(state: State, digest: string): Caller {
-    if (digest === this.configured?.digest) return this.configured;
-    const key = state.apiKeys.of().get(digest);
+    return this.accept(this.find(state, digest));
+  }
+
+  private find(state: State, digest: string): KnownKey | undefined {
+    return digest === this.configured?.digest ? this.configured : state.apiKeys.of().get(digest);
+  }
+
+  private accept(key: KnownKey | undefined): Caller {
     if (key && !key.revoked_record) return key;
-    if (key) for (const [text, caller] of this.seen) if (caller.digest === digest) this.seen.delete(text);
+    if (key) for (const [text, caller] of this.seen) if (caller.digest === key.digest) this.seen.delete(text);
     throw new Refusal('unauthenticated', key ? 'This API key was revoked.' : 'This is not an API key of this server.');
   }
 

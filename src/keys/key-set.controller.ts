@@ -16,7 +16,7 @@ export class KeySetController {
   constructor(private readonly ledger: Ledger) {}
 
   @Get('.well-known/jwks.json')
-  @Route({ access: 'public', summary: 'The public keys that sign PATs', returns: KeySet })
+  @Route({ access: 'public', lane: 'bulk', summary: 'The public keys that sign PATs', returns: KeySet })
   @Header('cache-control', `max-age=${KEY_SET_LIFETIME / SECOND}`)
   async keySet(): Promise<Static<typeof KeySet>> {
     const keys = await this.ledger.read(({ state }) => keysFor(state, 'token'));

@@ -1,4 +1,4 @@
-import type { State } from '../core/state/state.js';
+import { kept } from '../core/odrl/evaluate/maps.js';
 import type { AnyTable, Change } from '../core/state/table.js';
 import { SECOND } from '../core/time.js';
 
@@ -12,57 +12,38 @@ interface Waiting {
   time: number;
 }
 
-/** What one commit is to write. The backlog stays as it is until `confirm`, since the commit may be refused. */
-interface Plan {
-  writes: Change[];
-  /** The first record whose totals the tables will still lack. */
-  behindFrom: number | undefined;
-  confirm(): void;
-}
-
 /**
  * Counters and balances whose tables are behind. A record commits with its counts and charges in it, so these rows are
  * only running totals: writing each once a second, and not once a call, loses nothing.
  */
 export class Backlog {
-  private readonly byRow: Map<AnyTable, Map<string, Map<string, Waiting>>>;
+  private readonly byRow = new Map<AnyTable, Map<string, Map<string, Waiting>>>();
   /** Oldest first. */
   private readonly queue: Waiting[] = [];
-
-  constructor(state: State) {
-    this.byRow = new Map(state.totalsTables.map((table) => [table, new Map<string, Map<string, Waiting>>()]));
-  }
 
   get isEmpty(): boolean {
     return !this.queue.length;
   }
 
-  /** For the changes that records from `index` on have made. A commit that `settles` leaves nothing behind. */
-  plan(changes: readonly Change[], index: number, now: number, settles: boolean): Plan {
-    const staying = settles ? -1 : this.queue.findIndex(({ time }) => time + LAG > now);
-    const due = staying < 0 ? this.queue.length : staying;
-    const writes = this.queue.slice(0, due).map(({ change }) => change);
-    const held: Change[] = [];
-    for (const change of changes) (!settles && this.byRow.has(change.table) ? held : writes).push(change);
-    return {
-      writes,
-      behindFrom: this.queue[due]?.index ?? (held.length ? index : undefined),
-      confirm: () => {
-        this.drop(due);
-        this.hold(held, index, now);
-      },
-    };
+  /** The rows that have waited long enough at this time, and the first record that the others still lack. */
+  dueAt(now: number): { rows: Change[]; behindFrom: number | undefined } {
+    const staying = this.queue.find(({ time }) => time + LAG > now);
+    const due = staying ? this.queue.slice(0, this.queue.indexOf(staying)) : this.queue;
+    return { rows: due.map(({ change }) => change), behindFrom: staying?.index };
+  }
+
+  has({ table, shelf, key }: Change): boolean {
+    return this.byRow.get(table)?.get(shelf)?.has(key) ?? false;
   }
 
   /** Keeps changes to totals, which records from `index` on have made. */
   hold(changes: readonly Change[], index: number, time: number): void {
     for (const change of changes) {
-      const shelves = this.byRow.get(change.table);
-      let rows = shelves?.get(change.shelf);
-      if (!rows) shelves?.set(change.shelf, (rows = new Map<string, Waiting>()));
-      const waiting = rows?.get(change.key);
+      const shelves = kept(this.byRow, change.table, () => new Map());
+      const rows = kept(shelves, change.shelf, () => new Map());
+      const waiting = rows.get(change.key);
       if (waiting) waiting.change = change;
-      else rows?.set(change.key, this.enqueue({ change, index, time }));
+      else rows.set(change.key, this.enqueue({ change, index, time }));
     }
   }
 

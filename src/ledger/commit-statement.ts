@@ -6,9 +6,12 @@ import type { AnyTable, Change } from '../core/state/table.js';
 import { MAX_CLOCK_SKEW } from '../platform/database/clock.js';
 import type { SealedGroup } from './group.js';
 import { searchColumns } from './search-columns.js';
-import type { Confirmation } from './session.js';
 
-export interface CommitResult extends Confirmation {
+export interface CommitResult {
+  /** The premises held, so all was written. */
+  holds: boolean;
+  /** A mark exists that was presumed absent. */
+  marked: boolean;
   /** This process's clock less the database's, in milliseconds. */
   skew: number;
 }
@@ -74,6 +77,14 @@ export class CommitStatements {
     };
   }
 
+  /** Statements that write only these rows, on no condition. */
+  forRowsAlone(changes: readonly Change[]): QueryConfig[] {
+    return netWrites(changes).map((write) => ({
+      text: this.sqlFor(write, 1, 'true'),
+      values: [JSON.stringify(write.rows)],
+    }));
+  }
+
   private statementFor(writes: TableWrite[], fixedParameters: number): { name: string; text: string } {
     const shape = writes.map(({ table, deletes }) => (deletes ? '-' : '+') + table.name).join();
     let statement = this.prepared.get(shape);
@@ -87,10 +98,10 @@ export class CommitStatements {
     return statement;
   }
 
-  private sqlFor({ table, deletes }: TableWrite, parameter: number): string {
+  private sqlFor({ table, deletes }: TableWrite, parameter: number, condition = IF_HEAD_MOVED): string {
     const { columns, primaryColumns } = this.dataSource.getMetadata(table.name);
     const key = primaryColumns.map(({ databaseName }) => `"${databaseName}"`).join(', ');
-    const rows = `json_populate_recordset(NULL::${table.name}, $${parameter}) WHERE ${IF_HEAD_MOVED}`;
+    const rows = `json_populate_recordset(NULL::${table.name}, $${parameter}) WHERE ${condition}`;
     if (deletes) return `DELETE FROM ${table.name} WHERE (${key}) IN (SELECT ${key} FROM ${rows})`;
     const updates = columns
       .filter(({ isPrimary }) => !isPrimary)

@@ -30,6 +30,8 @@ export interface SealedGroup {
 export class Group implements Transaction {
   readonly now: number;
   readonly records: Recorded[] = [];
+  /** Of the records, those that were dropped included. */
+  characters = 0;
   private readonly bodies: string[] = [];
   private readonly leaves: { digest: Digest }[] = [];
   private readonly time: string;
@@ -49,6 +51,7 @@ export class Group implements Transaction {
     applyRecord(this.state, record, this.now);
     const body = JSON.stringify(record);
     this.bodies.push(body);
+    this.characters += body.length;
     this.leaves.push({ digest: leafDigest(body) });
     this.records.push(record);
     return record;

@@ -9,25 +9,35 @@ import { Ledger } from './ledger.js';
 
 const Health = Type.Object({ status: Type.Literal('ok') });
 
+/** A probe may share its address with a flood, and must not be refused for it. */
+const PROBE = { returns: Health, unmetered: true, lane: 'probe' } as const;
+
 @ApiTags('Server')
 @Controller()
 export class HealthController {
+  /** All who ask at one time share one check. */
+  private checking: Promise<void> | undefined;
+
   constructor(
     private readonly ledger: Ledger,
     private readonly dataSource: DataSource,
   ) {}
 
   @Get('healthz')
-  @Route({ access: 'public', summary: 'Whether the process is alive', returns: Health, unmetered: true })
+  @Route({ access: 'public', summary: 'Whether the process is alive', ...PROBE })
   alive(): Static<typeof Health> {
     return { status: 'ok' };
   }
 
   @Get('readyz')
-  @Route({ access: 'public', summary: 'Whether the ledger answers', returns: Health })
+  @Route({ access: 'public', summary: 'Whether the ledger answers, and takes writes', ...PROBE })
   async ready(): Promise<Static<typeof Health>> {
-    const [time] = await promptly(Promise.all([databaseTime(this.dataSource), this.ledger.read(() => undefined)]));
-    refuseSkew(Date.now() - time);
+    await promptly((this.checking ??= this.check().finally(() => (this.checking = undefined))));
     return { status: 'ok' };
+  }
+
+  private async check(): Promise<void> {
+    await this.ledger.checkReady();
+    refuseSkew(await databaseTime(this.dataSource).then((time) => Date.now() - time));
   }
 }

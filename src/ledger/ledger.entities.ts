@@ -64,3 +64,11 @@ export class Mark implements MarkRow {
   @NumberColumn() record!: number;
   @JsonColumn({ nullable: true }) value!: MarkRow['value'];
 }
+
+/** A counter or a balance that its own table refused. It is read in that row's place. */
+@Entity('refused_totals')
+export class RefusedTotal {
+  /** The table, the agent and the row's key, as a JSON list. */
+  @KeyColumn() id!: string;
+  @JsonColumn() row!: object;
+}

@@ -2,16 +2,31 @@ import { randomBytes } from 'node:crypto';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { RECORD_FORMAT } from '../core/state/records.js';
 import { Settings } from '../platform/config/settings.js';
+import { Database } from '../platform/database/database.js';
 import { HealthController } from './health.controller.js';
 import { Ledger } from './ledger.js';
+import { PolicyDocuments } from './policy-documents.js';
+import { PolicyLoader } from './policy-loader.js';
+import { PostgresStore } from './postgres-store.js';
 import { RecordSearch } from './record-search.service.js';
 import { RecordsController } from './records.controller.js';
 import { Records } from './records.service.js';
 
 @Module({
   controllers: [RecordsController, HealthController],
-  providers: [Ledger, Records, RecordSearch],
-  exports: [Ledger, Records],
+  providers: [
+    {
+      provide: Ledger,
+      inject: [Database, PolicyLoader],
+      useFactory: ({ dataSource, forWriter }: Database, policies: PolicyLoader) =>
+        new Ledger(new PostgresStore(dataSource, forWriter), policies),
+    },
+    PolicyDocuments,
+    PolicyLoader,
+    Records,
+    RecordSearch,
+  ],
+  exports: [Ledger, PolicyDocuments, PolicyLoader, Records],
 })
 export class LedgerModule implements OnModuleInit {
   constructor(

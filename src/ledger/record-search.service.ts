@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { DataSource, type Repository } from 'typeorm';
+import { DataSource, In, type Repository } from 'typeorm';
 import { chargesIn } from '../core/state/movements.js';
 import type { Recorded, TokenEntry } from '../core/state/records.js';
-import { given, mapPage, pageOf, type Page } from '../platform/http/paging.js';
+import { mapInSteps } from '../core/steps.js';
+import { inTurns } from '../platform/fairness/turns.js';
+import { given, type Page, type Sized, sizedPageOf } from '../platform/http/paging.js';
 import { StoredRecord } from './ledger.entities.js';
 import type { RecordsQuery } from './records.dto.js';
 import { Records } from './records.service.js';
@@ -46,9 +48,11 @@ export class RecordSearch {
     else if (after !== undefined) span.start = Math.max(span.start, after + 1);
 
     const [byToken, byTrust] = [await this.partsByToken(jti), await this.partsByTrust(query)];
-    const findIn = (parts: Part[], take: number): Promise<StoredRecord[]> => {
+    const findIn = (parts: Part[], take: number): Promise<Sized<number>[]> => {
       const search = this.rows
         .createQueryBuilder('r')
+        .select('r.index', 'cursor')
+        .addSelect('coalesce(octet_length(r.body), 0)', 'bytes')
         .where(given({ agent_id, kind, jti, intent_uid }))
         .andWhere('r.index >= :start AND r.index < :end', span);
       for (const { where, parameters } of parts) search.andWhere(where, parameters);
@@ -57,13 +61,18 @@ export class RecordSearch {
       return search
         .orderBy('r.index', newestFirst ? 'DESC' : 'ASC')
         .limit(take)
-        .getMany();
+        .getRawMany<Sized<number>>();
     };
-    const find = async (take: number): Promise<StoredRecord[]> => {
-      const found = await Promise.all(byToken.flatMap((one) => byTrust.map((other) => findIn([one, other], take))));
-      return found.flat().sort((a, b) => (newestFirst ? b.index - a.index : a.index - b.index));
+    const measure = async (take: number): Promise<Sized<number>[]> => {
+      const found: Sized<number>[] = [];
+      // One after another, so that a search takes one connection.
+      for (const one of byToken) for (const other of byTrust) found.push(...(await findIn([one, other], take)));
+      return found.sort((a, b) => (newestFirst ? b.cursor - a.cursor : a.cursor - b.cursor));
     };
-    return mapPage(await pageOf(query, find, ({ index }) => index), foundIn);
+    const load = (indexes: number[]): Promise<StoredRecord[]> =>
+      this.rows.find({ where: { index: In(indexes) }, order: { index: newestFirst ? 'DESC' : 'ASC' } });
+    const { items, next } = await sizedPageOf(query, measure, load);
+    return { items: await inTurns(mapInSteps(items, foundIn)), next };
   }
 
   /** Calls have no index by token. They are among its agent's records, between its issue and its expiry. */

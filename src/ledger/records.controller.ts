@@ -47,7 +47,7 @@ export class RecordsController {
     @Query(Valid) query: RecordsQuery,
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Page<Recorded> | string> {
+  ): Promise<Page<Recorded> | Buffer> {
     const page = await this.finder.search(query);
     if (!wantsCsv(request)) return page;
     if (page.next !== null) reply.header('x-next', page.next);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, type FindOptionsWhere, type Repository } from 'typeorm';
 import { Refusal } from '../core/refusal.js';
-import type { PruneEntry, Recorded } from '../core/state/records.js';
+import type { DecisionEntry, PruneEntry, Recorded } from '../core/state/records.js';
 import { LedgerHead, StoredRecord } from './ledger.entities.js';
 
 /** The first index whose record is no older than $1, by bisection: times never go backwards. */
@@ -32,18 +32,28 @@ export class Records {
     return JSON.parse(await this.textAt(index)) as Recorded;
   }
 
+  /** Undefined for a record of another kind, whose body may be megabytes and is not read. */
+  async decisionAt(index: number): Promise<Recorded<DecisionEntry> | undefined> {
+    const row = await this.rows.findOneBy({ index, kind: 'decision' });
+    if (row?.body) return JSON.parse(row.body) as Recorded<DecisionEntry>;
+    if (row) throw pruned(index);
+    await this.timeOf(index);
+    return undefined;
+  }
+
   /** A record's exact bytes. */
   async textAt(index: number): Promise<string> {
-    const { body } = await this.rowAt(index);
-    if (body === null) throw new Refusal('pruned', `Record ${index} was pruned. Its body is in an archive.`);
-    return body;
+    const row = await this.rows.findOneBy({ index });
+    if (!row) throw missing(index);
+    if (row.body === null) throw pruned(index);
+    return row.body;
   }
 
   /** With `only`, any other record is as good as missing. */
-  async rowAt(index: number, only: FindOptionsWhere<StoredRecord> = {}): Promise<StoredRecord> {
-    const row = await this.rows.findOneBy({ ...only, index });
-    if (!row) throw new Refusal('not_found', `There is no record ${index}.`);
-    return row;
+  async timeOf(index: number, only: FindOptionsWhere<StoredRecord> = {}): Promise<number> {
+    const row = await this.rows.findOne({ select: { index: true, time: true }, where: { ...only, index } });
+    if (!row) throw missing(index);
+    return row.time;
   }
 
   /** How many records have committed. */
@@ -70,3 +80,8 @@ export class Records {
     return index;
   }
 }
+
+const missing = (index: number): Refusal => new Refusal('not_found', `There is no record ${index}.`);
+
+const pruned = (index: number): Refusal =>
+  new Refusal('pruned', `Record ${index} was pruned. Its body is in an archive.`);

@@ -1,141 +1,230 @@
-import type { DataSource } from 'typeorm';
-import { NotLoaded } from '../core/state/table.js';
+import { Library } from '../core/state/library.js';
+import { type Change, NotLoaded } from '../core/state/table.js';
 import type { Transaction } from '../core/state/transaction.js';
 import { SECOND } from '../core/time.js';
-import { refuseSkew } from '../platform/database/clock.js';
+import { unavailable } from '../platform/database/outage.js';
+import { log } from '../platform/log.js';
 import { metrics } from '../platform/metrics.js';
-import { CommitStatements, type CommitResult } from './commit-statement.js';
-import { Group, isSameHead, type Head } from './group.js';
+import { Group, type Head, isSameHead } from './group.js';
+import {
+  type LedgerConnection,
+  type LedgerStore,
+  type Premises,
+  type Validation,
+  ValueRefused,
+} from './ledger-store.js';
 import { Memory } from './memory.js';
-import { Session, type Confirmation } from './session.js';
 
 /** A command, with what came of its latest run. */
 export interface Job {
   command: (tx: Transaction) => unknown;
-  failed: boolean;
+  /** A job is `postponed` when the group was full before its turn. */
+  status: 'postponed' | 'returned' | 'threw';
   outcome: unknown;
 }
 
 /** After losing a race for the head, or presuming wrongly, a replica takes the careful way for this long. */
 const CAUTION = SECOND;
 
+/** Every call in a group waits for all of it, so a group takes no more commands once it has used either of these. */
+const GROUP_LIMITS = { milliseconds: 20, characters: 2 ** 20 };
+
+const REWOUND =
+  'The database has lost records that this server committed, so nothing is allowed. ' +
+  'Its operator must run `pat-authority restore --in-place`, and restart the server.';
+
+/** How a group's head is known to be the latest: the commit will test it, or a transaction sees or holds it. */
+type Mode = 'optimistic' | 'snapshot' | 'lock';
+
 /** Runs one group of commands and commits it. Their outcomes hold only if `write` resolves. */
 export class Writer {
-  private readonly memory = new Memory();
+  private readonly memory: Memory;
   /** The head that the state in memory belongs to. */
   private head: Head | undefined;
   /** The latest head that is known to have committed. To write below it would fork the ledger. */
   private committed: Head | undefined;
   private locksUntil = 0;
   private loadsMarksUntil = 0;
-  private readonly statements: CommitStatements;
+  /** The backlog's rows in the commit that is under way. */
+  private overdue: readonly Change[] = [];
+  /** Whether the latest group tried to write, whatever came of it. */
+  triedToCommit = false;
 
-  constructor(private readonly dataSource: DataSource) {
-    this.statements = new CommitStatements(dataSource);
+  constructor(
+    private readonly store: LedgerStore,
+    library: Library,
+    private readonly clock = (): number => Date.now(),
+  ) {
+    this.memory = new Memory(library);
   }
 
-  /** Whether the tables of totals are behind the records. A group of no commands brings them up to date. */
+  /** Whether the tables of totals are behind the records. `flush` brings them up to date. */
   get isBehind(): boolean {
     return !this.memory.backlog.isEmpty;
   }
 
-  async write(jobs: readonly Job[]): Promise<void> {
-    try {
-      await Session.borrow(this.dataSource, (session) => this.writeOn(session, jobs));
-    } catch (error) {
-      this.memory.forget();
-      this.head = undefined;
-      if (Session.stopsNaming(error)) return this.write(jobs);
-      throw error;
-    }
-    this.committed = this.head;
-    this.memory.trim();
+  /** With no jobs, it still commits, which shows that the database takes writes. */
+  write(jobs: readonly Job[]): Promise<void> {
+    return this.guarded(async (connection) => {
+      if (this.clock() >= this.locksUntil) {
+        if (this.head && (await this.attempt(connection, jobs, this.head, 'optimistic'))) return;
+        // Catching up can be long, so it is done with no lock. Commands that only read need none at all.
+        if (await this.attemptAtLatest(connection, jobs, 'snapshot')) return;
+      }
+      if (!(await this.attemptAtLatest(connection, jobs, 'lock')))
+        throw new Error('The head moved while it was locked.');
+    });
   }
 
-  private async writeOn(session: Session, jobs: readonly Job[]): Promise<void> {
-    if (this.head && Date.now() >= this.locksUntil) {
-      if (await this.attempt(session, jobs, this.head, false)) return;
+  /** If another replica has written since, it has taken these totals over, so nothing is left to do. */
+  flush(): Promise<void> {
+    return this.guarded(async (connection) => {
+      if (this.head && !(await this.attempt(connection, [], this.head, 'optimistic'))) this.memory.backlog.drop();
+    });
+  }
+
+  private async guarded(work: (connection: LedgerConnection) => Promise<void>): Promise<void> {
+    this.triedToCommit = false;
+    await this.store.withConnection(async (connection) => {
+      try {
+        await this.settingAsideRefusedTotals(connection, work);
+      } catch (error) {
+        // Only after a refusal is it known what the database holds.
+        if (!(error instanceof ValueRefused)) this.forget();
+        throw error;
+      }
+    });
+    this.committed = this.head;
+    this.memory.trim(this.clock());
+  }
+
+  private forget(): void {
+    this.memory.forget();
+    this.head = undefined;
+  }
+
+  /** A total from an earlier commit that the database refuses must not fail the commands that it travels with. */
+  private async settingAsideRefusedTotals(
+    connection: LedgerConnection,
+    work: (connection: LedgerConnection) => Promise<void>,
+  ): Promise<void> {
+    for (;;) {
+      try {
+        await work(connection);
+        return;
+      } catch (error) {
+        if (!(error instanceof ValueRefused)) throw error;
+        this.memory.state.undoTo(0);
+        if (!this.memory.refused.note(await connection.refusedAmong(this.overdue))) throw error;
+        log.error(`A counter or a balance is kept in refused_totals, as its table refuses it: ${error.message}`);
+      }
     }
-    await session.withHeadLocked(this.committed, async (head) => {
-      if (!this.head || !isSameHead(head, this.head)) await this.takeOver(session, head);
-      if (!(await this.attempt(session, jobs, head, true))) throw new Error('The head moved while it was locked.');
+  }
+
+  private attemptAtLatest(
+    connection: LedgerConnection,
+    jobs: readonly Job[],
+    mode: 'snapshot' | 'lock',
+  ): Promise<boolean> {
+    const { committed } = this;
+    return connection.withHead(mode, committed?.tree.size ?? 0, async (head, link) => {
+      if (committed && !follows(head, committed, link)) throw unavailable(REWOUND);
+      if (!this.head || !isSameHead(head, this.head)) {
+        if (this.head) metrics.takeovers.inc();
+        if (this.head && mode === 'lock') this.locksUntil = this.clock() + CAUTION;
+        await this.memory.moveTo(head, this.head, connection);
+        this.head = head;
+      }
+      return this.attempt(connection, jobs, head, mode);
     });
   }
 
   /**
-   * False if the head was not `base`, and then nothing is written and no outcome holds.
+   * False if nothing was written and no outcome holds: the head was not `base`, or a snapshot's commands had to write.
    * Nearly every signature and idempotency key is new. So commands presume that, and the commit confirms it.
    */
-  private async attempt(
-    session: Session,
-    jobs: readonly Job[],
-    base: Head,
-    locked: boolean,
-    presumes = Date.now() >= this.loadsMarksUntil,
-  ): Promise<boolean> {
+  private async attempt(connection: LedgerConnection, jobs: readonly Job[], base: Head, mode: Mode): Promise<boolean> {
     const { state } = this.memory;
-    const presumedAbsent = new Set<string>();
-    state.marks.presumedAbsent = presumes ? presumedAbsent : undefined;
-    const group = new Group(state, base, Date.now());
+    for (let presumes = this.clock() >= this.loadsMarksUntil; ; presumes = false) {
+      const presumedAbsent = new Set<string>();
+      state.marks.presumedAbsent = presumes ? presumedAbsent : undefined;
+      const group = await this.runCommands(connection, jobs, base);
+      const premises = { head: base, absentMarks: [...presumedAbsent] };
+      const writes = group.records.length > 0 || !jobs.length;
+
+      let validation: Validation;
+      if (!writes) {
+        // Answers that write nothing still wait for proof that what they read is current.
+        validation = mode === 'optimistic' || presumedAbsent.size ? await connection.validate(premises) : 'valid';
+      } else if (mode === 'snapshot') validation = 'head_moved';
+      // Another replica is likely to write next, and would have to read whatever totals are left behind.
+      else validation = await this.commit(connection, group, premises, mode === 'lock' || !jobs.length);
+
+      if (validation === 'valid') return true;
+      state.undoTo(0);
+      if (validation === 'head_moved') return false;
+      this.loadsMarksUntil = this.clock() + CAUTION;
+    }
+  }
+
+  /** A command that misses a row is undone, and runs again once all the group's misses are loaded. */
+  private async runCommands(connection: LedgerConnection, jobs: readonly Job[], base: Head): Promise<Group> {
+    const group = new Group(this.memory.state, base, this.clock());
+    for (const job of jobs) job.status = 'postponed';
+    let [spent, hasOutcome] = [0, false];
     for (let waiting = jobs; waiting.length;) {
       const misses: NotLoaded[] = [];
-      waiting = waiting.filter((job) => !runIn(group, job, misses));
-      if (misses.length) await session.load(state, misses);
+      const missed: Job[] = [];
+      const start = this.clock() - spent;
+      for (const job of waiting) {
+        if (hasOutcome && (spent > GROUP_LIMITS.milliseconds || group.characters > GROUP_LIMITS.characters)) break;
+        const miss = runIn(group, job);
+        if (miss) {
+          misses.push(miss, ...miss.others);
+          missed.push(job);
+        } else hasOutcome = true;
+        spent = this.clock() - start;
+      }
+      if (misses.length) await this.memory.load(misses, connection);
+      waiting = missed;
     }
-
-    const markIds = [...presumedAbsent];
-    const onlyReads = jobs.length > 0 && !group.records.length;
-    if (onlyReads && locked && !markIds.length) return true;
-    // Answers that write nothing still wait for proof that what they read is current.
-    const { holds, marked } = onlyReads
-      ? await session.confirm(base, markIds)
-      : await this.commit(session, group, markIds, locked || !jobs.length);
-    if (!marked) return holds;
-    this.loadsMarksUntil = Date.now() + CAUTION;
-    return this.attempt(session, jobs, base, locked, false);
+    return group;
   }
 
-  /** With `settles`, no totals are left behind, as they would be for another replica to read. */
-  private async commit(session: Session, group: Group, markIds: string[], settles: boolean): Promise<Confirmation> {
-    const { state, backlog, isFull } = this.memory;
-    const plan = backlog.plan(state.changes, group.base.tree.size, group.now, settles || isFull);
+  private async commit(
+    connection: LedgerConnection,
+    group: Group,
+    premises: Premises,
+    flushes: boolean,
+  ): Promise<Validation> {
+    const plan = this.memory.plan(group.base.tree.size, group.now, flushes);
     const sealed = group.seal(plan.behindFrom);
-    const { rows } = await session.prepared<CommitResult>(
-      this.statements.for(sealed, plan.writes, markIds, Date.now()),
-    );
-    const [result] = rows as [CommitResult];
-    refuseSkew(result.skew);
-    if (result.holds) {
+    this.overdue = plan.overdue;
+    this.triedToCommit = true;
+    const validation = await connection.commit(premises, sealed, plan.rows);
+    if (validation === 'valid') {
       this.head = sealed.head;
       plan.confirm();
-      state.changes.length = 0;
-    } else state.undoTo(0);
-    return result;
-  }
-
-  /** Moves to a head that this process did not write. */
-  private async takeOver(session: Session, head: Head): Promise<void> {
-    if (this.head) {
-      this.locksUntil = Date.now() + CAUTION;
-      metrics.takeovers.inc();
     }
-    await this.memory.moveTo(head, this.head, session);
-    this.head = head;
+    return validation;
   }
 }
 
-/** False if the job must run again once its miss is loaded. */
-function runIn(group: Group, job: Job, misses: NotLoaded[]): boolean {
+/** Gives what the job missed, if it must run again. */
+function runIn(group: Group, job: Job): NotLoaded | undefined {
   try {
     job.outcome = group.attempt(job.command);
-    job.failed = false;
+    job.status = 'returned';
   } catch (error) {
-    if (error instanceof NotLoaded) {
-      misses.push(error);
-      return false;
-    }
+    if (error instanceof NotLoaded) return error;
     job.outcome = error;
-    job.failed = true;
+    job.status = 'threw';
   }
-  return true;
+  return undefined;
+}
+
+/** `link` is the `prev` of the record after the earlier head. Where that is not known, size must do. */
+function follows(head: Head, earlier: Head, link: string | undefined): boolean {
+  if (head.tree.size <= earlier.tree.size) return isSameHead(head, earlier);
+  return link === undefined || earlier.link === undefined || link === earlier.link;
 }

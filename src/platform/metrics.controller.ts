@@ -9,7 +9,13 @@ collectDefaultMetrics({ eventLoopMonitoringPrecision: 50 });
 @Controller()
 export class MetricsController {
   @Get('metrics')
-  @Route({ access: AUDITORS, summary: 'Prometheus metrics', produces: [PLAIN_TEXT], outlastsDatabase: true })
+  @Route({
+    access: AUDITORS,
+    summary: 'Prometheus metrics',
+    produces: [PLAIN_TEXT],
+    outlastsDatabase: true,
+    lane: 'probe',
+  })
   @Header('content-type', register.contentType)
   scrape(): Promise<string> {
     return register.metrics();

@@ -2,9 +2,9 @@ import { Counter, Gauge, Histogram } from 'prom-client';
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5];
 
-let queue: readonly unknown[] = [];
+let queue = { size: 0 };
 
-export const watchQueue = (waiting: readonly unknown[]): void => void (queue = waiting);
+export const watchQueue = (waiting: { size: number }): void => void (queue = waiting);
 
 /** What this process has counted since it started. No label holds an agent, an intent or anything else unbounded. */
 export const metrics = {
@@ -37,12 +37,12 @@ export const metrics = {
     name: 'pat_ledger_queue_depth',
     help: 'Commands waiting for the next group.',
     collect() {
-      this.set(queue.length);
+      this.set(queue.size);
     },
   }),
   failedGroups: new Counter({
     name: 'pat_ledger_failures_total',
-    help: 'Groups that got 503 because the database was away or could not be written.',
+    help: 'Groups that failed because the database was away or could not be written.',
   }),
   takeovers: new Counter({
     name: 'pat_ledger_takeovers_total',

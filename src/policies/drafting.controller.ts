@@ -1,16 +1,16 @@
-import { Body, Controller, Param, Post, Req } from '@nestjs/common';
+import { Body, Controller, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
 import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
+import type { Sender } from '../platform/fairness/sender.js';
 import { AUDITORS, Route } from '../platform/http/route.js';
+import { From } from '../platform/http/sender.js';
 import { Valid } from '../platform/http/valid.pipe.js';
 import { Review, Trial, TrialBody } from './drafting.dto.js';
 import { PolicyParams, PolicyText } from './policies.dto.js';
 import { Policies } from './policies.service.js';
-import { bodyWithPolicy } from './policy-body.js';
 import { Trials } from './trials.service.js';
 
-const takesDraft = { access: AUDITORS, textBody: true, bodyLimit: MAX_POLICY_BYTES } as const;
+const takesDraft = { access: AUDITORS, textBody: true, bodyLimit: MAX_POLICY_BYTES, lane: 'bulk' } as const;
 
 @ApiTags('Policies')
 @Controller('v1')
@@ -28,8 +28,12 @@ export class DraftingController {
     body: PolicyText,
     returns: Review,
   })
-  review(@Param(Valid) { name }: PolicyParams, @Body() text: string | undefined): Promise<Review> {
-    return this.policies.review(name, text ?? '');
+  review(
+    @Param(Valid) { name }: PolicyParams,
+    @Body() text: string | undefined,
+    @From() sender: Sender,
+  ): Promise<Review> {
+    return this.policies.review(name, text ?? '', sender);
   }
 
   @Post('trials')
@@ -40,8 +44,7 @@ export class DraftingController {
     body: TrialBody,
     returns: Trial,
   })
-  trial(@Req() request: FastifyRequest): Promise<Trial> {
-    const { body, inBody } = bodyWithPolicy(request, TrialBody);
-    return this.trials.run(body, inBody);
+  trial(@Body() text: string | undefined, @From() sender: Sender): Promise<Trial> {
+    return this.trials.run(text ?? '', sender);
   }
 }

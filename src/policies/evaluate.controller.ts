@@ -1,23 +1,22 @@
-import { Controller, Post, Req } from '@nestjs/common';
+import { Body, Controller, Header, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import type { FastifyRequest } from 'fastify';
-import type { Finding } from '../core/odrl/model.js';
-import { compilePolicy, explain } from '../core/odrl/evaluate/evaluate.js';
 import { Explanation } from '../core/odrl/evaluate/schemas.js';
-import { MAX_POLICY_BYTES, readPolicy } from '../core/odrl/read/read-policy.js';
-import { Refusal } from '../core/refusal.js';
+import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
 import { ROLES } from '../core/state/rows.js';
-import { timestamp } from '../core/time.js';
-import { Route } from '../platform/http/route.js';
+import type { Sender } from '../platform/fairness/sender.js';
+import { JSON_TEXT, Route } from '../platform/http/route.js';
+import { From } from '../platform/http/sender.js';
 import { Evaluation, FindingView } from './policies.dto.js';
-import { bodyWithPolicy } from './policy-body.js';
+import { Policies } from './policies.service.js';
 
 const Explained = Type.Intersect([Explanation, Type.Object({ warnings: Type.Array(FindingView) })]);
 
 @ApiTags('Policies')
 @Controller('v1/evaluate')
 export class EvaluateController {
+  constructor(private readonly policies: Policies) {}
+
   @Post()
   @Route({
     access: ROLES,
@@ -27,13 +26,10 @@ export class EvaluateController {
     textBody: true,
     bodyLimit: MAX_POLICY_BYTES,
     returns: Explained,
+    lane: 'bulk',
   })
-  async evaluate(@Req() http: FastifyRequest): Promise<Explanation & { warnings: Finding[] }> {
-    const { body, inBody } = bodyWithPolicy(http, Evaluation);
-    const { policy, request, world } = body;
-    const reading = await readPolicy(JSON.stringify(policy), { lenient: true });
-    const warnings = reading.warnings.map(inBody);
-    if (!reading.policy) throw Refusal.listing('invalid_policy', reading.faults.map(inBody), { warnings });
-    return { ...explain(compilePolicy(reading.policy), request, { now: timestamp(Date.now()), ...world }), warnings };
+  @Header('content-type', JSON_TEXT)
+  evaluate(@Body() text: string | undefined, @From() sender: Sender): Promise<Buffer> {
+    return this.policies.evaluate(text ?? '', sender);
   }
 }

@@ -3,8 +3,10 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { MAX_POLICY_BYTES } from '../core/odrl/read/read-policy.js';
 import { By } from '../keys/access.js';
-import { IndexPageQuery, PageOf, PageQuery, type Page } from '../platform/http/paging.js';
+import type { Sender } from '../platform/fairness/sender.js';
+import { IndexPageQuery, type Page, PageOf, PageQuery } from '../platform/http/paging.js';
 import { ADMINS, AUDITORS, Route } from '../platform/http/route.js';
+import { From } from '../platform/http/sender.js';
 import { Valid } from '../platform/http/valid.pipe.js';
 import {
   ListedVersion,
@@ -35,6 +37,7 @@ export class PoliciesController {
     textBody: true,
     bodyLimit: MAX_POLICY_BYTES,
     returns: Published,
+    lane: 'bulk',
     creates: true,
   })
   async publish(
@@ -42,15 +45,21 @@ export class PoliciesController {
     @Query(Valid) query: PublishQuery,
     @Body() text: string | undefined,
     @By() by: string,
+    @From() sender: Sender,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Published> {
     const { dry_run, grace } = query;
-    const { published, isNew } = await this.policies.publish(name, text ?? '', {
-      dry_run,
-      grace,
-      public: query.public,
-      by,
-    });
+    const { published, isNew } = await this.policies.publish(
+      name,
+      text ?? '',
+      {
+        dry_run,
+        grace,
+        public: query.public,
+        by,
+      },
+      sender,
+    );
     if (isNew && !dry_run) reply.code(201);
     return published;
   }
@@ -62,9 +71,9 @@ export class PoliciesController {
   }
 
   @Get(':name')
-  @Route({ access: AUDITORS, summary: "A policy's current version", returns: PolicyDetail })
-  current(@Param(Valid) { name }: PolicyParams): Promise<PolicyDetail> {
-    return this.policies.current(name);
+  @Route({ access: AUDITORS, summary: "A policy's current version", returns: PolicyDetail, lane: 'bulk' })
+  current(@Param(Valid) { name }: PolicyParams, @From() sender: Sender): Promise<PolicyDetail> {
+    return this.policies.current(name, sender);
   }
 
   @Get(':name/versions')
@@ -74,9 +83,9 @@ export class PoliciesController {
   }
 
   @Get(':name/versions/:version')
-  @Route({ access: AUDITORS, summary: 'One version of a policy', returns: VersionDetail })
-  version(@Param(Valid) { name, version }: VersionParams): Promise<VersionDetail> {
-    return this.policies.version(name, version);
+  @Route({ access: AUDITORS, summary: 'One version of a policy', returns: VersionDetail, lane: 'bulk' })
+  version(@Param(Valid) { name, version }: VersionParams, @From() sender: Sender): Promise<VersionDetail> {
+    return this.policies.version(name, version, sender);
   }
 
   @Get(':name/versions/:version/agents')

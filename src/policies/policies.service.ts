@@ -1,18 +1,24 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
-import { policyIn, publish, requirePolicy, type PublishOptions } from '../core/authority/publish.js';
-import { describePolicy } from '../core/odrl/describe/describe.js';
+import { allTargets } from '../core/authority/catalog.js';
+import { publish, type PublishOptions, requirePolicy } from '../core/authority/publish.js';
 import type { Finding } from '../core/odrl/model.js';
-import { readPolicy, type Reading } from '../core/odrl/read/read-policy.js';
+import type { FindParent } from '../core/odrl/read/lineage.js';
 import { Refusal } from '../core/refusal.js';
 import { versionId } from '../core/state/keys.js';
-import { digestInUri, policyUri } from '../core/state/library.js';
+import { digestInUri, policyUri } from '../core/state/policy-uri.js';
 import type { PolicyRow, PolicyVersionRow } from '../core/state/rows.js';
 import type { State } from '../core/state/state.js';
 import { timestamp, timestampOrNull } from '../core/time.js';
 import { Ledger } from '../ledger/ledger.js';
+import { PolicyDocuments } from '../ledger/policy-documents.js';
+import { PolicyLoader } from '../ledger/policy-loader.js';
 import { Settings } from '../platform/config/settings.js';
-import { mapPage, pageBy, pageOf, type IndexPageQuery, type Page, type PageQuery } from '../platform/http/paging.js';
+import type { Sender } from '../platform/fairness/sender.js';
+import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery } from '../platform/http/paging.js';
+import { type TaskRunner, Workers } from '../platform/workers/workers.js';
+import { catalogAsJson } from './catalog-copy.js';
 import type { Review } from './drafting.dto.js';
 import type {
   ListedVersion,
@@ -23,7 +29,8 @@ import type {
   VersionDetail,
   VersionView,
 } from './policies.dto.js';
-import { PolicyDocument, PolicyVersion, StoredPolicy } from './policies.entities.js';
+import { PolicyVersion, StoredPolicy } from './policies.entities.js';
+import type * as tasks from './policy.tasks.js';
 
 const SIGNATORIES = `
   SELECT agent_id, agreed_at, record,
@@ -34,26 +41,32 @@ type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
 @Injectable()
 export class Policies {
+  private readonly inWorker: TaskRunner<typeof tasks>;
+  private readonly summaries = new LRUCache<string, string[]>({
+    maxSize: 4e6,
+    sizeCalculation: (summary) => summary.join().length + 100,
+  });
+
   constructor(
     private readonly ledger: Ledger,
+    private readonly loader: PolicyLoader,
+    private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
     private readonly settings: Settings,
-  ) {}
-
-  /** Reads a policy whose parents, if it has any, are published here. */
-  read(text: string): Promise<Reading> {
-    return readPolicy(text, { findParent: (iri) => this.findParent(iri) });
+    workers: Workers,
+  ) {
+    this.inWorker = workers.tasksIn(new URL('policy.tasks.js', import.meta.url), 'drafts');
   }
 
-  /** Reads a policy that is one member of a body, in which `place` puts each finding. */
-  async readWithin(policy: object, place: (finding: Finding) => Finding): Promise<Reading> {
-    const reading = await this.read(JSON.stringify(policy));
-    return { ...reading, faults: reading.faults.map(place), warnings: reading.warnings.map(place), place };
+  /** Gives the answer's JSON. */
+  async evaluate(body: string, sender: Sender): Promise<Buffer> {
+    const { buffer, byteOffset, length } = await this.inWorker(sender, 'evaluate', body);
+    return Buffer.from(buffer, byteOffset, length);
   }
 
-  async review(name: string, text: string): Promise<Review> {
+  async review(name: string, text: string, sender: Sender): Promise<Review> {
     try {
-      const { published, isNew } = await this.publish(name, text, { dry_run: true });
+      const { published, isNew } = await this.publish(name, text, { dry_run: true }, sender);
       const { warnings, summary, version, agents_to_sign_again } = published;
       return { faults: [], warnings, summary, version, changed: isNew, agents_to_sign_again };
     } catch (error) {
@@ -67,10 +80,21 @@ export class Policies {
     name: string,
     text: string,
     options: PublishOptions,
+    sender: Sender,
   ): Promise<{ published: Published; isNew: boolean }> {
-    const reading = await this.read(text);
-    const summary = describePolicy(policyIn(reading));
-    const { version, digest, isNew, warnings } = await this.ledger.run((tx) => publish(tx, name, reading, options));
+    const [catalog, targets] = await this.ledger.read(
+      ({ state }) => [catalogAsJson(state), allTargets(state)] as const,
+    );
+    const draft = { name, text, catalog, withModel: !options.dry_run };
+    const { checked, warnings, summary, packed } = await this.inWorker(sender, 'check', draft, {
+      findParent: this.findParent,
+    });
+    // Compiled before it is published, so that no agent waits for it. A dry run leaves nothing in memory.
+    if (packed) {
+      await this.loader.compile({ name, digest: checked.digest }, checked.outline, packed, targets);
+      this.summaries.set(checked.digest, summary);
+    }
+    const { version, digest, isNew } = await this.ledger.run((tx) => publish(tx, name, checked, options));
     const agents_to_sign_again = isNew
       ? ((await this.agentsByVersion(name)).get(versionId(name, version - 1)) ?? 0)
       : 0;
@@ -83,9 +107,9 @@ export class Policies {
     );
   }
 
-  async current(name: string): Promise<PolicyDetail> {
+  async current(name: string, sender: Sender): Promise<PolicyDetail> {
     const policy = await this.ledger.read(({ state }) => requirePolicy(state, name));
-    return { ...this.policyView(policy), ...(await this.version(name, policy.version)) };
+    return { ...this.policyView(policy), ...(await this.version(name, policy.version, sender)) };
   }
 
   async versions(name: string, query: IndexPageQuery): Promise<Page<ListedVersion>> {
@@ -103,26 +127,18 @@ export class Policies {
     return mapPage(page, (row) => ({ ...row, agreed_at: timestamp(row.agreed_at) }));
   }
 
-  async version(name: string, number: number): Promise<VersionDetail> {
-    const { row, terms } = await this.ledger.read(({ state }) => {
-      const found = requireVersion(state, name, number);
-      return { row: found, terms: state.library.termsOf(found) };
-    });
-    return { ...this.versionView(row), summary: describePolicy(terms.policy), text: await this.text(row.digest) };
-  }
-
-  async text(digest: string): Promise<string> {
-    const text = await this.findText(digest);
-    if (text === undefined) throw new Refusal('policy_not_found', 'No published policy has this digest.');
-    return text;
-  }
-
-  private async findText(digest: string): Promise<string | undefined> {
-    return (await this.dataSource.getRepository(PolicyDocument).findOneBy({ digest }))?.text;
+  async version(name: string, number: number, sender: Sender): Promise<VersionDetail> {
+    const row = await this.ledger.read(({ state }) => requireVersion(state, name, number));
+    const { digest } = row;
+    const summary =
+      this.summaries.get(digest) ??
+      (await this.inWorker(sender, 'describe', digest, { findDocument: this.documents.textOf }));
+    this.summaries.set(digest, summary);
+    return { ...this.versionView(row), summary, text: (await this.documents.require(digest)).bytes.toString() };
   }
 
   /** By a version's URI, or else by the `uid` of a policy's current version. */
-  private async findParent(iri: string): Promise<{ text: string; pinnedIri: string } | undefined> {
+  readonly findParent: FindParent = async (iri) => {
     let digest = digestInUri(iri);
     if (digest === undefined) {
       const holders = await this.dataSource.getRepository(StoredPolicy).findBy({ uid: iri });
@@ -136,9 +152,9 @@ export class Policies {
       }
       digest = holders[0]?.digest ?? '';
     }
-    const text = await this.findText(digest);
+    const text = await this.documents.textOf(digest);
     return text === undefined ? undefined : { text, pinnedIri: policyUri(this.settings.issuer, digest) };
-  }
+  };
 
   private async agentsByVersion(name: string): Promise<Map<string, number>> {
     const query = 'SELECT version_id, count(*) FROM standing_agreements WHERE policy = $1 GROUP BY version_id';

@@ -1,7 +1,9 @@
 import type { Static, TSchema } from '@sinclair/typebox';
-import type { FastifyRequest } from 'fastify';
+import { Ajv } from 'ajv';
+import addFormats from 'ajv-formats';
 import { parseJson } from '../core/json/parse.js';
 import type { Finding } from '../core/odrl/model.js';
+import { type Reading, type ReadOptions, readPolicy } from '../core/odrl/read/read-policy.js';
 import { Refusal } from '../core/refusal.js';
 import { schemaRefusal } from '../platform/http/body.js';
 
@@ -11,21 +13,30 @@ export interface BodyWithPolicy<Body> {
   inBody: (finding: Finding) => Finding;
 }
 
+// Ajv keeps each schema that it has compiled.
+const ajv = addFormats.default(new Ajv({ allowUnionTypes: true, strict: false }));
+
 /**
  * Reads a text body whose member `policy` is a policy. `JSON.parse` will not do: it keeps the last of two equal keys,
  * which can drop a prohibition.
  */
-export function bodyWithPolicy<Schema extends TSchema>(
-  request: FastifyRequest,
-  schema: Schema,
-): BodyWithPolicy<Static<Schema>> {
-  const parsed = parseJson((request.body as string | undefined) ?? '');
+export function bodyWithPolicy<Schema extends TSchema>(text: string, schema: Schema): BodyWithPolicy<Static<Schema>> {
+  const parsed = parseJson(text);
   if (parsed.faults.length) throw Refusal.listing('malformed', parsed.faults);
-  const validate = request.compileValidationSchema(schema);
+  const validate = ajv.compile<Static<Schema>>(schema);
   if (!validate(parsed.value)) throw schemaRefusal(validate.errors ?? []);
   const inBody = ({ pointer, message, hint }: Finding): Finding => {
     const place = `/policy${pointer}`;
     return { pointer: place, message, hint, ...parsed.locate(place) };
   };
   return { body: parsed.value, inBody };
+}
+
+/** Reads the policy in a body, and places each finding there. */
+export async function readWithin(
+  { body, inBody }: BodyWithPolicy<{ policy: object }>,
+  options: ReadOptions,
+): Promise<Reading> {
+  const reading = await readPolicy(JSON.stringify(body.policy), options);
+  return { ...reading, faults: reading.faults.map(inBody), warnings: reading.warnings.map(inBody), place: inBody };
 }

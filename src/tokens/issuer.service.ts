@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Enrolments } from '../agents/enrolments.service.js';
 import { requireAgent } from '../core/authority/agents.js';
-import { issueForAssertion, type Assertion, type ClientOrder } from '../core/authority/clients.js';
+import { type Assertion, type ClientOrder, issueForAssertion } from '../core/authority/clients.js';
 import type { PatClaims } from '../core/authority/grant-token.js';
-import { issueUnderAgreement, renewToken, type Order } from '../core/authority/reissue.js';
+import { issueUnderAgreement, type Order, renewToken } from '../core/authority/reissue.js';
 import { askedIntents } from '../core/authority/scope.js';
 import { offersTo, signUp } from '../core/authority/sign-up.js';
 import { currentKey } from '../core/authority/signing-keys.js';
@@ -12,14 +12,16 @@ import type { Arrival } from '../core/authority/trust.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import { Nonces } from '../core/signing/nonce.js';
-import { openSignature, type Offer } from '../core/signing/signed-policy.js';
+import type { Offer } from '../core/signing/signed-policy.js';
 import type { SigningKeyRow } from '../core/state/rows.js';
 import type { View } from '../core/state/transaction.js';
 import { Secrets } from '../keys/secrets.service.js';
-import { Ledger } from '../ledger/ledger.js';
+import { Ledger, STRANGERS } from '../ledger/ledger.js';
 import { Settings } from '../platform/config/settings.js';
+import type { Sender } from '../platform/fairness/sender.js';
 import { randomId } from '../platform/random-id.js';
 import { Pats } from './pats.service.js';
+import { SignedPolicies } from './signed-policies.service.js';
 import type { AdminTokenBody, IssuedToken, TokenRequest } from './tokens.dto.js';
 
 const withKey = <Claims>(view: View, claims: Claims): [Claims, SigningKeyRow] => [claims, currentKey(view, 'token')];
@@ -32,6 +34,7 @@ export class Issuer implements OnModuleInit {
   constructor(
     private readonly ledger: Ledger,
     private readonly pats: Pats,
+    private readonly signedPolicies: SignedPolicies,
     private readonly enrolments: Enrolments,
     private readonly secrets: Secrets,
     private readonly settings: Settings,
@@ -41,13 +44,14 @@ export class Issuer implements OnModuleInit {
     this.nonces = new Nonces(await this.secrets.readOrMake('nonce', () => randomBytes(32)), this.settings.issuer);
   }
 
-  async forSignedPolicy(request: TokenRequest, arrival?: Arrival): Promise<IssuedToken> {
+  async forSignedPolicy(request: TokenRequest, sender: Sender, arrival?: Arrival): Promise<IssuedToken> {
     const { agent_id: agentId } = request;
     const key = publicKeyAt(request.agent_public_key, '/agent_public_key');
     const intents = askedIntents(request.scope);
     const { policy: digest } = request;
-    const offers = (): Promise<Offer[]> => this.ledger.read((view) => offersTo(view, agentId, digest, this.nonces));
-    const signed = await openSignature(request.signed_policy.trim(), key, offers);
+    const offers = (): Promise<Omit<Offer, 'bytes'>[]> =>
+      this.ledger.run((view) => offersTo(view, agentId, digest, this.nonces), STRANGERS);
+    const signed = await this.signedPolicies.open(request.signed_policy.trim(), key, offers, sender);
     const application = {
       ...this.order(),
       agentId,
@@ -58,8 +62,11 @@ export class Issuer implements OnModuleInit {
       arrival,
       openEnrolment: this.settings.openEnrolment,
     };
-    const [claims, signingKey] = await this.ledger.run((tx) => withKey(tx, signUp(tx, application, this.nonces)));
-    if (!claims) throw await this.enrolments.request(agentId, key);
+    const [claims, signingKey] = await this.ledger.run(
+      (tx) => withKey(tx, signUp(tx, application, this.nonces)),
+      STRANGERS,
+    );
+    if (!claims) throw await this.enrolments.request(agentId, key, sender);
     return this.pats.sign(claims, signingKey);
   }
 
@@ -85,7 +92,10 @@ export class Issuer implements OnModuleInit {
     asked: Omit<ClientOrder, keyof Order>,
   ): Promise<{ token: string; claims: PatClaims }> {
     const order = { ...this.order(), ...asked };
-    const [claims, key] = await this.ledger.run((tx) => withKey(tx, issueForAssertion(tx, assertion, order)));
+    const [claims, key] = await this.ledger.run(
+      (tx) => withKey(tx, issueForAssertion(tx, assertion, order)),
+      assertion.agentId,
+    );
     return { token: (await this.pats.sign(claims, key))['uim-pat'], claims };
   }
 

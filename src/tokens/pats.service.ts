@@ -1,16 +1,17 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { compactVerify, errors, type CompactJWSHeaderParameters } from 'jose';
-import { LRUCache } from 'lru-cache';
 import type { KeyObject } from 'node:crypto';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { type CompactJWSHeaderParameters, compactVerify, errors } from 'jose';
+import { LRUCache } from 'lru-cache';
 import type { PatClaims } from '../core/authority/grant-token.js';
-import { expired, obstacleTo, refuseOn, type Obstacle } from '../core/authority/standing.js';
+import { expired, type Obstacle, obstacleTo, refuseOn } from '../core/authority/standing.js';
 import { Refusal } from '../core/refusal.js';
 import { publicKeyAt } from '../core/signing/key-cache.js';
 import type { SigningKeyRow, TokenRow } from '../core/state/rows.js';
 import type { Transaction, View } from '../core/state/transaction.js';
 import { MINUTE, SECOND, timestamp } from '../core/time.js';
 import { SigningKeys } from '../keys/signing-keys.service.js';
-import { Ledger } from '../ledger/ledger.js';
+import { Ledger, type Owner, STRANGERS } from '../ledger/ledger.js';
+import { batched } from '../platform/database/batches.js';
 import { Chores } from '../platform/database/chores.js';
 import type { IssuedToken } from './tokens.dto.js';
 
@@ -18,11 +19,13 @@ import type { IssuedToken } from './tokens.dto.js';
 export interface Genuine {
   text: string;
   jti: string;
+  agentId: string;
   kid: string | undefined;
   expiresAt: number;
 }
 
 const LONGEST = 8192;
+const ENTRY_BYTES = 300;
 /** A token is looked up by the end of its signature, which is quicker to hash than all of it. */
 const TAIL = -24;
 
@@ -32,19 +35,25 @@ const NOT_OURS: Obstacle = { code: 'token_invalid', message: 'This is not a toke
 @Injectable()
 export class Pats implements OnApplicationBootstrap {
   private readonly verified = new LRUCache<string, Genuine>({
-    max: 200_000,
     maxSize: 100e6,
-    sizeCalculation: ({ text }) => text.length,
+    sizeCalculation: ({ text }) => text.length + ENTRY_BYTES,
     ttl: MINUTE,
     updateAgeOnGet: true,
   });
   private readonly publicKeys = new Map<string, KeyObject>();
+  private readonly findKey: (kid: string) => Promise<SigningKeyRow | undefined>;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly signingKeys: SigningKeys,
     private readonly chores: Chores,
-  ) {}
+  ) {
+    // Anyone can name a key, so all who do so at one time share a command.
+    this.findKey = batched(
+      (kids) => ledger.run(({ state }) => kids.map((kid) => state.signingKeys.of().get(kid))),
+      Infinity,
+    );
+  }
 
   onApplicationBootstrap(): void {
     this.chores.every(MINUTE, 'forget idle tokens', () => Promise.resolve(this.verified.purgeStale()));
@@ -68,9 +77,11 @@ export class Pats implements OnApplicationBootstrap {
       const { payload, protectedHeader } = await compactVerify(text, (header) => this.publicKeyFor(header));
       // The same keys sign the assertions that go to backends.
       if (protectedHeader.typ !== 'JWT') return NOT_OURS;
-      const { jti, exp } = JSON.parse(Buffer.from(payload).toString()) as PatClaims;
-      const genuine = { text, jti, kid: protectedHeader.kid, expiresAt: exp * SECOND };
-      this.verified.set(text.slice(TAIL), genuine);
+      const { jti, sub, exp } = JSON.parse(Buffer.from(payload).toString()) as PatClaims;
+      // A slice would keep alive the whole header or body that the token was cut from.
+      const copy = Buffer.from(text).toString();
+      const genuine = { text: copy, jti, agentId: sub, kid: protectedHeader.kid, expiresAt: exp * SECOND };
+      this.verified.set(copy.slice(TAIL), genuine);
       return genuine;
     } catch (error) {
       if (error instanceof errors.JOSEError) return NOT_OURS;
@@ -88,15 +99,14 @@ export class Pats implements OnApplicationBootstrap {
       // The resource holds such a token too, and must not speak here for the agent.
       if (token.audience) throw new Refusal('token_invalid', `The token is only for "${token.audience}".`);
       return command(tx, token);
-    });
+    }, ownerOf(presented));
   }
 
   private async publicKeyFor({ kid, alg }: CompactJWSHeaderParameters): Promise<KeyObject> {
     const name = JSON.stringify([alg, kid]);
     let key = this.publicKeys.get(name);
     if (key) return key;
-    const row =
-      typeof kid === 'string' ? await this.ledger.read(({ state }) => state.signingKeys.of().get(kid)) : undefined;
+    const row = typeof kid === 'string' ? await this.findKey(kid) : undefined;
     if (row?.use !== 'token' || row.algorithm !== alg) throw new errors.JWKSNoMatchingKey();
     this.publicKeys.set(name, (key = publicKeyAt(row.jwk).object));
     return key;
@@ -110,3 +120,6 @@ export function tokenFor({ state, now }: View, presented: Genuine | Obstacle): T
   const token = state.tokens.get(presented.jti);
   return token && token.kid === presented.kid ? token : NOT_OURS;
 }
+
+/** Whose turn in the ledger's queue a command for this token takes. */
+export const ownerOf = (presented: Genuine | Obstacle): Owner => ('code' in presented ? STRANGERS : presented.agentId);

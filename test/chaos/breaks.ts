@@ -18,8 +18,8 @@ export const BREAKS: Record<string, Break> = {
     caughtBy: 'acknowledged',
     faults: ['crash'],
     file: 'src/ledger/writer.js',
-    find: /const markIds = /,
-    put: 'for (const job of jobs) if (!job.failed) job.resolve(job.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
+    find: /const premises = /,
+    put: 'for (const job of jobs) if (job.status === "returned") job.resolve(job.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
   },
   'skip-head-check': {
     caughtBy: 'limits',

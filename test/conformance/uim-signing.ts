@@ -14,11 +14,9 @@ import { uimData } from './uim-data.js';
 
 async function signsEqualDocument(request, served) {
   const signs = async (text) => {
-    const signable = new Signable(text);
-    const offers = async () => [{ signable, nonces: [] }];
-    return signable.equals(
-      (await openSignature(request.signed_policy, readPublicKey(request.agent_public_key), offers)).payload,
-    );
+    const offers = [{ digest: text, bytes: Buffer.from(text), nonces: [] }];
+    const signed = await openSignature(request.signed_policy, readPublicKey(request.agent_public_key), offers);
+    return signed.contentDigest === new Signable(text).contentDigest();
   };
   assert.equal(await signs(served), true);
   assert.equal(await signs(served.replace('execute', 'distribute')).catch(() => false), false);

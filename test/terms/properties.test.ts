@@ -5,6 +5,7 @@ import { dutiesOnAgreement } from '../../src/core/terms/duties.js';
 import { endOf, grantFor } from '../../src/core/terms/grant.js';
 import { judge } from '../../src/core/terms/judge.js';
 import { compileTerms } from '../../src/core/terms/terms.js';
+import { finish } from '../../src/core/steps.js';
 import { limitsOf } from '../../src/core/terms/usage.js';
 import { DAY } from '../../src/core/time.js';
 import { ALL, Customer, documentOf, is, ORDER, party, pay, SEARCH } from './customer.js';
@@ -83,7 +84,7 @@ test('whatever is published judges without throwing; a denial spends nothing, an
       );
       const ruling = customer.call(call);
       seen.add(ruling.denial ?? 'allowed');
-      for (const { remaining } of limitsOf(terms, customer.standing, [SEARCH, ORDER]))
+      for (const { remaining } of finish(limitsOf(terms, customer.standing, [SEARCH, ORDER])))
         expect(remaining).toBeGreaterThanOrEqual(0);
       if (ruling.denial) {
         expect(ruling).toMatchObject({

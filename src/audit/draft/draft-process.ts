@@ -2,7 +2,7 @@
 import { constants, setPriority } from 'node:os';
 import { DraftReplay, type DraftResult } from '../../core/audit/draft-replay.js';
 import { OutcomeIndex } from '../../core/audit/outcome-index.js';
-import { policyIn } from '../../core/authority/publish.js';
+import { policyIn } from '../../core/authority/check-policy.js';
 import { readPolicy } from '../../core/odrl/read/read-policy.js';
 import { chargesIn } from '../../core/state/movements.js';
 import type { DecisionEntry, Recorded } from '../../core/state/records.js';

@@ -4,16 +4,21 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import type { DraftResult } from '../../core/audit/draft-replay.js';
-import { publish, requirePolicy } from '../../core/authority/publish.js';
-import type { Finding } from '../../core/odrl/model.js';
+import { requirePolicy } from '../../core/authority/publish.js';
 import { Refusal } from '../../core/refusal.js';
-import { digestInUri } from '../../core/state/library.js';
+import { digestInUri } from '../../core/state/policy-uri.js';
 import { DAY, timestamp } from '../../core/time.js';
 import { Ledger } from '../../ledger/ledger.js';
+import { PolicyDocuments } from '../../ledger/policy-documents.js';
 import { Records, type Span } from '../../ledger/records.service.js';
+import type { Sender } from '../../platform/fairness/sender.js';
+import { checked } from '../../platform/http/valid.pipe.js';
+import { type TaskRunner, Workers } from '../../platform/workers/workers.js';
+import { catalogAsJson } from '../../policies/catalog-copy.js';
 import { Policies } from '../../policies/policies.service.js';
-import type { Period } from '../audit.dto.js';
+import { Period } from '../audit.dto.js';
 import { recordLines } from '../record-lines.js';
+import type * as tasks from './draft.tasks.js';
 import type { ToDraft } from './messages.js';
 
 export type DraftAnswer = DraftResult & { from: string; to: string };
@@ -26,38 +31,45 @@ const REST = 19;
 @Injectable()
 export class Drafts {
   private running = 0;
+  private readonly inWorker: TaskRunner<typeof tasks>;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly records: Records,
     private readonly policies: Policies,
+    private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
-  ) {}
+    workers: Workers,
+  ) {
+    this.inWorker = workers.tasksIn(new URL('draft.tasks.js', import.meta.url), 'drafts');
+  }
 
-  async replay(
-    name: string,
-    draft: object,
-    period: Period,
-    place: (finding: Finding) => Finding,
-  ): Promise<DraftAnswer> {
-    const reading = await this.policies.readWithin(draft, place);
-    await this.ledger.run((tx) => {
-      requirePolicy(tx.state, name);
-      publish(tx, name, reading, { dry_run: true });
+  /** `body` is the request's. */
+  async replay(name: string, body: string, sender: Sender): Promise<DraftAnswer> {
+    const catalog = await this.ledger.read(({ state }) => {
+      requirePolicy(state, name);
+      return catalogAsJson(state);
     });
+    const { findParent } = this.policies;
+    const {
+      text,
+      parents: uris,
+      ...period
+    } = await this.inWorker(sender, 'readDraft', { name, body, catalog }, { findParent });
     const parents: Record<string, string> = {};
-    for (const uri of reading.parents) parents[uri] = await this.policies.text(digestInUri(uri) ?? '');
-
-    const { from, to, span } = await this.spanOf(period);
+    for (const uri of uris) parents[uri] = (await this.documents.textOf(digestInUri(uri) ?? '')) ?? '';
+    const { from, to, span } = await this.spanOf(checked(Period, period));
     if (this.running >= MOST_AT_ONCE) {
-      throw new Refusal('unavailable', 'Other drafts are being replayed. Try again when one is done.', {
-        retry_after: 5,
-      });
+      throw new Refusal(
+        'unavailable',
+        `${MOST_AT_ONCE} drafts are being replayed, which is the limit. Try again when one is done.`,
+        {
+          retry_after: 5,
+        },
+      );
     }
     this.running++;
-    const result = await this.inProcess({ step: 'begin', name, text: reading.text, parents, ...span }).finally(
-      () => this.running--,
-    );
+    const result = await this.inProcess({ step: 'begin', name, text, parents, ...span }).finally(() => this.running--);
     return { from: timestamp(from), to: timestamp(to), ...result };
   }
 
@@ -66,7 +78,7 @@ export class Drafts {
     const span = await this.records.spanOf({ from, to });
     const prunedBefore = await this.records.prunedBefore();
     if (span.start >= prunedBefore) return { from, to, span };
-    const { time } = await this.records.rowAt(prunedBefore);
+    const time = await this.records.timeOf(prunedBefore);
     if (period.from !== undefined || span.end < prunedBefore) {
       throw Refusal.at(
         '/from',

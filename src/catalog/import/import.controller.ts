@@ -3,7 +3,9 @@ import { ApiTags } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
 import { LARGEST_DOCUMENT, MOST_INTENTS } from '../../core/import/draft.js';
 import { By } from '../../keys/access.js';
+import type { Sender } from '../../platform/fairness/sender.js';
 import { ADMINS, Route } from '../../platform/http/route.js';
+import { From } from '../../platform/http/sender.js';
 import { Valid } from '../../platform/http/valid.pipe.js';
 import { ImportAnswer, ImportQuery } from './import.dto.js';
 import { Importer, type ImportReport } from './importer.service.js';
@@ -24,8 +26,14 @@ export class ImportController {
     textBody: true,
     bodyLimit: LARGEST_DOCUMENT,
     returns: ImportAnswer,
+    lane: 'bulk',
   })
-  import(@Body() text: string | undefined, @Query(Valid) query: ImportQuery, @By() by: string): Promise<ImportReport> {
-    return this.importer.import(text ?? '', query, by);
+  import(
+    @Body() text: string | undefined,
+    @Query(Valid) query: ImportQuery,
+    @By() by: string,
+    @From() sender: Sender,
+  ): Promise<ImportReport> {
+    return this.importer.import(text ?? '', query, by, sender);
   }
 }

@@ -1,18 +1,15 @@
-import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
-import { keepingProhibitions, refuseUnknownAction } from '../../core/authority/intents.js';
-import { convert } from '../../core/import/convert.js';
-import type { Conversion, Draft, Skipped } from '../../core/import/draft.js';
-import { saveImported, type Candidate, type Saved } from '../../core/import/save.js';
+import { keepingProhibitions } from '../../core/authority/intents.js';
+import type { Conversion } from '../../core/import/draft.js';
+import { type Saved, saveImported } from '../../core/import/save.js';
 import { Refusal } from '../../core/refusal.js';
 import { Ledger } from '../../ledger/ledger.js';
-import { BODY_LIMIT } from '../../platform/http/adapter.js';
-import { refuseUnstorable } from '../../platform/http/body.js';
-import { checked } from '../../platform/http/valid.pipe.js';
-import { refuseUncallable, versionsStillSigned } from '../intent-checks.js';
-import { IntentBody } from '../intent.dto.js';
+import type { Sender } from '../../platform/fairness/sender.js';
+import { type TaskRunner, Workers } from '../../platform/workers/workers.js';
+import { versionsStillSigned } from '../intent-checks.js';
 import type { ImportQuery } from './import.dto.js';
+import type * as tasks from './import.tasks.js';
 
 export interface ImportReport extends Saved, Pick<Conversion, 'format' | 'warnings'> {
   dry_run: boolean;
@@ -27,23 +24,24 @@ class Rehearsed extends Error {
 
 @Injectable()
 export class Importer {
+  private readonly inWorker: TaskRunner<typeof tasks>;
+
   constructor(
     private readonly ledger: Ledger,
     private readonly dataSource: DataSource,
-  ) {}
+    workers: Workers,
+  ) {
+    this.inWorker = workers.tasksIn(new URL('import.tasks.js', import.meta.url), 'drafts');
+  }
 
-  async import(text: string, { dry_run = false, ...options }: ImportQuery, by: string): Promise<ImportReport> {
+  async import(
+    text: string,
+    { dry_run = false, ...options }: ImportQuery,
+    by: string,
+    sender: Sender,
+  ): Promise<ImportReport> {
     if (options.server && !URL.canParse(options.server)) throw Refusal.at('/server', '`server` is not a URL.');
-    const { format, drafts, skipped, warnings } = convert(text, options);
-    const candidates = await sift(drafts, skipped);
-    if (!candidates.length) {
-      const reasons = new Set(skipped.map(({ reason }) => reason));
-      const errors = ['Nothing in the document can be imported.', ...reasons].map((message) => ({
-        pointer: '',
-        message,
-      }));
-      throw Refusal.listing('invalid_request', errors, { skipped });
-    }
+    const { format, candidates, skipped, warnings } = await this.inWorker(sender, 'read', { text, options });
     const stillSigned = await versionsStillSigned(this.dataSource);
     const saved = await this.ledger
       .run((tx) => {
@@ -57,35 +55,4 @@ export class Importer {
       });
     return { format, dry_run, ...saved, skipped: [...skipped, ...saved.skipped], warnings };
   }
-}
-
-/** Gives the drafts that `PUT /v1/intents/{uid}` would take, and adds the others to `skipped`. */
-async function sift(drafts: readonly Draft[], skipped: Skipped[]): Promise<Candidate[]> {
-  const candidates = new Map<string, Candidate>();
-  for (const { source, body, warnings } of drafts) {
-    // A large document gives way to live calls.
-    await setImmediate();
-    try {
-      const intent = intentIn(body);
-      const rival = candidates.get(intent.intent_uid);
-      if (rival) throw Refusal.at('/intent_uid', `${rival.source} has the same UID, "${intent.intent_uid}".`);
-      candidates.set(intent.intent_uid, { source, intent, warnings });
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      skipped.push({ source, reason: error.message });
-    }
-  }
-  return [...candidates.values()];
-}
-
-function intentIn(body: Draft['body']): Candidate['intent'] {
-  refuseUnstorable(body);
-  if (JSON.stringify(body).length > BODY_LIMIT)
-    throw Refusal.at('', `As an intent it is over ${BODY_LIMIT / 1024} KiB.`);
-  const given = checked(IntentBody, body);
-  const { intent_uid, input_parameters = [], output_parameters = [], ...rest } = given;
-  if (!intent_uid) throw Refusal.at('/intent_uid', '`intent_uid` is required.');
-  refuseUnknownAction(given.action);
-  refuseUncallable(given);
-  return { intent_uid, ...rest, input_parameters, output_parameters };
 }

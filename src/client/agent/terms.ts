@@ -2,7 +2,7 @@ import { digestOf } from '../../core/digest.js';
 import { describePolicy } from '../../core/odrl/describe/describe.js';
 import type { Duty, Policy } from '../../core/odrl/model.js';
 import { readPolicy } from '../../core/odrl/read/read-policy.js';
-import { digestInUri, policyUri } from '../../core/state/library.js';
+import { digestInUri, policyUri } from '../../core/state/policy-uri.js';
 import { AgentError } from './error.js';
 import { askForText } from './http.js';
 

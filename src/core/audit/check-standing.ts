@@ -3,9 +3,8 @@ import { keyObstacle } from '../authority/agents.js';
 import { allTargets } from '../authority/catalog.js';
 import { CHAIN_LIFETIME } from '../authority/grant-token.js';
 import { refuseWhileHeld } from '../authority/recovery.js';
-import { openAgreements, agreementForRenewal } from '../authority/reissue.js';
+import { agreementForRenewal, openAgreements } from '../authority/reissue.js';
 import { FULL_SCOPE, scopeFor } from '../authority/scope.js';
-import { signatureDigest } from '../authority/sign-up.js';
 import { obstacleTo, openVersions, refuseOn, standingOf, suspensionOf } from '../authority/standing.js';
 import { digestOf } from '../digest.js';
 import { checkClaims } from '../signing/claims.js';
@@ -13,9 +12,9 @@ import { publicKeyAt } from '../signing/key-cache.js';
 import { reopenSignature } from '../signing/signed-policy.js';
 import { markIds, versionId } from '../state/keys.js';
 import {
-  orAbsent,
   type AgentEntry,
   type AgreementEntry,
+  orAbsent,
   type PolicyEntry,
   type SpentSignature,
   type TokenEntry,
@@ -52,9 +51,9 @@ export function checkAgreement(view: View, record: AgreementEntry): string {
   demand(version?.digest === record.digest, 'It is not to a version that this agent could sign.');
 
   const key = publicKeyAt(registered.jwk);
-  const { input, payload } = reopenSignature(record.signature, key);
+  const { claims: payload, contentDigest, signatureDigest } = reopenSignature(record.signature, key);
   demand(
-    state.library.signableOf(version.digest).equals(payload),
+    state.library.outlineOf(version.digest).contentDigest === contentDigest,
     'The document that the agent signed is not that policy.',
   );
   // Only the server can check a nonce, and any of its URLs may have been the audience.
@@ -62,7 +61,7 @@ export function checkAgreement(view: View, record: AgreementEntry): string {
     state.service.issuers.find((url) => [payload.aud].flat().some((aud) => aud === url || aud === `${url}/`)) ?? '';
   const { purpose } = checkClaims(payload, { agentId: agent.id, issuer, now, freshNonce: 'nonce' in payload });
   demandSame('purpose', record.purpose, purpose);
-  return signatureDigest(key, input);
+  return signatureDigest;
 }
 
 export function checkToken(view: View, record: TokenEntry): void {

@@ -1,8 +1,9 @@
 import { TOKEN_RETENTION } from '../authority/grant-token.js';
 import { applyRecord } from '../state/apply.js';
+import { PolicyNotLoaded } from '../state/library.js';
 import type { Recorded } from '../state/records.js';
 import { State } from '../state/state.js';
-import { NotLoaded } from '../state/table.js';
+import { loadPolicy } from '../state/stored-policy.js';
 import type { View } from '../state/transaction.js';
 import { DAY } from '../time.js';
 import { demand } from './fault.js';
@@ -41,8 +42,8 @@ export class Rebuilder implements View {
       try {
         for (; next < items.length; next++) step(items[next] as Item);
       } catch (error) {
-        if (!(error instanceof NotLoaded)) throw error;
-        await library.load(error.shelf, (digest) => Promise.resolve(documents.get(digest)?.text));
+        if (!(error instanceof PolicyNotLoaded)) throw error;
+        await loadPolicy(library, error, (digest) => Promise.resolve(documents.get(digest)?.text));
       }
     }
   }

@@ -1,13 +1,13 @@
 import { isHeld } from '../authority/recovery.js';
 import { subjectOf } from '../authority/revoke.js';
+import { PolicyNotLoaded } from '../state/library.js';
 import { branchingsOf, firstOriginOf } from '../state/origin.js';
 import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded, type RestoreEntry } from '../state/records.js';
-import { NotLoaded } from '../state/table.js';
 import { checkAgent, checkAgreement, checkPolicy, checkToken, checkUnspent } from './check-standing.js';
 import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
 import { AuditFault, demand, demandSame } from './fault.js';
 import { Rebuilder } from './rebuilder.js';
-import { shareOfRecord, shareOfText, type Share } from './shares.js';
+import { type Share, shareOfRecord, shareOfText } from './shares.js';
 
 /** Checks that each record follows from those before it, and then applies it. */
 export class Replay extends Rebuilder {
@@ -60,7 +60,7 @@ export class Replay extends Rebuilder {
       this.check(record);
       this.apply(record);
     } catch (error) {
-      if (error instanceof NotLoaded || error instanceof AuditFault) throw error;
+      if (error instanceof PolicyNotLoaded || error instanceof AuditFault) throw error;
       // A record of the wrong shape fails in whatever code reads it, and that is a finding too.
       throw new AuditFault('decided_wrongly', this.position, (error as Error).message);
     }

@@ -1,7 +1,9 @@
 /** Intents as policies see them. The same objects come back until the catalog changes, so the terms can cache by them. */
 import type { Target } from '../decision/call.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import type { Intent, ServiceRow } from '../state/rows.js';
 import type { State } from '../state/state.js';
+import { namesOf } from '../terms/check.js';
 
 const targets = new WeakMap<Intent, { issuers: readonly string[]; target: Target }>();
 
@@ -43,7 +45,12 @@ export function fromCatalog<Derived>(
   };
 }
 
-/** Every intent, in the order of their UIDs. */
-export const allTargets = fromCatalog((intents, { issuers }): readonly Target[] =>
-  intents.sort((a, b) => (a.intent_uid < b.intent_uid ? -1 : 1)).map((intent) => targetOf(intent, issuers)),
-);
+/** In the order of their UIDs. */
+export const targetsOf = (intents: Intent[], issuers: readonly string[]): Target[] =>
+  intents.sort((a, b) => (a.intent_uid < b.intent_uid ? -1 : 1)).map((intent) => targetOf(intent, issuers));
+
+export const allTargets = fromCatalog((intents, { issuers }): readonly Target[] => targetsOf(intents, issuers));
+
+export const allNames = (state: State): ReadonlySet<string> => kept(names, allTargets(state), namesOf);
+
+const names = new WeakMap<readonly Target[], ReadonlySet<string>>();

@@ -1,7 +1,7 @@
 /** The one way in which a token comes to be, whether by signature, by renewal or from an administrator. */
 import type { Target } from '../decision/call.js';
 import { Refusal } from '../refusal.js';
-import { policyUri } from '../state/library.js';
+import { policyUri } from '../state/policy-uri.js';
 import { orAbsent, type TokenEntry } from '../state/records.js';
 import type { AgreementRow } from '../state/rows.js';
 import type { Transaction, View } from '../state/transaction.js';

@@ -5,7 +5,7 @@ import type { Intent, PolicyVersionRow } from '../state/rows.js';
 import type { State } from '../state/state.js';
 import type { Transaction } from '../state/transaction.js';
 import { unmatchedProhibitions } from '../terms/check.js';
-import { allTargets, targetOf } from './catalog.js';
+import { allNames, targetOf } from './catalog.js';
 import { openVersions } from './standing.js';
 
 export function requireIntent(state: State, uid: string): Intent {
@@ -64,7 +64,7 @@ function versionsInForce(tx: Transaction, stillSigned: string[]): PolicyVersionR
 
 function unmatchedIn(state: State, versions: PolicyVersionRow[]): string[] {
   return versions.flatMap((version) =>
-    unmatchedProhibitions(state.library.termsOf(version), allTargets(state)).map(
+    unmatchedProhibitions(state.library.outlineOf(version.digest).prohibited, allNames(state)).map(
       ({ pointer }) =>
         `The prohibition at ${pointer} in version ${version.version} of the policy "${version.name}" would match no intent. ` +
         'Publish a version without it, and let or make the old tokens end, first.',

@@ -31,13 +31,14 @@ export function recordPayment(
 
 export type Report = Pick<OutcomeEntry, 'outcome' | 'metered_ms' | 'by'>;
 
+export const notAllowedCall = (index: number): Refusal =>
+  Refusal.at('/record', `Record ${index} is not an allowed call, so it has no outcome.`, 'conflict');
+
 /** Records, once, how an allowed call went. */
 export function recordOutcome(tx: Transaction, call: Recorded, report: Report): Once & { credits: Money[] } {
   const { state, now } = tx;
   const { outcome, metered_ms, by } = report;
-  if (call.kind !== 'decision' || !call.allowed) {
-    throw Refusal.at('/record', `Record ${call.index} is not an allowed call, so it has no outcome.`, 'conflict');
-  }
+  if (call.kind !== 'decision' || !call.allowed) throw notAllowedCall(call.index);
   const effects = outcomeEffects(state, call, report);
   const credits = effects.credits ?? [];
 

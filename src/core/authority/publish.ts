@@ -1,16 +1,14 @@
 import { DateTime, Duration } from 'luxon';
-import { digestOf } from '../digest.js';
-import type { Finding, Policy } from '../odrl/model.js';
-import type { Reading } from '../odrl/read/read-policy.js';
 import { Refusal } from '../refusal.js';
 import { versionId } from '../state/keys.js';
+import type { Outline } from '../state/library.js';
 import type { PolicyRow } from '../state/rows.js';
 import type { State } from '../state/state.js';
 import type { Transaction } from '../state/transaction.js';
-import { checkTerms } from '../terms/check.js';
+import { unmatchedProhibitions } from '../terms/check.js';
 import { timestampOrNull } from '../time.js';
 import { DEFAULT_POLICY } from './agents.js';
-import { allTargets } from './catalog.js';
+import { allNames } from './catalog.js';
 
 export interface PublishOptions {
   public?: boolean;
@@ -21,11 +19,17 @@ export interface PublishOptions {
 }
 
 export interface Publication {
-  policy: Policy;
   version: number;
   digest: string;
   isNew: boolean;
-  warnings: Finding[];
+}
+
+/** A policy that may be published, and all that publishing needs of it. */
+export interface CheckedPolicy {
+  text: string;
+  digest: string;
+  uid: string | null;
+  outline: Outline;
 }
 
 export function requirePolicy(state: State, name: string): PolicyRow {
@@ -34,28 +38,17 @@ export function requirePolicy(state: State, name: string): PolicyRow {
   return policy;
 }
 
-export function policyIn({ policy, faults, warnings }: Reading): Policy {
-  if (!policy) throw Refusal.listing('invalid_policy', faults, { warnings });
-  return policy;
-}
-
-/** Checks a policy against the intents and, unless it is the current version already, makes it the next. */
-export function publish(tx: Transaction, name: string, reading: Reading, options: PublishOptions): Publication {
+/** Unless a policy is the current version already, makes it the next. */
+export function publish(tx: Transaction, name: string, checked: CheckedPolicy, options: PublishOptions): Publication {
   const { state } = tx;
-  const { text } = reading;
-  const policy = policyIn(reading);
-  const drafted = digestOf(text);
-  state.library.add(drafted, text, policy);
+  const { text, uid, outline } = checked;
+  // An intent may have gone since the policy was checked.
+  const faults = unmatchedProhibitions(outline.prohibited, allNames(state));
+  if (faults.length) throw Refusal.listing('invalid_policy', faults, { warnings: [] });
 
   const current = state.policies.of().get(name);
-  const unchanged = current && state.library.signableOf(current.digest).sameAs(state.library.signableOf(drafted));
-  const { version, digest } = unchanged ? current : { version: (current?.version ?? 0) + 1, digest: drafted };
-
-  const findings = checkTerms(state.library.termsOf({ name, digest: drafted }), allTargets(state));
-  const place = (finding: Finding): Finding => reading.place(finding);
-  const warnings = [...reading.warnings, ...findings.warnings.map(place)];
-  if (findings.faults.length) throw Refusal.listing('invalid_policy', findings.faults.map(place), { warnings });
-
+  const unchanged = current && state.library.outlineOf(current.digest).contentDigest === outline.contentDigest;
+  const { version, digest } = unchanged ? current : { version: (current?.version ?? 0) + 1, digest: checked.digest };
   const isPublic = name === DEFAULT_POLICY || (options.public ?? current?.public ?? false);
   let graceUntil = unchanged ? current.grace_until : null;
   if (options.grace !== undefined && version > 1) {
@@ -70,11 +63,11 @@ export function publish(tx: Transaction, name: string, reading: Reading, options
       policy: name,
       version,
       digest,
-      uid: policy.uid ?? null,
+      uid,
       public: isPublic,
       grace_until: timestampOrNull(graceUntil),
       text: unchanged ? undefined : text,
     });
   }
-  return { policy, version, digest, isNew: !unchanged, warnings };
+  return { version, digest, isNew: !unchanged };
 }

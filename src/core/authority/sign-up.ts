@@ -1,5 +1,4 @@
 /** An agent's signed policy, in exchange for a token. */
-import { digestOf } from '../digest.js';
 import { Refusal } from '../refusal.js';
 import { checkClaims } from '../signing/claims.js';
 import { FRESHNESS, type Nonces } from '../signing/nonce.js';
@@ -12,7 +11,7 @@ import { keyObstacle, NEW_AGENT, saveAgent } from './agents.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { doubtAbout, nonceSubject, refuseWhileHeld, wasRestored } from './recovery.js';
 import { openVersions, refuseOn, standingAgreement, suspensionOf } from './standing.js';
-import { trustInSignature, type Arrival } from './trust.js';
+import { type Arrival, trustInSignature } from './trust.js';
 
 export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
   agentId: string;
@@ -30,14 +29,19 @@ const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.age
  * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to sign
  * again rather than that its signature is bad. `digest` narrows them to one.
  */
-export function offersTo(view: View, agentId: string, digest: string | undefined, nonces: Nonces): Offer[] {
+export function offersTo(
+  view: View,
+  agentId: string,
+  digest: string | undefined,
+  nonces: Nonces,
+): Omit<Offer, 'bytes'>[] {
   const { state, now } = view;
   const open = openVersions(view, policyNamesOf(view, agentId));
   const replaced = open.flatMap(({ name, version }) => state.versions.get(versionId(name, version - 1)) ?? []);
   const versions = [...new Set([...open, ...replaced])].filter((version) => !digest || version.digest === digest);
   if (!versions.length) throw notOpen();
   return versions.map((version) => ({
-    signable: state.library.signableOf(version.digest),
+    digest: version.digest,
     // Two minutes more than are fresh, so that a late signer is told it is late.
     nonces: nonces.recent(nonceSubject(state, version.digest), now, FRESHNESS / MINUTE + 2),
   }));
@@ -60,17 +64,17 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   const version = openVersions(tx, policyNamesOf(tx, agentId)).find(
     (open) =>
       (application.digest ?? open.digest) === open.digest &&
-      state.library.signableOf(open.digest).equals(signed.payload),
+      state.library.outlineOf(open.digest).contentDigest === signed.contentDigest,
   );
   if (!version) throw notOpen();
   const { digest } = version;
 
-  const freshNonce = nonces.isFresh(signed.payload.nonce, nonceSubject(state, digest), now);
-  const { purpose, freshUntil } = checkClaims(signed.payload, { agentId, issuer, now, freshNonce });
-  if (!freshNonce) refuseIfFromBeforeRestore(tx, signed.payload);
-  const signature = { digest: signatureDigest(key, signed.input), fresh_until: timestamp(freshUntil) };
+  const freshNonce = nonces.isFresh(signed.claims.nonce, nonceSubject(state, digest), now);
+  const { purpose, freshUntil } = checkClaims(signed.claims, { agentId, issuer, now, freshNonce });
+  if (!freshNonce) refuseIfFromBeforeRestore(tx, signed.claims);
+  const signature = { digest: signed.signatureDigest, fresh_until: timestamp(freshUntil) };
   if (state.markOf(markIds.signature(signature.digest), now)) {
-    throw alreadyUsed(signed.payload.nonce === nonces.ofMinute(nonceSubject(state, digest), now), now);
+    throw alreadyUsed(signed.claims.nonce === nonces.ofMinute(nonceSubject(state, digest), now), now);
   }
 
   // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
@@ -79,7 +83,7 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
     if (!application.openEnrolment) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
-  const trust = trustInSignature(state.agents.require(agentId), digestOf(signed.input), application.arrival);
+  const trust = trustInSignature(state.agents.require(agentId), signed.inputDigest, application.arrival);
   if (!standingAgreement(state, agentId, version)) {
     tx.append({
       kind: 'agreement',
@@ -106,9 +110,6 @@ function refuseIfFromBeforeRestore(view: View, signed: Record<string, unknown>):
   const doubt = hasOldNonce ? 'The `nonce` is old. Fetch the policy again.' : doubtAbout(view, signed, FRESHNESS);
   if (doubt) throw new Refusal('signature_stale', doubt);
 }
-
-export const signatureDigest = (key: PublicKey, input: Buffer): string =>
-  digestOf(Buffer.concat([Buffer.from(`${key.thumbprint}.`), input]));
 
 const notOpen = (): Refusal =>
   new Refusal(

@@ -1,10 +1,13 @@
+import { allTargets } from '../authority/catalog.js';
+import { checkForPublishing } from '../authority/check-policy.js';
 import { saveIntent } from '../authority/intents.js';
-import { publish, type Publication } from '../authority/publish.js';
+import { type Publication, publish } from '../authority/publish.js';
 import { kept } from '../odrl/evaluate/maps.js';
+import type { Finding, Policy } from '../odrl/model.js';
 import type { Reading } from '../odrl/read/read-policy.js';
 import { ENDPOINT_DEFAULTS } from '../parameters/backend-request.js';
 import { applyRecord } from '../state/apply.js';
-import { RECORD_FORMAT, type Entry, type Recorded } from '../state/records.js';
+import { type Entry, RECORD_FORMAT, type Recorded } from '../state/records.js';
 import type { Intent } from '../state/rows.js';
 import { State } from '../state/state.js';
 import type { Transaction } from '../state/transaction.js';
@@ -42,13 +45,15 @@ export class Stage implements Transaction {
     saveIntent(this, intent.intent_uid, intent, [], OWNER);
   }
 
-  publish(reading: Reading): Publication {
-    return publish(this, POLICY_NAME, reading, { by: OWNER });
+  publish(reading: Reading): Publication & { policy: Policy; warnings: Finding[] } {
+    const { checked, terms, warnings } = checkForPublishing(reading, POLICY_NAME, allTargets(this.state));
+    this.state.library.add(checked.digest, checked.outline, terms);
+    return { ...publish(this, POLICY_NAME, checked, { by: OWNER }), policy: terms.policy, warnings };
   }
 }
 
 /** Fills in what a policy cannot see. */
-function intentFrom({ intent_uid, intent_name, action, part_of, endpoint }: IntentSketch): Intent {
+export function intentFrom({ intent_uid, intent_name, action, part_of, endpoint }: IntentSketch): Intent {
   const url = typeof endpoint === 'string' ? endpoint : endpoint?.url;
   return {
     intent_uid,

@@ -1,4 +1,7 @@
-import { isSameJson } from '../json/equal.js';
+import canonicalize from 'canonicalize';
+import { LRUCache } from 'lru-cache';
+import { digestOf } from '../digest.js';
+import { kept } from '../odrl/evaluate/maps.js';
 import { asPythonWrites } from './python-json.js';
 
 /** The members that a signed document may have beside the policy's own. */
@@ -7,17 +10,21 @@ export const ADDED_BY_SIGNING = new Set(['nonce', 'purpose', 'iss', 'sub', 'aud'
 /** A published policy as agents fetch and sign it. */
 export class Signable {
   private readonly text: string;
-  private readonly members: Map<string, unknown>;
+
   private rewritten?: { compact: string; python: string };
 
   constructor(published: string) {
     // Expanded JSON-LD is a list, which has no place for a nonce; `@graph` says the same.
     this.text = published.trimStart().startsWith('[') ? `{"@graph":${published}}` : published;
-    this.members = new Map(Object.entries(JSON.parse(this.text) as object));
+  }
+
+  /** The text before and after the place of the nonce. */
+  halves(): [string, string] {
+    return halvesOf(this.text);
   }
 
   served(nonce: string): string {
-    return withMember(this.text, `,"nonce":"${nonce}"`);
+    return withMember(this.text, nonceMember(nonce));
   }
 
   /** The texts that a detached signature may cover: as served, as `JSON.stringify` and as Python write it. */
@@ -27,25 +34,38 @@ export class Signable {
       python: asPythonWrites(this.text),
     });
     if (nonce === undefined) return [...new Set([this.text, compact, python])];
-    const rewritten = [withMember(compact, `,"nonce":"${nonce}"`), withMember(python, `, "nonce": "${nonce}"`)];
+    const rewritten = [withMember(compact, nonceMember(nonce)), withMember(python, `, "nonce": "${nonce}"`)];
     return [...new Set([this.served(nonce), ...rewritten])];
   }
 
-  /** Whether two documents differ in no more than layout and the order of members. */
-  sameAs(other: Signable): boolean {
-    return isSameJson(Object.fromEntries(this.members), Object.fromEntries(other.members));
-  }
-
-  /** Whether a signed document is this policy, as parsed JSON, apart from the claims. */
-  equals(signed: Record<string, unknown>): boolean {
-    const names = Object.keys(signed).filter((name) => !ADDED_BY_SIGNING.has(name));
-    return (
-      names.length === this.members.size && names.every((name) => isSameJson(signed[name], this.members.get(name)))
-    );
+  contentDigest(): string {
+    return contentDigestOf(JSON.parse(this.text) as object);
   }
 }
 
-function withMember(object: string, member: string): string {
+export const nonceMember = (nonce: string): string => `,"nonce":"${nonce}"`;
+
+function halvesOf(object: string): [string, string] {
   const end = object.slice(0, object.lastIndexOf('}')).trimEnd().length;
-  return object.slice(0, end) + member + object.slice(end);
+  return [object.slice(0, end), object.slice(end)];
+}
+
+const withMember = (object: string, member: string): string => halvesOf(object).join(member);
+
+// Putting members in order is slow, and nearly all who sign a policy keep the order that it was served in.
+const contentDigests = new LRUCache<string, string>({ max: 1000 });
+
+/**
+ * The same for two documents that differ only in layout, the order of members and what signing adds. Empty for one that
+ * no policy could equal, as it is nested too deep or holds half of a surrogate pair.
+ */
+export function contentDigestOf(document: object): string {
+  const content = Object.fromEntries(Object.entries(document).filter(([name]) => !ADDED_BY_SIGNING.has(name)));
+  try {
+    return kept<string, string>(contentDigests, digestOf(JSON.stringify(content)), () =>
+      digestOf(canonicalize(content) ?? ''),
+    );
+  } catch {
+    return '';
+  }
 }

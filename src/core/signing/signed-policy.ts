@@ -1,19 +1,43 @@
+import { LRUCache } from 'lru-cache';
+import { digestOf } from '../digest.js';
 import { Refusal } from '../refusal.js';
 import { isCompactJws, NOT_SIGNED, openJws, openJwsAside, type SignedContent } from './jws.js';
 import { hasSigned, hasSignedAside, type PublicKey } from './public-key.js';
-import type { Signable } from './signable.js';
+import { ADDED_BY_SIGNING, contentDigestOf, Signable } from './signable.js';
 
 /** A signature with the exact bytes under it, as an agreement keeps it. */
 export type KeptSignature = { jws: string } | { text: string; detached: string };
 
 /** A policy that a detached signature may cover, with the nonces that it may have had. */
 export interface Offer {
-  signable: Signable;
+  digest: string;
+  /** The published text. */
+  bytes: Uint8Array;
   nonces: string[];
 }
 
-export interface SignedDocument extends SignedContent {
+/** What a key has signed. It stays small, apart from `kept`, however large the document is. */
+export interface SignedDocument {
+  /** The members that signing adds. */
+  claims: Record<string, unknown>;
+  /** Of the other members, which should be a policy. */
+  contentDigest: string;
+  /** Of the bytes that the signature covers. */
+  inputDigest: string;
+  /** Of those bytes and the key: what makes a signature good once, however it is spelt. */
+  signatureDigest: string;
   kept: KeptSignature;
+}
+
+const LONGEST_CLAIMS = 16 * 1024;
+
+// A signable keeps its three spellings.
+const signables = new LRUCache<string, Signable>({ maxSize: 40e6 });
+
+function signableOf({ digest, bytes }: Offer): Signable {
+  const signable = signables.get(digest) ?? new Signable(new TextDecoder().decode(bytes));
+  signables.set(digest, signable, { size: 3 * bytes.length + 500 });
+  return signable;
 }
 
 /**
@@ -23,16 +47,18 @@ export interface SignedDocument extends SignedContent {
 export async function openSignature(
   signature: string,
   key: PublicKey,
-  offers: () => Promise<Offer[]>,
+  offers: readonly Offer[],
+  verify: typeof hasSigned | typeof hasSignedAside = hasSignedAside,
 ): Promise<SignedDocument> {
-  if (isCompactJws(signature)) return { ...(await openJwsAside(signature, key)), kept: { jws: signature } };
+  if (isCompactJws(signature))
+    return withSmallClaims(documentOf(await openJwsAside(signature, key), key, { jws: signature }));
   const detached = decodeDetached(signature);
-  for (const { signable, nonces } of await offers()) {
+  for (const offer of offers) {
     // The policy with no nonce is tried too, so that its signer is told the true cause.
-    for (const nonce of [...nonces, undefined]) {
-      for (const text of signable.spellings(nonce)) {
-        if (await hasSignedAside(key, Buffer.from(text), detached)) {
-          return { ...contentOf(text), kept: { text, detached: detached.toString('base64') } };
+    for (const nonce of [...offer.nonces, undefined]) {
+      for (const text of signableOf(offer).spellings(nonce)) {
+        if (await verify(key, Buffer.from(text), detached)) {
+          return documentOf(contentOf(text), key, { text, detached: detached.toString('base64') });
         }
       }
     }
@@ -45,10 +71,33 @@ export async function openSignature(
 }
 
 /** Checks a kept signature again, and gives the document under it. */
-export function reopenSignature(kept: KeptSignature, key: PublicKey): SignedContent {
-  if ('jws' in kept) return openJws(kept.jws, key);
-  if (hasSigned(key, Buffer.from(kept.text), Buffer.from(kept.detached, 'base64'))) return contentOf(kept.text);
+export function reopenSignature(kept: KeptSignature, key: PublicKey): SignedDocument {
+  if ('jws' in kept) return documentOf(openJws(kept.jws, key), key, kept);
+  if (hasSigned(key, Buffer.from(kept.text), Buffer.from(kept.detached, 'base64')))
+    return documentOf(contentOf(kept.text), key, kept);
   throw new Refusal('signature_invalid', NOT_SIGNED);
+}
+
+function documentOf({ input, payload }: SignedContent, key: PublicKey, kept: KeptSignature): SignedDocument {
+  return {
+    claims: Object.fromEntries(
+      [...ADDED_BY_SIGNING].filter((name) => name in payload).map((name) => [name, payload[name]]),
+    ),
+    contentDigest: contentDigestOf(payload),
+    inputDigest: digestOf(input),
+    signatureDigest: digestOf(Buffer.concat([Buffer.from(`${key.thumbprint}.`), input])),
+    kept,
+  };
+}
+
+function withSmallClaims(document: SignedDocument): SignedDocument {
+  const values = Object.values(document.claims).flat();
+  const isFlat = values.every((value) => typeof value !== 'object' || value === null);
+  if (isFlat && JSON.stringify(values).length <= LONGEST_CLAIMS) return document;
+  throw Refusal.at(
+    '/signed_policy',
+    `The members that signing adds must be texts, numbers or lists of them, and take at most ${LONGEST_CLAIMS} characters.`,
+  );
 }
 
 const contentOf = (text: string): SignedContent => ({

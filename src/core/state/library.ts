@@ -1,62 +1,75 @@
 import { LRUCache } from 'lru-cache';
-import type { Policy } from '../odrl/model.js';
-import { readPolicy } from '../odrl/read/read-policy.js';
-import { Signable } from '../signing/signable.js';
-import { compileTerms, type Terms } from '../terms/terms.js';
+import type { Prohibited } from '../terms/check.js';
+import type { Terms } from '../terms/terms.js';
 import type { PolicyVersionRow } from './rows.js';
-import { NotLoaded, type Source } from './table.js';
 
-export type FindDocument = (digest: string) => Promise<string | undefined>;
-
-interface Reading {
-  policy: Policy;
-  signable: Signable;
-  termsByName: Map<string, Terms>;
+/** Thrown when a command needs a policy that is not in memory. Whoever runs it loads the policy, and runs it again. */
+export class PolicyNotLoaded {
+  constructor(
+    readonly digest: string,
+    /** The name to compile its terms under. Undefined if only its outline is needed. */
+    readonly name?: string,
+  ) {}
 }
 
-export const policyUri = (issuer: string, digest: string): string => `${issuer}/policies/${digest}`;
+/** What is known of a policy without its terms, which are a hundred times larger. */
+export interface Outline {
+  /** The same for documents that differ only in layout. */
+  contentDigest: string;
+  prohibited: Prohibited;
+  /** About how much memory its terms take. */
+  termsBytes: number;
+}
 
-export const digestInUri = (uri: string): string | undefined => /\/policies\/(sha256:[0-9a-f]{64})$/.exec(uri)?.[1];
+/** Bounded by size. What it drops is still found for as long as something else holds it, such as a command that waits. */
+class Cache<Value extends object> {
+  private readonly recent: LRUCache<string, Value>;
+  private readonly dropped = new Map<string, WeakRef<Value>>();
+
+  constructor(private readonly maxSize: number) {
+    this.recent = new LRUCache({ maxSize, dispose: (value, key) => this.dropped.set(key, new WeakRef(value)) });
+  }
+
+  get(key: string): Value | undefined {
+    return this.recent.get(key) ?? this.dropped.get(key)?.deref();
+  }
+
+  set(key: string, value: Value, bytes: number): void {
+    this.recent.set(key, value, { size: Math.min(bytes, this.maxSize) });
+  }
+}
 
 /** Published policies, read and compiled. A digest always means the same, so nothing here goes stale. */
-export class Library implements Source {
-  readonly name = 'library';
-  private readonly readings = new LRUCache<string, Reading | Error>({ max: 2000 });
+export class Library {
+  private readonly terms: Cache<Terms>;
+  private readonly outlines: Cache<Outline | Error>;
+
+  constructor(bytes = 2 ** 30) {
+    this.terms = new Cache(Math.ceil(bytes));
+    this.outlines = new Cache(Math.ceil(bytes / 8));
+  }
 
   termsOf({ name, digest }: Pick<PolicyVersionRow, 'name' | 'digest'>): Terms {
-    const { policy, termsByName } = this.readingOf(digest);
-    let terms = termsByName.get(name);
-    if (!terms) termsByName.set(name, (terms = compileTerms(policy, name)));
-    return terms;
+    const terms = this.terms.get(digest + name);
+    if (terms) return terms;
+    const outline = this.outlines.get(digest);
+    throw outline instanceof Error ? outline : new PolicyNotLoaded(digest, name);
   }
 
-  signableOf(digest: string): Signable {
-    return this.readingOf(digest).signable;
+  outlineOf(digest: string): Outline {
+    const outline = this.outlines.get(digest) ?? new PolicyNotLoaded(digest);
+    if ('contentDigest' in outline) return outline;
+    throw outline;
   }
 
-  add(digest: string, text: string, policy: Policy): void {
-    if (!this.readings.has(digest)) {
-      this.readings.set(digest, { policy, signable: new Signable(text), termsByName: new Map() });
-    }
+  add(digest: string, outline: Outline, terms?: Terms): void {
+    const { targets, memberships } = outline.prohibited;
+    this.outlines.set(digest, outline, 500 + 250 * (targets.length + memberships.size));
+    if (terms) this.terms.set(digest + terms.name, terms, outline.termsBytes);
   }
 
   /** A policy that cannot be read fails the commands that need it, and no others. */
-  async load(digest: string, findDocument: FindDocument): Promise<void> {
-    const findParent = async (pinnedIri: string): Promise<{ text: string; pinnedIri: string } | undefined> => {
-      const text = await findDocument(digestInUri(pinnedIri) ?? '');
-      return text === undefined ? undefined : { text, pinnedIri };
-    };
-    const text = (await findDocument(digest)) ?? '';
-    const { policy, faults } = await readPolicy(text, { findParent });
-    if (policy) this.add(digest, text, policy);
-    else
-      this.readings.set(digest, new Error(`The stored policy ${digest} cannot be read: ${faults[0]?.message ?? ''}`));
-  }
-
-  private readingOf(digest: string): Reading {
-    const reading = this.readings.get(digest);
-    if (!reading) throw new NotLoaded(this, digest);
-    if (!(reading instanceof Error)) return reading;
-    throw reading;
+  addUnreadable(digest: string, cause: string): void {
+    this.outlines.set(digest, new Error(`The stored policy ${digest} cannot be read: ${cause}`), 2000);
   }
 }

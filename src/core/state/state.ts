@@ -51,13 +51,18 @@ export class State implements Journal {
     this.tokens,
   ];
 
-  readonly library = new Library();
-
-  constructor(readonly complete: boolean) {}
+  constructor(
+    readonly complete: boolean,
+    readonly library = new Library(),
+  ) {}
 
   get service(): Rows.ServiceRow {
     for (const service of this.services.of().values()) return service;
     throw new Error('The ledger has no first record.');
+  }
+
+  isTotals(table: AnyTable): boolean {
+    return table === this.counters || table === this.balances;
   }
 
   accountOf(agentId: string): Account {

@@ -3,13 +3,11 @@
 /** Thrown when a command reads a shelf that is not in memory. The ledger loads it and runs the command again. */
 export class NotLoaded {
   constructor(
-    readonly source: Source,
+    readonly table: AnyTable,
     readonly shelf: string,
+    /** What else the command found missing, if it went on looking. */
+    readonly others: readonly NotLoaded[] = [],
   ) {}
-}
-
-export interface Source {
-  readonly name: string;
 }
 
 export interface Change {
@@ -27,12 +25,13 @@ export interface Journal {
   readonly changes: Change[];
 }
 
-export interface AnyTable extends Source {
+export interface AnyTable {
+  readonly name: string;
   readonly keyColumn: string;
   /** The column that a shelf is selected by; undefined when the whole table is one shelf. */
   readonly shelfColumn: string | undefined;
-  /** How many rows and known gaps are in memory. */
-  readonly held: number;
+  /** About how much memory its rows and known gaps take. */
+  readonly bytes: number;
   fill(shelves: Iterable<string>, rows: readonly object[]): void;
   restore(change: Change): void;
   forget(): void;
@@ -41,6 +40,17 @@ export interface AnyTable extends Source {
 
 type TextColumn<Row> = { [Column in keyof Row]: Row[Column] extends string ? Column : never }[keyof Row] & string;
 
+const ENTRY_BYTES = 100;
+
+/** A rough measure of the heap that parsed JSON takes. */
+function bytesOf(value: unknown): number {
+  if (typeof value === 'string') return 24 + value.length;
+  if (typeof value !== 'object' || value === null) return 8;
+  let bytes = 48;
+  for (const name in value) bytes += 8 + bytesOf((value as Record<string, unknown>)[name]);
+  return bytes;
+}
+
 /** Each row is its own shelf. */
 export class RowTable<Row extends object> implements AnyTable {
   private known = new Map<string, Row | null>();
@@ -48,6 +58,8 @@ export class RowTable<Row extends object> implements AnyTable {
   private idle = new Map<string, Row | null>();
   /** While this is set, a row that is not in memory is taken not to exist. Whoever set it must confirm these keys. */
   presumedAbsent: Set<string> | undefined;
+  /** Of what has come into use since the last `age`. */
+  bytes = 0;
   readonly shelfColumn: string;
 
   constructor(
@@ -56,10 +68,6 @@ export class RowTable<Row extends object> implements AnyTable {
     readonly keyColumn: TextColumn<Row>,
   ) {
     this.shelfColumn = keyColumn;
-  }
-
-  get held(): number {
-    return this.known.size;
   }
 
   get(key: string): Row | undefined {
@@ -77,13 +85,13 @@ export class RowTable<Row extends object> implements AnyTable {
   put(row: Row): void {
     const key = row[this.keyColumn] as string;
     this.journal.changes.push({ table: this, shelf: key, key, before: this.known.get(key), after: row });
-    this.known.set(key, row);
+    this.remember(key, row);
   }
 
   fill(keys: Iterable<string>, rows: readonly Row[]): void {
     // A row that was put while these were loading is newer than they are.
     const found = new Map(rows.map((row) => [row[this.keyColumn] as string, row]));
-    for (const key of keys) if (!this.known.has(key)) this.known.set(key, found.get(key) ?? null);
+    for (const key of keys) if (!this.known.has(key)) this.remember(key, found.get(key) ?? null);
   }
 
   restore({ key, before }: Change): void {
@@ -94,12 +102,14 @@ export class RowTable<Row extends object> implements AnyTable {
   forget(): void {
     this.known.clear();
     this.idle.clear();
+    this.bytes = 0;
   }
 
   /** Drops the rows that nothing has used since the last time. */
   age(): void {
     this.idle = this.known;
     this.known = new Map();
+    this.bytes = 0;
   }
 
   /** Drops rows that have outlived their use, as the database's sweep does. */
@@ -111,9 +121,14 @@ export class RowTable<Row extends object> implements AnyTable {
     for (const row of this.known.values()) if (row) yield row;
   }
 
+  private remember(key: string, row: Row | null): void {
+    this.known.set(key, row);
+    if (!this.journal.complete) this.bytes += ENTRY_BYTES + key.length + bytesOf(row);
+  }
+
   private recall(key: string): Row | null | undefined {
     const row = this.idle.get(key);
-    if (row !== undefined) this.known.set(key, row);
+    if (row !== undefined) this.remember(key, row);
     else if (this.presumedAbsent) this.presumedAbsent.add(key);
     else throw new NotLoaded(this, key);
     return row;
@@ -127,7 +142,7 @@ export class ShelvedTable<Row extends object> implements AnyTable {
   private readonly shelves = new Map<string, Map<string, Row>>();
   /** Moves whenever the rows in memory do, so that what is derived from them can be cached. */
   revision = 0;
-  held = 0;
+  bytes = 0;
 
   constructor(
     private readonly journal: Journal,
@@ -156,7 +171,7 @@ export class ShelvedTable<Row extends object> implements AnyTable {
   fill(shelves: Iterable<string>, rows: readonly Row[]): void {
     for (const shelf of shelves) {
       this.shelves.set(shelf, new Map());
-      this.held++;
+      this.bytes += 2 * ENTRY_BYTES + shelf.length;
     }
     for (const row of rows) this.write(this.open(this.shelfOf(row)), row[this.keyColumn] as string, row);
   }
@@ -168,7 +183,7 @@ export class ShelvedTable<Row extends object> implements AnyTable {
   forget(): void {
     this.shelves.clear();
     this.revision++;
-    this.held = 0;
+    this.bytes = 0;
   }
 
   *rows(): Iterable<Row> {
@@ -194,10 +209,10 @@ export class ShelvedTable<Row extends object> implements AnyTable {
   }
 
   private write(rows: Map<string, Row>, key: string, row: Row | undefined): void {
-    this.held -= rows.size;
+    const count = rows.size;
     if (row) rows.set(key, row);
     else rows.delete(key);
-    this.held += rows.size;
+    if (rows.size > count) this.bytes += ENTRY_BYTES + bytesOf(row);
     this.revision++;
   }
 }

@@ -51,10 +51,10 @@ function shortfallOf(charges: readonly Charge[], { agent, account }: Standing): 
 }
 
 export class Bill {
-  readonly counters: Counter[] = [];
+  readonly counters = new Map<string, Counter>();
   readonly charges: Charge[] = [];
   /** Pending duties that do not hold the call up. */
-  readonly owed: TrackedDuty[] = [];
+  readonly owed = new Map<string, TrackedDuty>();
   readonly obstacles: Obstacle[] = [];
   private firstPrice?: Duty;
 
@@ -89,8 +89,8 @@ export class Bill {
     const { amount, currency } = price;
     if (fee) {
       const id = fee.key(scene.parties);
-      if (scene.counter(id) !== undefined || this.counters.some((counter) => counter.id === id)) return;
-      this.counters.push({ id, value: 1, until: fee.paidUntil?.(scene.now) ?? null });
+      if (scene.counter(id) !== undefined || this.counters.has(id)) return;
+      this.counters.set(id, { id, value: 1, until: fee.paidUntil?.(scene.now) ?? null });
     }
     this.charges.push(fee ? { amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' } : { amount, currency });
     this.firstPrice ??= duty;
@@ -113,7 +113,7 @@ export class Bill {
     const duty = instanceOf(step, this.policyName, this.scene);
     if (duty.state === 'fulfilled') return;
     if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
-    else if (!this.owed.some(({ id }) => id === duty.id)) this.owed.push(duty);
+    else if (!this.owed.has(duty.id)) this.owed.set(duty.id, duty);
   }
 
   private refuse(code: TermsDenial, message: string, duty: Duty): void {

@@ -4,9 +4,11 @@ import { canGrant } from '../odrl/evaluate/compile.js';
 import { reachable } from '../odrl/evaluate/facts.js';
 import { kept } from '../odrl/evaluate/maps.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
-import type { Finding, Findings, Refinable, Rule } from '../odrl/model.js';
+import type { Finding, Findings, Policy, Refinable, Rule } from '../odrl/model.js';
+import { finish } from '../steps.js';
 import { checkDuties } from './check-duties.js';
 import { checkRule, findingAt } from './check-rules.js';
+import { costFaults } from './cost.js';
 import type { LiveRule, LiveShelf, Terms } from './terms.js';
 import { shelvesInUse } from './usage.js';
 
@@ -24,11 +26,16 @@ export function checkTerms(terms: Terms, targets: readonly Target[] | undefined)
   for (const rule of [...policy.permissions, ...policy.prohibitions]) checkRule(rule, policy, findings);
   checkDuties(policy, findings);
   return {
-    faults: distinct([...findings.faults, ...(targets ? unmatchedProhibitions(terms, targets) : [])]),
+    faults: distinct([
+      ...findings.faults,
+      ...(targets ? unmatchedProhibitions(prohibitedIn(policy), namesOf(targets)) : []),
+      // An intent that a rule names may be registered later.
+      ...costFaults(terms, [...(targets ?? []), ...standInsFor([...terms.permissions, ...terms.prohibitions])]),
+    ]),
     warnings: distinct([
       ...findings.warnings,
       ...(targets ? idlePermissions(terms, targets) : []),
-      ...conflicts(terms, targets ?? prohibitedTargets(terms)),
+      ...conflicts(terms, targets ?? standInsFor(terms.prohibitions)),
     ]),
   };
 }
@@ -43,19 +50,43 @@ const distinct = (findings: Finding[]): Finding[] => [
 const HOW_TO_MATCH =
   'Name an intent by its UID or endpoint URL, or add this IRI to the "part_of" of the intents it means.';
 
-function unmatchedIn(rules: readonly Rule[], { policy }: Terms, targets: readonly Target[]): Refinable[] {
-  const names = new Set(
+/** Every name by which a rule can reach one of these intents. */
+export const namesOf = (targets: readonly Target[]): ReadonlySet<string> =>
+  new Set(targets.flatMap(({ names }) => names));
+
+/** Its cost follows the policy, not the catalog. */
+function unmatchedAmong<Named extends { id: string }>(
+  targets: readonly Named[],
+  memberships: Policy['memberships'],
+  names: ReadonlySet<string>,
+): Named[] {
+  const collections = new Set(
     reachable(
-      targets.flatMap((target) => target.names),
-      policy.memberships,
+      [...memberships.keys()].filter((member) => names.has(member)),
+      memberships,
     ),
   );
-  return [...new Set(rules.flatMap((rule) => rule.targets.filter(({ id }) => !names.has(id))))];
+  return targets.filter(({ id }) => !names.has(id) && !collections.has(id));
+}
+
+const listedTargets = (rules: readonly Rule[]): Refinable[] => [
+  ...new Set([...new Set(rules.map(({ targets }) => targets))].flat()),
+];
+
+/** All that it takes to tell whether a policy's prohibitions still have intents to forbid. */
+export interface Prohibited {
+  targets: Omit<Refinable, 'refinements'>[];
+  memberships: Policy['memberships'];
+}
+
+export function prohibitedIn({ prohibitions, memberships }: Policy): Prohibited {
+  const targets = listedTargets(prohibitions).map(({ refinements, ...target }) => target);
+  return { targets, memberships: targets.length ? memberships : new Map() };
 }
 
 /** A prohibition that misses its target would forbid nothing, whatever its action. */
-export function unmatchedProhibitions(terms: Terms, targets: readonly Target[]): Finding[] {
-  return unmatchedIn(terms.policy.prohibitions, terms, targets).map((target) =>
+export function unmatchedProhibitions({ targets, memberships }: Prohibited, names: ReadonlySet<string>): Finding[] {
+  return unmatchedAmong(targets, memberships, names).map((target) =>
     findingAt(target, [
       `The prohibition's target ${quote(target.id)} matches no intent, so it would forbid nothing.`,
       HOW_TO_MATCH,
@@ -64,8 +95,10 @@ export function unmatchedProhibitions(terms: Terms, targets: readonly Target[]):
 }
 
 function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
-  const unmatched = new Set(unmatchedIn(terms.policy.permissions, terms, targets));
-  const inUse = new Set(shelvesInUse(terms, targets).flatMap(({ all }) => all.map(({ compiled }) => compiled)));
+  const unmatched = new Set(
+    unmatchedAmong(listedTargets(terms.policy.permissions), terms.policy.memberships, namesOf(targets)),
+  );
+  const inUse = new Set(finish(shelvesInUse(terms, targets)).flatMap(({ all }) => all.map(({ compiled }) => compiled)));
   const isIdle = (live: LiveRule): boolean =>
     !inUse.has(live) &&
     (live.rule.targets.length ? live.rule.targets.some((one) => !unmatched.has(one)) : targets.length > 0);
@@ -84,15 +117,13 @@ function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
   ];
 }
 
-/** Stand-ins for the intents that the prohibitions name. */
-const prohibitedTargets = ({ prohibitions }: Terms): Target[] =>
-  [...new Set(prohibitions.flatMap(({ targets }) => (targets.length ? targets.map(({ id }) => id) : [''])))].map(
-    (uid) => ({
-      uid,
-      action: 'execute',
-      names: [uid],
-    }),
-  );
+/** Stand-ins for the intents that the rules name. */
+const standInsFor = (rules: readonly LiveRule[]): Target[] =>
+  [...new Set(rules.flatMap(({ targets }) => (targets.length ? targets.map(({ id }) => id) : [''])))].map((uid) => ({
+    uid,
+    action: 'execute',
+    names: [uid],
+  }));
 
 /** Prohibitions that share a call with a permission. One that only sets a limit is answered as a limit instead. */
 function conflicts(terms: Terms, targets: readonly Target[]): Finding[] {

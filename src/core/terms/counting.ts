@@ -6,15 +6,14 @@ import type { Ceiling, Tally } from './tally.js';
 import { isTimeUnit, windowAt } from './windows.js';
 
 /** Adds this call. A counter that several rules share moves once. */
-export function count({ gauges }: Tally, scene: LiveScene, counters: Counter[], meters: string[]): void {
+export function count({ gauges }: Tally, scene: LiveScene, counters: Map<string, Counter>, meters: Set<string>): void {
   if (!gauges.length) return;
   for (const ids of scene.counterIds) {
     for (const [gauge, id] of ids) {
-      if (gauge === 'metered') {
-        if (!meters.includes(id)) meters.push(id);
-      } else if (!counters.some((counter) => counter.id === id)) {
+      if (gauge === 'metered') meters.add(id);
+      else if (!counters.has(id)) {
         const value = gauge === 'last' ? scene.now : (scene.counter(id) ?? 0) + 1;
-        counters.push({
+        counters.set(id, {
           id,
           value,
           until: gauge === 'last' || gauge === 'ever' ? null : windowAt(gauge, scene.now).end,
@@ -42,8 +41,12 @@ export function limitOf({ gauge, limit, gapEnd }: Ceiling, scene: LiveScene, cal
 }
 
 /** Of limits with one bound and window, such as a permission's and its mirror's, the one with less left is kept. */
-export function addLimit(limits: Limit[], limit: Limit): void {
-  const twin = limits.find((other) => other.limit === limit.limit && other.period === limit.period);
-  if (!twin) limits.push(limit);
-  else if (limit.remaining < twin.remaining) Object.assign(twin, limit);
+export function distinctLimits(limits: Limit[]): Limit[] {
+  if (limits.length < 2) return limits;
+  const tightest = new Map<string, Limit>();
+  for (const limit of limits) {
+    const key = `${limit.limit} ${String(limit.period)}`;
+    if (limit.remaining < (tightest.get(key)?.remaining ?? Infinity)) tightest.set(key, limit);
+  }
+  return [...tightest.values()];
 }

@@ -1,9 +1,9 @@
 /** Works out why a call is denied, and which answer helps its agent most. */
-import type { Call, Limit, Ruling, TermsDenial, TrackedDuty } from '../decision/call.js';
+import type { Call, Ruling, TermsDenial, TrackedDuty } from '../decision/call.js';
 import { isFor } from '../odrl/evaluate/rule.js';
 import { clip, quote } from '../odrl/evaluate/show.js';
-import { Bill, owing, type Obstacle } from './bill.js';
-import { addLimit, limitOf } from './counting.js';
+import { Bill, type Obstacle, owing } from './bill.js';
+import { distinctLimits, limitOf } from './counting.js';
 import { instanceOf, stepsDue } from './duties.js';
 import { MOST_REASONS, ruleReasons } from './reasons.js';
 import type { LiveScene } from './scene.js';
@@ -52,8 +52,7 @@ export function deny(hearing: Hearing): Ruling {
   const named = [...obstacles, ...alternatives.flat()];
   const reasons = new Map(named.flatMap((obstacle) => obstacle.reasons).map((reason) => [reason.message, reason]));
   const duties = [...new Map(named.flatMap(({ owed = [] }) => owed).map((duty) => [duty.id, duty])).values()];
-  const limits: Limit[] = [];
-  for (const obstacle of obstacles) for (const limit of obstacle.limits ?? []) addLimit(limits, limit);
+  const limits = distinctLimits(obstacles.flatMap((obstacle) => obstacle.limits ?? []));
   return {
     denial,
     rule: undefined,
@@ -89,7 +88,11 @@ function routesOf({ terms, scene, permissions, obligations }: Hearing): Obstacle
     }
   }
   const rank = (route: Obstacle[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
-  return routes.sort((a, b) => rank(a) - rank(b) || readyAt(a) - readyAt(b)).slice(0, MOST_REASONS);
+  return routes
+    .map((route) => ({ route, rank: rank(route), readyAt: readyAt(route) }))
+    .sort((a, b) => a.rank - b.rank || a.readyAt - b.readyAt)
+    .slice(0, MOST_REASONS)
+    .map(({ route }) => route);
 }
 
 /** When the last of a route's spent limits resets. */

@@ -1,9 +1,10 @@
 /** What a token can say in advance. Each call is still judged on its own. */
 import { LRUCache } from 'lru-cache';
 import type { Party, Target } from '../decision/call.js';
-import { matchesOn } from '../odrl/evaluate/rule-index.js';
 import { kept } from '../odrl/evaluate/maps.js';
+import { matchesOn } from '../odrl/evaluate/rule-index.js';
 import { assigneesMet, isFor } from '../odrl/evaluate/rule.js';
+import { finish, type Steps } from '../steps.js';
 import { SECOND } from '../time.js';
 import { datesOf } from './dates.js';
 import type { LiveMatch, LiveShelf, Terms } from './terms.js';
@@ -29,7 +30,7 @@ interface Memory {
 }
 
 /** For one catalog, the most uids that the kept grants list together. */
-const KEPT_INTENTS = 1_000_000;
+const KEPT_INTENTS = 200_000;
 
 const memories = new WeakMap<Terms, Memory>();
 
@@ -49,7 +50,10 @@ export function endOf(terms: Terms): number | undefined {
   return Number.isFinite(end) ? end : undefined;
 }
 
-export function grantFor(terms: Terms, agent: Party, targets: readonly Target[]): Grant {
+export const grantFor = (terms: Terms, agent: Party, targets: readonly Target[]): Grant =>
+  finish(grantInSteps(terms, agent, targets));
+
+export function* grantInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Grant> {
   const { named, grants } = memoryOf(terms);
   const parties = terms.know(agent).parties.filter((party) => named.has(party));
   const cache = kept(
@@ -57,14 +61,26 @@ export function grantFor(terms: Terms, agent: Party, targets: readonly Target[])
     targets,
     () => new LRUCache({ maxSize: KEPT_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
   );
-  return kept<string, Grant>(cache, JSON.stringify(parties.sort()), () => workOut(terms, parties, targets));
+  const key = JSON.stringify(parties.sort());
+  const grant = cache.get(key) ?? (yield* workOut(terms, parties, targets));
+  cache.set(key, grant);
+  return grant;
 }
 
+/** An agent that no rule singles out. */
+export const ANYONE: Party = {
+  id: '',
+  key_thumbprint: '',
+  groups: [],
+  attributes: {},
+  billing: null,
+  credit_limit: null,
+};
+
 /**
- * An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts. If
- * such a prohibition has a remedy the intent is in scope too, since only a call that is judged can make a remedy owed.
+ * An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts.
  */
-function workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Grant {
+function* workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Steps<Grant> {
   const summaries = new Map<LiveShelf, { covers: boolean; always: boolean; rate: Rate | undefined }>();
   const summaryOf = (shelf: LiveShelf) =>
     kept(summaries, shelf, () => {
@@ -80,6 +96,7 @@ function workOut(terms: Terms, parties: readonly string[], targets: readonly Tar
 
   const grant: Grant = { intents: [], rate: undefined };
   for (const target of targets) {
+    yield;
     const shelves = terms.shelvesFor(target);
     const [permitted, prohibited] = [shelves.permissions.map(summaryOf), shelves.prohibitions.map(summaryOf)];
     const isOpen = permitted.some(({ covers }) => covers) && !prohibited.some(({ always }) => always);

@@ -2,7 +2,7 @@
 import type { Call, Limit, Ruling } from '../decision/call.js';
 import { matchesOn } from '../odrl/evaluate/rule-index.js';
 import { Bill } from './bill.js';
-import { addLimit, count, limitOf } from './counting.js';
+import { count, distinctLimits, limitOf } from './counting.js';
 import { deny, type Hearing } from './deny.js';
 import { blockingDuties } from './duties.js';
 import { LiveScene } from './scene.js';
@@ -37,9 +37,11 @@ export function judge(terms: Terms, call: Call): Ruling {
  * A call counts towards the permission that allowed it. It also counts towards each prohibition, and each permission
  * that starts after so many calls, that would cover it but for the count.
  */
-function allow(hearing: Hearing, chosen: LiveMatch, { counters, charges, owed }: Bill): Ruling {
+function allow(hearing: Hearing, chosen: LiveMatch, bill: Bill): Ruling {
+  const { counters, charges } = bill;
+  const owed = [...bill.owed.values()];
   const { terms, call, scene } = hearing;
-  const meters: string[] = [];
+  const meters = new Set<string>();
   const limits: Limit[] = [];
   const isCovered = (match: LiveMatch): boolean =>
     match.compiled.tally.gauges.length > 0 && scene.test(match, 'aside') !== false;
@@ -47,7 +49,7 @@ function allow(hearing: Hearing, chosen: LiveMatch, { counters, charges, owed }:
     count(tally, scene.turnTo(tally, targets), counters, meters);
     if (!setsLimits) return;
     for (const ceiling of tally.ceilings) {
-      if (ceiling.firm || limitOf(ceiling, scene, 0).remaining) addLimit(limits, limitOf(ceiling, scene, 1));
+      if (ceiling.firm || limitOf(ceiling, scene, 0).remaining) limits.push(limitOf(ceiling, scene, 1));
     }
   };
 
@@ -64,10 +66,10 @@ function allow(hearing: Hearing, chosen: LiveMatch, { counters, charges, owed }:
     denial: undefined,
     rule: chosen.compiled.name,
     reasons: [],
-    limits,
+    limits: distinctLimits(limits),
     owed,
-    meters,
-    counters,
+    meters: [...meters],
+    counters: [...counters.values()],
     charges,
     changedDuties,
   };

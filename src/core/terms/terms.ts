@@ -3,14 +3,15 @@ import type { Party, Target } from '../decision/call.js';
 import { Actions } from '../odrl/evaluate/actions.js';
 import { canGrant, dutiesOf } from '../odrl/evaluate/compile.js';
 import { reachable, readFacts } from '../odrl/evaluate/facts.js';
-import { RuleIndex, type Match, type Shelf } from '../odrl/evaluate/rule-index.js';
 import { kept } from '../odrl/evaluate/maps.js';
-import { compileRule, isFor, nameOf, prohibitionsWin, type CompiledRule } from '../odrl/evaluate/rule.js';
+import { type Match, RuleIndex, type Shelf } from '../odrl/evaluate/rule-index.js';
+import { type CompiledRule, compileRule, isFor, nameOf, prohibitionsWin } from '../odrl/evaluate/rule.js';
 import type { Duty, Permission, Policy, Prohibition } from '../odrl/model.js';
 import { canonicalAction } from '../odrl/vocabulary.js';
+import { finish, mapInSteps, type Steps } from '../steps.js';
 import { DutyKeys } from './identity.js';
-import { compileLiveDuty, testedIn, type LiveDuty } from './live-duty.js';
-import { ownFacts, type Known, type LiveScene } from './scene.js';
+import { compileLiveDuty, type LiveDuty, testedIn } from './live-duty.js';
+import { type Known, type LiveScene, ownFacts } from './scene.js';
 import { Tally } from './tally.js';
 
 export interface LiveRule extends CompiledRule<LiveScene, Permission | Prohibition> {
@@ -61,7 +62,10 @@ const isFree = ({ duties }: LiveRule): boolean =>
 const hasPrecondition = ({ steps, stepsOfOthers }: LiveDuty): boolean =>
   [...steps, ...stepsOfOthers].some((step) => step.type === 'tracked' && step.kind === 'precondition');
 
-export function compileTerms(policy: Policy, name: string): Terms {
+export const compileTerms = (policy: Policy, name: string): Terms => finish(compileTermsInSteps(policy, name));
+
+/** `actionsInUse` are indexed now. Any other is indexed at its first call. */
+export function* compileTermsInSteps(policy: Policy, name: string, actionsInUse: Iterable<string> = []): Steps<Terms> {
   const keys = new DutyKeys(name);
   const shared = { duty: new Map<Duty, LiveDuty>(), remedy: new Map<Duty, LiveDuty>() };
   const ruleOf = (rule: Permission | Prohibition): LiveRule => {
@@ -79,10 +83,10 @@ export function compileTerms(policy: Policy, name: string): Terms {
 
   // The first permission that allows a call is the one counted and charged. Those with no price are tried first, so
   // a free allowance is used up before anything is paid; then document order holds, so a price list reads downwards.
-  const permissions = (canGrant(policy) ? policy.permissions : []).map(ruleOf);
-  permissions.sort((a, b) => Number(isFree(b)) - Number(isFree(a)));
-  const prohibitions = (prohibitionsWin(policy.conflict) ? policy.prohibitions : []).map(ruleOf);
-  const obligations = policy.obligations.map((duty) => {
+  const listed = yield* mapInSteps(canGrant(policy) ? policy.permissions : [], ruleOf);
+  const permissions = [...listed.filter(isFree), ...listed.filter((rule) => !isFree(rule))];
+  const prohibitions = yield* mapInSteps(prohibitionsWin(policy.conflict) ? policy.prohibitions : [], ruleOf);
+  const obligations = yield* mapInSteps(policy.obligations, (duty) => {
     const live = compileLiveDuty(duty, 'obligation', undefined, keys);
     return { ...live, tally: new Tally(name, duty, testedIn(duty, live.shape)) };
   });
@@ -90,6 +94,8 @@ export function compileTerms(policy: Policy, name: string): Terms {
   const actions = new Actions(policy.actionParents);
   const permitting = new RuleIndex<LiveScene, LiveRule>(permissions, actions);
   const prohibiting = new RuleIndex<LiveScene, LiveRule>(prohibitions, actions);
+  for (const action of actionsInUse)
+    for (const index of [permitting, prohibiting]) yield* index.prepare(canonicalAction(action));
   const shelve = (target: Target): Shelves => {
     const [action, names] = [canonicalAction(target.action), reachable(target.names, policy.memberships)];
     return { permissions: permitting.shelvesFor(action, names), prohibitions: prohibiting.shelvesFor(action, names) };

@@ -6,16 +6,16 @@ interface Waiting<Item, Result> {
   reject(error: unknown): void;
 }
 
-/** A row can hold a backend's whole answer, so a batch is kept short. */
-const MOST_IN_BATCH = 32;
-
 /** Turns calls for one row each into statements for many: what arrives during one goes into the next. */
-export function batched<Item, Result>(run: (items: Item[]) => Promise<Result[]>): (item: Item) => Promise<Result> {
+export function batched<Item, Result>(
+  run: (items: Item[]) => Promise<Result[]>,
+  mostInBatch = 32,
+): (item: Item) => Promise<Result> {
   const queue: Waiting<Item, Result>[] = [];
   let draining = false;
 
   async function drain(): Promise<void> {
-    while (queue.length) await settle(queue.splice(0, MOST_IN_BATCH));
+    while (queue.length) await settle(queue.splice(0, mostInBatch));
     draining = false;
   }
 

@@ -6,9 +6,13 @@ import { log } from '../log.js';
 import { messageOf, StartupError } from '../startup-error.js';
 import { endIfFrozen } from './transactions.js';
 
-export interface Database {
-  dataSource: DataSource;
-  close(): Promise<void>;
+export class Database {
+  constructor(
+    readonly dataSource: DataSource,
+    /** One connection for the ledger's writer alone. It is the same source where there is only one connection in all. */
+    readonly forWriter: DataSource,
+    readonly close: () => Promise<void>,
+  ) {}
 }
 
 const OLDEST_POSTGRES = 15;
@@ -23,38 +27,41 @@ export async function openDatabase(
 ): Promise<Database> {
   const { databaseUrl: url } = settings;
   const embedded = url ? undefined : await openEmbeddedStore(settings.dataDir);
-  const dataSource = new DataSource({
+  const sparesOne = url !== undefined && settings.databasePool > 1;
+  const options: DataSourceOptions = {
     type: 'postgres',
     url,
     driver: embedded?.driver ?? pg,
-    entities,
-    migrations: MIGRATIONS,
     parseInt8: true,
     installExtensions: false,
     applicationName: 'pat-authority',
     connectTimeoutMS: url ? CONNECT_TIMEOUT : undefined,
-    poolSize: settings.databasePool,
+
     // Without probes, a query to a host that has vanished would wait for ever.
     extra: { keepAlive: true, keepAliveInitialDelayMillis: CONNECT_TIMEOUT },
     poolErrorHandler: (error: unknown) => log.warn(`A database connection was lost: ${messageOf(error)}`),
     // A filter that is left undefined must never match every row.
     invalidWhereValuesBehavior: { null: 'throw', undefined: 'throw' },
-  });
+  };
+  const poolSize = settings.databasePool - Number(sparesOne);
+  const dataSource = new DataSource({ ...options, entities, migrations: MIGRATIONS, poolSize });
+  const forWriter = sparesOne ? new DataSource({ ...options, poolSize: 1 }) : dataSource;
   const close = async (): Promise<void> => {
-    if (dataSource.isInitialized) await dataSource.destroy();
+    for (const source of [forWriter, dataSource]) if (source.isInitialized) await source.destroy();
     await embedded?.close();
   };
   try {
     await dataSource.initialize();
     if (url) await checkServer(dataSource);
     await migrate(dataSource, migrates);
+    if (sparesOne) await forWriter.initialize();
   } catch (error) {
     await close();
     if (error instanceof StartupError) throw error;
     const place = url ? 'the database in DATABASE_URL' : `the embedded database in ${settings.dataDir}`;
     throw new StartupError(`Cannot use ${place}: ${messageOf(error)}`);
   }
-  return { dataSource, close };
+  return new Database(dataSource, forWriter, close);
 }
 
 async function openEmbeddedStore(dataDir: string): Promise<{ driver: unknown; close(): Promise<void> }> {

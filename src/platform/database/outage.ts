@@ -15,8 +15,9 @@ export function isOutage(error: unknown): boolean {
   return OUTAGE_CODE.test((error as { code?: string }).code ?? '') || OUTAGE_MESSAGE.test(error.message);
 }
 
-/** Whether the database refused a value, a constraint or a size, and so certainly kept nothing of the statement. */
-export const wasRolledBack = (error: unknown): boolean => /^(?:22|23|54)/.test((error as { code?: string }).code ?? '');
+/** Whether the database refused a value, by its type, its size, a constraint or a trigger, and so certainly kept nothing of the statement. */
+export const wasRolledBack = (error: unknown): boolean =>
+  /^(?:22|23|54|P0)/.test((error as { code?: string }).code ?? '');
 
 export const unavailable = (
   message = 'The database is unavailable, so nothing is allowed. Try again shortly.',

@@ -4,15 +4,13 @@ import type { FastifyInstance, onRequestHookHandler, RouteOptions } from 'fastif
 import { Refusal } from '../../core/refusal.js';
 import { MINUTE } from '../../core/time.js';
 import type { Settings } from '../config/settings.js';
-import { readBodiesAsJson, schemaRefusal } from './body.js';
+import { BODY_LIMIT, readBodiesAsJson, schemaRefusal } from './body.js';
 import { PublicRate } from './public-rate.js';
 import { refuse } from './refusal.filter.js';
 import { logRequests } from './request-log.js';
 import type { RouteRules } from './route.js';
 import { tlsOptions } from './tls.js';
 import { refuseUnreadable } from './unreadable.js';
-
-export const BODY_LIMIT = 256 * 1024;
 
 export function createAdapter(settings: Settings): FastifyAdapter {
   const processId = randomUUID().slice(0, 8);
@@ -37,6 +35,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
 
   const rate = new PublicRate(settings.publicRate);
   fastify.decorate('publicRate', rate);
+  fastify.decorateRequest('sender');
   fastify.addHook('onRoute', (route) => {
     const { access, unmetered, bodyLimit, echoesHeader, handler } = rulesOf(route);
     route.bodyLimit = bodyLimit;

@@ -1,8 +1,12 @@
-import type { FastifyBodyParser, FastifyInstance, FastifySchemaValidationError } from 'fastify';
+import type { FastifyBodyParser, FastifyInstance, FastifyRequest, FastifySchemaValidationError } from 'fastify';
 import { digestOf } from '../../core/digest.js';
 import { childPointer } from '../../core/json/pointer.js';
-import { Refusal, type Fault } from '../../core/refusal.js';
+import { type Fault, Refusal } from '../../core/refusal.js';
+import { takeTurn } from '../fairness/turns.js';
 
+export const BODY_LIMIT = 256 * 1024;
+/** A larger body is parsed in a turn of its own, so that a burst of them cannot hold up live calls. */
+export const SMALL_BODY = 16 * 1024;
 const MAX_NESTING = 32;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -12,20 +16,44 @@ export function readBodiesAsJson(fastify: FastifyInstance): void {
   fastify.decorateRequest('bodyDigest');
   fastify.removeAllContentTypeParsers();
   const read: FastifyBodyParser<Buffer> = (request, bytes, done) => {
-    const { rules } = request.routeOptions.config;
-    if (rules?.digestsBody) request.bodyDigest = digestOf(bytes);
-    let body: unknown;
-    try {
-      const text = decode(bytes);
-      body = rules?.textBody ? text : parse(text);
-    } catch (error) {
-      done(error as Error);
-      return;
-    }
-    done(null, body);
+    const finish = (): void => {
+      let body: unknown;
+      try {
+        body = bodyIn(bytes, request);
+      } catch (error) {
+        done(error as Error);
+        return;
+      }
+      done(null, body);
+    };
+    if (bytes.length <= SMALL_BODY) finish();
+    else void takeTurn().then(finish);
   };
   // Fastify remembers its choice of parser only for a type that is named.
   for (const type of ['application/json', '*']) fastify.addContentTypeParser(type, { parseAs: 'buffer' }, read);
+}
+
+function bodyIn(bytes: Buffer, request: FastifyRequest): unknown {
+  const { digestsBody, textBody, mostValues } = request.routeOptions.config.rules ?? {};
+  if (digestsBody) request.bodyDigest = digestOf(bytes);
+  const text = decode(bytes);
+  if (textBody) return text;
+  if (mostValues && bytes.length > SMALL_BODY) refuseManyValues(text, mostValues);
+  return parse(text);
+}
+
+export const bodyTooLarge = (limit: number): Refusal =>
+  new Refusal('too_large', `The body is larger than this route's limit of ${limit} bytes.`);
+
+/** Parsing costs by the value, not the byte: `[{},{}]` takes twenty times its size. Each value but the first follows one of these. */
+function refuseManyValues(text: string, most: number): void {
+  let count = 0;
+  for (const mark of ',[{') {
+    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+      if (++count > most)
+        throw new Refusal('too_large', `The body has more than this route's limit of ${most} values.`);
+    }
+  }
 }
 
 function decode(bytes: Buffer): string {
@@ -66,8 +94,8 @@ function unstorableIn(value: unknown, depth: number): Fault | undefined {
   }
   if (typeof value !== 'object' || value === null) return undefined;
   if (depth >= MAX_NESTING) return { pointer: '', message: `is nested more than ${MAX_NESTING} deep` };
-  for (const name of Object.keys(value)) {
-    if (name === '__proto__' || !isStorable(name))
+  for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    if (typeof name === 'string' && (name === '__proto__' || !isStorable(name)))
       return { pointer: '', message: 'has a member whose name is not allowed' };
     const fault = unstorableIn((value as Record<string, unknown>)[name], depth + 1);
     if (fault) return { pointer: childPointer('', name) + fault.pointer, message: fault.message };

@@ -1,5 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Steps } from '../../core/steps.js';
+import { inTurns } from '../fairness/turns.js';
 
 export const CSV = 'text/csv';
 
@@ -9,9 +11,20 @@ export const wantsCsv = (request: FastifyRequest): boolean => request.headers.ac
 const asText = (cell: string): string =>
   /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(cell) && !/^-\d+(\.\d+)?$/.test(cell) ? `'${cell}` : cell;
 
-function toCsv(columns: readonly string[], rows: object[]): string {
+const ROWS_IN_STEP = 200;
+
+function* csvInSteps(columns: readonly string[], rows: object[]): Steps<Buffer> {
+  const parts = [Buffer.from(toCsv(columns, [], true))];
+  for (let start = 0; start < rows.length; start += ROWS_IN_STEP) {
+    parts.push(Buffer.from(toCsv(columns, rows.slice(start, start + ROWS_IN_STEP), false)));
+    yield;
+  }
+  return Buffer.concat(parts);
+}
+
+function toCsv(columns: readonly string[], rows: object[], header: boolean): string {
   return stringify(rows, {
-    header: true,
+    header,
     columns,
     record_delimiter: 'windows',
     quoted_match: /[\r\n;\t]/,
@@ -19,7 +32,7 @@ function toCsv(columns: readonly string[], rows: object[]): string {
   });
 }
 
-export function sendsCsv(reply: FastifyReply, columns: readonly string[], rows: object[]): string {
+export function sendsCsv(reply: FastifyReply, columns: readonly string[], rows: object[]): Promise<Buffer> {
   reply.type(`${CSV}; charset=utf-8; header=present`);
-  return toCsv(columns, rows);
+  return inTurns(csvInSteps(columns, rows));
 }

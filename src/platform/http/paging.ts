@@ -1,9 +1,12 @@
-import { Type, type TObject, type TSchema } from '@sinclair/typebox';
+import { type TObject, type TSchema, Type } from '@sinclair/typebox';
 import {
-  LessThan,
-  MoreThan,
+  And,
   type FindManyOptions,
   type FindOperator,
+  type FindOptionsWhere,
+  In,
+  LessThan,
+  MoreThan,
   type ObjectLiteral,
   type Repository,
 } from 'typeorm';
@@ -11,9 +14,14 @@ import { Choice, fromQuery, Text, Whole } from './fields.js';
 import { Nullable } from './schemas.js';
 
 const DEFAULT_LIMIT = 100;
+/** A page ends early once it has this much, since one row can be megabytes. */
+const PAGE_BYTES = 2 * 2 ** 20;
 
 class Limited {
-  @Whole(1, 1000, { ...fromQuery, description: `How many items; ${DEFAULT_LIMIT} by default.` })
+  @Whole(1, 1000, {
+    ...fromQuery,
+    description: `The most items; ${DEFAULT_LIMIT} by default. A page of large items has fewer.`,
+  })
   limit?: number;
 }
 
@@ -52,6 +60,32 @@ export async function pageOf<Row>(
   return { items: rows.slice(0, limit), next: last === undefined ? null : String(cursorOf(last)) };
 }
 
+/** A row's place in its list, and its size. */
+export interface Sized<Cursor> {
+  cursor: Cursor;
+  bytes: number;
+}
+
+/** For rows that can be large: `measure` finds them as `pageOf` would, and `load` reads those that fit, in order. */
+export async function sizedPageOf<Cursor extends string | number, Row>(
+  { limit = DEFAULT_LIMIT }: Limited,
+  measure: (take: number) => Promise<Sized<Cursor>[]>,
+  load: (cursors: Cursor[]) => Promise<Row[]>,
+): Promise<Page<Row>> {
+  const found = await measure(limit + 1);
+  const cursors: Cursor[] = [];
+  let total = 0;
+  for (const { cursor, bytes } of found) {
+    if (cursors.length === limit || total >= PAGE_BYTES) break;
+    cursors.push(cursor);
+    total += bytes;
+  }
+  return {
+    items: cursors.length ? await load(cursors) : [],
+    next: found.length > cursors.length ? String(cursors.at(-1)) : null,
+  };
+}
+
 export const mapPage = <Row, Item>({ items, next }: Page<Row>, view: (row: Row) => Item): Page<Item> => ({
   items: items.map((row) => view(row)),
   next,
@@ -68,9 +102,23 @@ export function pageBy<Row extends ObjectLiteral>(
   query: PageQuery | IndexPageQuery | OrderedPageQuery,
   filter: { [Column in keyof Row]?: Row[Column] | FindOperator<Row[Column]> } = {},
 ): Promise<Page<Row>> {
-  const [direction, Past] = 'order' in query && query.order === 'desc' ? ['DESC', LessThan] : ['ASC', MoreThan];
-  const where = given({ ...filter, [column]: query.after === undefined ? undefined : Past(query.after) });
-  const find = (take: number): Promise<Row[]> =>
-    rows.find({ where, order: { [column]: direction }, take } as FindManyOptions<Row>);
-  return pageOf(query, find, (row) => row[column] as string | number);
+  const [direction, Past] =
+    'order' in query && query.order === 'desc' ? (['DESC', LessThan] as const) : (['ASC', MoreThan] as const);
+  const after = query.after === undefined ? [] : [Past(query.after)];
+  const bounds = [...after, filter[column] ?? []].flat() as FindOperator<unknown>[];
+  const where = given({ ...filter, [column]: bounds.length ? And(...bounds) : undefined }) as FindOptionsWhere<Row>;
+  return sizedPageOf(
+    query,
+    (take) =>
+      rows
+        .createQueryBuilder('r')
+        .select(`r.${column}`, 'cursor')
+        .addSelect('octet_length("r"::text)', 'bytes')
+        .where(where)
+        .orderBy(`r.${column}`, direction)
+        .limit(take)
+        .getRawMany<Sized<string | number>>(),
+    (cursors) =>
+      rows.find({ where: { ...where, [column]: In(cursors) }, order: { [column]: direction } } as FindManyOptions<Row>),
+  );
 }

@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../core/refusal.js';
 import { SECOND } from '../../core/time.js';
+import { networkOf } from './sender.js';
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -16,11 +17,12 @@ export class PublicRate {
   constructor(private readonly limit: number) {}
 
   /** Gives a refusal once the address is past the limit. */
-  spend({ ip: address }: FastifyRequest): Refusal | undefined {
+  spend(request: FastifyRequest): Refusal | undefined {
     if (this.limit === 0) return undefined;
     const second = Math.floor(Date.now() / SECOND);
     if (second !== this.second) this.counts.clear();
     this.second = second;
+    const address = networkOf(request);
     const count = (this.counts.get(address) ?? 0) + 1;
     this.counts.set(address, count);
     if (count <= this.limit) return undefined;

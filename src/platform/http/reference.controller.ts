@@ -30,13 +30,13 @@ export class ReferenceController {
   constructor(private readonly openApi: OpenApi) {}
 
   @Get('openapi.json')
-  @Route({ access: 'public', summary: 'This API in OpenAPI 3.1', returns: AnyObject })
+  @Route({ access: 'public', lane: 'bulk', summary: 'This API in OpenAPI 3.1', returns: AnyObject })
   document(): OpenAPIObject {
     return this.openApi.document;
   }
 
   @Get('docs')
-  @Route({ access: 'public', summary: 'The API reference', produces: ['text/html'] })
+  @Route({ access: 'public', lane: 'bulk', summary: 'The API reference', produces: ['text/html'] })
   @Header('content-type', 'text/html; charset=utf-8')
   @Header('content-security-policy', NOTHING_FROM_OUTSIDE)
   page(): string {
@@ -44,20 +44,20 @@ export class ReferenceController {
   }
 
   @Get('docs/start.js')
-  @Route({ access: 'public', summary: 'Part of the reference page', hidden: true })
+  @Route({ access: 'public', lane: 'bulk', summary: 'Part of the reference page', hidden: true })
   @Header('content-type', 'text/javascript')
   start(): string {
     return `SwaggerUIBundle({ url: 'openapi.json', dom_id: '#reference', validatorUrl: null });`;
   }
 
   @Get('docs/swagger-ui.js')
-  @Route({ access: 'public', summary: 'Part of the reference page', hidden: true })
+  @Route({ access: 'public', lane: 'bulk', summary: 'Part of the reference page', hidden: true })
   script(): StreamableFile {
     return asset('swagger-ui-bundle.js', 'text/javascript');
   }
 
   @Get('docs/swagger-ui.css')
-  @Route({ access: 'public', summary: 'Part of the reference page', hidden: true })
+  @Route({ access: 'public', lane: 'bulk', summary: 'Part of the reference page', hidden: true })
   styles(): StreamableFile {
     return asset('swagger-ui.css', 'text/css');
   }

@@ -1,9 +1,10 @@
-import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal, REFUSALS } from '../../core/refusal.js';
 import { isOutage, unavailable } from '../database/outage.js';
 import { log } from '../log.js';
 import { metrics } from '../metrics.js';
+import { bodyTooLarge } from './body.js';
 import { PROBLEM_DETAILS } from './error-shapes.js';
 
 /** Answers whatever was thrown in the error shape of the route's protocol. */
@@ -39,12 +40,7 @@ function asRefusal(error: unknown, request: FastifyRequest): Refusal {
       `There is no route ${request.method} ${request.url.split('?')[0] ?? ''}. See /docs.`,
     );
   }
-  if (status === 413) {
-    return new Refusal(
-      'too_large',
-      `The body is larger than this route's limit of ${request.routeOptions.bodyLimit} bytes.`,
-    );
-  }
+  if (status === 413) return bodyTooLarge(request.routeOptions.bodyLimit);
   if (status && status < 500) return new Refusal('malformed', (error as Error).message);
   if (isOutage(error)) return unavailable();
   log.error({ err: error, route: request.routeOptions.url, request_id: request.id }, 'A request failed.');

@@ -11,9 +11,9 @@ import {
   type SchemaObject,
 } from '@nestjs/swagger';
 import type { TSchema } from '@sinclair/typebox';
-import type { RouteHandlerMethod } from 'fastify';
+import type { FastifyRequest, RouteHandlerMethod } from 'fastify';
 import type { Role } from '../../core/state/rows.js';
-import { PROBLEM_DETAILS, type ErrorShape } from './error-shapes.js';
+import { type ErrorShape, PROBLEM_DETAILS } from './error-shapes.js';
 
 /**
  * Who may call: anyone, an agent with a PAT, or an API key with one of these roles. An `admin` key may do all.
@@ -48,6 +48,18 @@ export interface RouteRules {
   echoesHeader?: string;
   /** Bytes. */
   bodyLimit?: number;
+  /** A lower limit that changes, asked for only when a body may be larger than the usual limit. */
+  bodyLimitNow?: (request: FastifyRequest) => Promise<number>;
+  /** For a JSON body that may be large: how many values it can hold. */
+  mostValues?: number;
+  /**
+   * What a request waits for, beside room for its body. By default a GET is a `read`, and all else a `call`.
+   * - `call`: nothing. It is on the path of a live call, or a change, and its answer is small.
+   * - `bulk`: room for a large answer. It reads only memory, streams, or works on another thread.
+   * - `read`: that, and one of the few places among the reads that use the database at once.
+   * - `probe`: not even room, as it has no body and must answer under any load.
+   */
+  lane?: 'call' | 'bulk' | 'read' | 'probe';
   errors?: ErrorShape;
   /** Set by `direct`. */
   handler?: { controller: Type; method: RouteHandlerMethod };

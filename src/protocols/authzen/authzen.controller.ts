@@ -52,7 +52,7 @@ export class AuthzenController {
   }
 
   @Post('access/v1/evaluations')
-  @Route({ ...ASKS, summary: 'Several such questions at once', body: Evaluations, returns: AllDecided })
+  @Route({ ...ASKS, summary: 'Several such questions at once', body: Evaluations, returns: AllDecided, lane: 'read' })
   async several({ body, caller }: FastifyRequest<{ Body: Evaluations }>): Promise<AllDecided> {
     const { evaluations = [], options, subject, action, resource, context } = body;
     if (!evaluations.length) return this.ask(caller, body);
@@ -67,10 +67,10 @@ export class AuthzenController {
   }
 
   private ask(caller: Caller, evaluation: Partial<Evaluation>): Promise<Decided> {
-    return this.ledger.read((view) => {
+    return this.ledger.run((view) => {
       this.apiKeys.confirm(view.state, caller.digest);
       return evaluate(view, evaluation);
-    });
+    }, evaluation.subject?.id);
   }
 }
 

@@ -1,15 +1,15 @@
 import { unescape } from 'node:querystring';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { keyOfClient, spendAssertion, unknownClient, type Assertion } from '../../core/authority/clients.js';
 import { AGENT_ID_PATTERN } from '../../core/authority/agents.js';
+import { type Assertion, keyOfClient, spendAssertion, unknownClient } from '../../core/authority/clients.js';
 import { Refusal } from '../../core/refusal.js';
 import { openJwsAside, unverifiedClaimsOf } from '../../core/signing/jws.js';
 import type { Role } from '../../core/state/rows.js';
 import type { Transaction } from '../../core/state/transaction.js';
 import { bearerOf, roleObstacle } from '../../keys/access.js';
 import { ApiKeys } from '../../keys/api-keys.service.js';
-import { Ledger } from '../../ledger/ledger.js';
+import { Ledger, STRANGERS } from '../../ledger/ledger.js';
 import { Settings } from '../../platform/config/settings.js';
 import type { Form } from './form.js';
 
@@ -60,7 +60,7 @@ export class Clients {
     }
     const agentId = form.get('client_id') ?? unverifiedClaimsOf(jwt).sub;
     if (typeof agentId !== 'string' || !AGENT_ID.test(agentId)) throw unknownClient();
-    const key = await this.ledger.read(({ state }) => keyOfClient(state, agentId));
+    const key = await this.ledger.run(({ state }) => keyOfClient(state, agentId), STRANGERS);
     const signed = await openJwsAside(jwt, key).catch((error: unknown) => {
       throw error instanceof Refusal ? unknownClient() : error;
     });

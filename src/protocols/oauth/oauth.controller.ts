@@ -1,13 +1,13 @@
 import { Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Type, type Static } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { askedIntents } from '../../core/authority/scope.js';
 import { obstacleTo, revocationOf } from '../../core/authority/standing.js';
 import { FORM } from '../../core/parameters/backend-request.js';
 import { Refusal } from '../../core/refusal.js';
 import { namesAudience } from '../../core/signing/claims.js';
-import { policyUri } from '../../core/state/library.js';
+import { policyUri } from '../../core/state/policy-uri.js';
 import type { Role, TokenRow } from '../../core/state/rows.js';
 import type { Transaction, View } from '../../core/state/transaction.js';
 import { SECOND } from '../../core/time.js';
@@ -16,8 +16,8 @@ import { Ledger } from '../../ledger/ledger.js';
 import { Settings } from '../../platform/config/settings.js';
 import { Route } from '../../platform/http/route.js';
 import { Issuer } from '../../tokens/issuer.service.js';
-import { Pats, tokenFor } from '../../tokens/pats.service.js';
-import { Clients, type Client } from './clients.service.js';
+import { ownerOf, Pats, tokenFor } from '../../tokens/pats.service.js';
+import { type Client, Clients } from './clients.service.js';
 import { OAUTH_ERRORS } from './errors.js';
 import { Form, PresentedTokenForm, TokenForm } from './form.js';
 
@@ -129,11 +129,14 @@ export class OAuthController {
     const client = await this.clients.identify(request, form, roles);
     const text = form.require('token');
     const presented = await this.pats.open(text);
-    return this.ledger.run((tx) => {
-      client.confirm(tx);
-      const token = tokenFor(tx, presented);
-      return command(tx, 'code' in token ? undefined : token, client);
-    });
+    return this.ledger.run(
+      (tx) => {
+        client.confirm(tx);
+        const token = tokenFor(tx, presented);
+        return command(tx, 'code' in token ? undefined : token, client);
+      },
+      client.by === undefined ? client.agentId : ownerOf(presented),
+    );
   }
 
   private describe({ state }: View, token: TokenRow): Introspection {

@@ -15,7 +15,12 @@ export class DiscoveryController {
   constructor(private readonly discovery: Discovery) {}
 
   @Get('agents.json')
-  @UimRoute({ access: 'public', summary: 'The service, its intents, and their limits and prices', returns: AnyObject })
+  @UimRoute({
+    access: 'public',
+    lane: 'bulk',
+    summary: 'The service, its intents, and their limits and prices',
+    returns: AnyObject,
+  })
   async agentsFile(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     const { bytes, etag } = await this.discovery.agentsFile();
     reply.headers({ etag, 'cache-control': 'no-cache' });
@@ -41,7 +46,7 @@ export class DiscoveryController {
   }
 
   @Get(['uim/intents/:uid', 'api/intents/:uid'])
-  @UimRoute({ access: 'public', summary: 'One intent', returns: AnyObject })
+  @UimRoute({ access: 'public', lane: 'bulk', summary: 'One intent', returns: AnyObject })
   intent(@Param('uid') uid: string): Promise<Offer> {
     return this.discovery.intent(uid);
   }

@@ -1,5 +1,4 @@
 import { isIP } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { IntentSearch } from '../../catalog/intent-search.service.js';
 import { DEFAULT_POLICY } from '../../core/authority/agents.js';
@@ -7,22 +6,23 @@ import { allTargets, targetOf } from '../../core/authority/catalog.js';
 import { requireIntent } from '../../core/authority/intents.js';
 import { currentKey } from '../../core/authority/signing-keys.js';
 import { digestOf } from '../../core/digest.js';
+import { jsonInSteps } from '../../core/json/write.js';
 import { Refusal } from '../../core/refusal.js';
 import { publicKeyAt } from '../../core/signing/key-cache.js';
 import type { Intent, ServiceDescription, ServiceRow, SigningKeyRow } from '../../core/state/rows.js';
 import type { State } from '../../core/state/state.js';
+import { mapInSteps } from '../../core/steps.js';
 import type { Terms } from '../../core/terms/terms.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { Settings } from '../../platform/config/settings.js';
+import { inTurns, takeTurn } from '../../platform/fairness/turns.js';
 import type { DnsRecords, SearchQuery, SearchResult } from './discovery.dto.js';
-import { listed, offerOf, quoteOf, type Offer } from './offer.js';
+import { listed, type Offer, offerOf, quoteOf } from './offer.js';
 
 export interface AgentsFile {
   bytes: Buffer;
   etag: string;
 }
-
-const OFFERS_AT_ONCE = 100;
 
 /** What offers are made from. */
 interface Shop {
@@ -74,7 +74,7 @@ export class Discovery {
     const isThisService = name.toLowerCase().includes(service_name.trim().toLowerCase());
     const total_results = isThisService ? hits.total : 0;
     return {
-      intents: isThisService ? found.map((intent) => listed(this.offer(shop, intent))) : [],
+      intents: isThisService ? await this.offersOf(shop, found) : [],
       pagination: { total_results, total_pages: Math.ceil(total_results / page_size), current_page: page, page_size },
     };
   }
@@ -108,15 +108,11 @@ export class Discovery {
   }
 
   private async write(shop: Shop, intents: Intent[], key: SigningKeyRow): Promise<AgentsFile> {
-    const offers: object[] = [];
-    for (const intent of intents) {
-      // A large catalog gives way to commits and live calls.
-      if (offers.length % OFFERS_AT_ONCE === 0) await setImmediate();
-      offers.push(listed(this.offer(shop, intent)));
-    }
+    await takeTurn();
+    const offers = await this.offersOf(shop, intents);
     const { policy, search, execute } = this.urls;
     const pem = publicKeyAt(key.jwk).object.export({ format: 'pem', type: 'spki' });
-    const text = JSON.stringify({
+    const file = {
       ...this.descriptionOf(shop.service),
       intents: offers,
       // As UIM's reference programs write a key: base64url of the PEM, padded.
@@ -124,8 +120,13 @@ export class Discovery {
       'uim-policy-file': policy,
       'uim-api-discovery': search,
       'uim-api-execute': execute,
-    });
-    return { bytes: Buffer.from(text), etag: `"${digestOf(text)}"` };
+    };
+    const bytes = await inTurns(jsonInSteps(file));
+    return { bytes, etag: `"${digestOf(bytes)}"` };
+  }
+
+  private offersOf(shop: Shop, intents: Intent[]): Promise<object[]> {
+    return inTurns(mapInSteps(intents, (intent) => listed(this.offer(shop, intent))));
   }
 
   private offer({ service, terms }: Shop, intent: Intent): Offer {

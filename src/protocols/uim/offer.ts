@@ -1,11 +1,11 @@
 /** An intent as agents see it. */
-import type { Money, Party, Target } from '../../core/decision/call.js';
+import type { Money, Target } from '../../core/decision/call.js';
 import { add, exceeds } from '../../core/money.js';
 import { matchesOn } from '../../core/odrl/evaluate/rule-index.js';
 import { isFor } from '../../core/odrl/evaluate/rule.js';
 import { ENDPOINT_DEFAULTS } from '../../core/parameters/backend-request.js';
 import type { Intent } from '../../core/state/rows.js';
-import { grantFor, type Rate } from '../../core/terms/grant.js';
+import { ANYONE, grantFor, type Rate } from '../../core/terms/grant.js';
 import type { LiveRule, Terms } from '../../core/terms/terms.js';
 import { USUAL_LENGTH } from '../../core/terms/windows.js';
 import { SECOND } from '../../core/time.js';
@@ -20,8 +20,6 @@ export interface Quote {
 export interface Offer extends Omit<Intent, 'upstream'>, Quote {
   endpoint: NonNullable<Intent['endpoint']>;
 }
-
-const ANYONE: Party = { id: '', key_thumbprint: '', groups: [], attributes: {}, billing: null, credit_limit: null };
 
 export function offerOf({ upstream, ...intent }: Intent, issuer: string, quote: Quote): Offer {
   const endpoint = intent.endpoint ?? { url: `${issuer}/uim/execute`, ...ENDPOINT_DEFAULTS };

@@ -3,13 +3,15 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Usage } from '../../billing/billing.dto.js';
 import { usageOf } from '../../billing/usage.js';
-import { dutyView, fulfilDuty, type DutyView } from '../../core/authority/duties.js';
+import { dutyView, type DutyView, fulfilDuty } from '../../core/authority/duties.js';
 import { MAX_POLICY_BYTES } from '../../core/odrl/read/read-policy.js';
 import { DutyView as DutySchema } from '../../decisions/decisions.dto.js';
 import { Fulfilment } from '../../duties/duties.dto.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../keys/access.js';
 import { Settings } from '../../platform/config/settings.js';
+import { inTurns } from '../../platform/fairness/turns.js';
+import { senderOf } from '../../platform/http/sender.js';
 import { Valid } from '../../platform/http/valid.pipe.js';
 import { Issuer } from '../../tokens/issuer.service.js';
 import { Pats } from '../../tokens/pats.service.js';
@@ -32,12 +34,14 @@ export class PatController {
     body: TokenRequest,
     // A JWS holds the whole policy, in base64url and perhaps with its non-ASCII characters escaped.
     bodyLimit: 2 * MAX_POLICY_BYTES,
+    bodyLimitNow: ({ server }) => server.largestTokenRequest(),
+    mostValues: 1000,
     returns: IssuedToken,
     direct: true,
   })
   issue(request: FastifyRequest<{ Body: TokenRequest }>, reply: FastifyReply): Promise<IssuedToken> {
     reply.header('cache-control', 'no-store');
-    return this.issuer.forSignedPolicy(request.body, arrivalOf(request));
+    return this.issuer.forSignedPolicy(request.body, senderOf(request), arrivalOf(request));
   }
 
   @Post('pat/renew')
@@ -58,10 +62,11 @@ export class PatController {
     summary: 'Limits, charges, duties, and the policies that the agent may sign',
     returns: Usage,
   })
-  usage(@Req() request: FastifyRequest): Promise<Usage> {
-    return this.pats.asHolder(bearerOf(request), (view, token) =>
+  async usage(@Req() request: FastifyRequest): Promise<Usage> {
+    const steps = await this.pats.asHolder(bearerOf(request), (view, token) =>
       usageOf(view, view.state.agents.require(token.agent_id), [token], this.settings.issuer),
     );
+    return inTurns(steps);
   }
 
   @Post('pat/duties/:id')

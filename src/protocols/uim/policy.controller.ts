@@ -4,13 +4,14 @@ import { DEFAULT_POLICY } from '../../core/authority/agents.js';
 import { nonceSubject } from '../../core/authority/recovery.js';
 import { DIGEST_PATTERN } from '../../core/digest.js';
 import { Refusal } from '../../core/refusal.js';
+import { nonceMember } from '../../core/signing/signable.js';
 import type { State } from '../../core/state/state.js';
 import { Ledger } from '../../ledger/ledger.js';
+import { PolicyDocuments } from '../../ledger/policy-documents.js';
 import { Matching, Text } from '../../platform/http/fields.js';
 import { JSON_TEXT } from '../../platform/http/route.js';
 import { Valid } from '../../platform/http/valid.pipe.js';
 import { PolicyText } from '../../policies/policies.dto.js';
-import { Policies } from '../../policies/policies.service.js';
 import { Issuer } from '../../tokens/issuer.service.js';
 import { UimRoute } from './uim-route.js';
 
@@ -25,50 +26,53 @@ export class PolicyController {
   constructor(
     private readonly ledger: Ledger,
     private readonly issuer: Issuer,
-    private readonly policies: Policies,
+    private readonly documents: PolicyDocuments,
   ) {}
 
   @Get('uim-policy.json')
-  @UimRoute({ access: 'public', summary: 'The policy to sign as a JWS, with a new nonce', returns: PolicyText })
+  @UimRoute({
+    access: 'public',
+    lane: 'bulk',
+    summary: 'The policy to sign as a JWS, with a new nonce',
+    returns: PolicyText,
+  })
   @Header('content-type', JSON_TEXT)
   @Header('cache-control', 'no-store')
-  withUniqueNonce(@Query(Valid) choice: PolicyChoice): Promise<string> {
+  withUniqueNonce(@Query(Valid) choice: PolicyChoice): Promise<Buffer> {
     return this.serve(choice, 'unique');
   }
 
   @Get('api/policy')
   @UimRoute({
     access: 'public',
+    lane: 'bulk',
     summary: "The policy to sign in any form, with this minute's nonce",
     returns: PolicyText,
   })
   @Header('content-type', JSON_TEXT)
   @Header('cache-control', 'no-store')
-  withNonceOfMinute(@Query(Valid) choice: PolicyChoice): Promise<string> {
+  withNonceOfMinute(@Query(Valid) choice: PolicyChoice): Promise<Buffer> {
     return this.serve(choice, 'ofMinute');
   }
 
   @Get('policies/:digest')
   @UimRoute({ access: 'public', summary: 'One version of a policy, byte for byte', returns: PolicyText })
   @Header('content-type', JSON_TEXT)
-  exact(@Param('digest') digest: string): Promise<string> {
-    return this.policies.text(digest);
+  async exact(@Param('digest') digest: string): Promise<Buffer> {
+    return (await this.documents.require(digest)).bytes;
   }
 
-  private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute'): Promise<string> {
-    const { signable, subject, now } = await this.ledger.read(({ state, now }) => {
-      const digest = chosenDigest(state, choice);
-      return { signable: state.library.signableOf(digest), subject: nonceSubject(state, digest), now };
+  private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute'): Promise<Buffer> {
+    const { digest, subject, now } = await this.ledger.read(({ state, now }) => {
+      const chosen = choice.digest ?? publicDigest(state, choice.name ?? DEFAULT_POLICY);
+      return { digest: chosen, subject: nonceSubject(state, chosen), now };
     });
-    return signable.served(this.issuer.nonces[nonce](subject, now));
+    const [before, after] = (await this.documents.require(digest)).halves;
+    return Buffer.concat([before, Buffer.from(nonceMember(this.issuer.nonces[nonce](subject, now))), after]);
   }
 }
 
-function chosenDigest(state: State, { digest, name = DEFAULT_POLICY }: PolicyChoice): string {
-  if (digest !== undefined) {
-    if (!state.documents.get(digest)) throw new Refusal('policy_not_found', 'No published policy has this digest.');
-    return digest;
-  }
+function publicDigest(state: State, name: string): string {
   const policy = state.policies.of().get(name);
   if (!policy?.public) throw new Refusal('policy_not_found', `There is no public policy "${name}".`);
   return policy.digest;

@@ -46,7 +46,7 @@ export class ReceiptsController {
   }
 
   private async requireOwn(request: FastifyRequest, index: number): Promise<void> {
-    await this.records.rowAt(index, { agent_id: await this.holderOf(request), kind: In(OWN_KINDS) });
+    await this.records.timeOf(index, { agent_id: await this.holderOf(request), kind: In(OWN_KINDS) });
   }
 
   private holderOf(request: FastifyRequest): Promise<string> {

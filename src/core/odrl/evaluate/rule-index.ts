@@ -1,11 +1,12 @@
 /** Finds the rules that a request could meet, at a cost that does not grow with the others. */
+import { finish, type Steps } from '../../steps.js';
 import type { Term } from '../model.js';
 import { EVERYONE, isKnownAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import { interned } from './facts.js';
 import { kept } from './maps.js';
 import { anyListed, byId, type CompiledRule, type Listed } from './rule.js';
-import { ALWAYS, allOf, type Test } from './truth.js';
+import { allOf, ALWAYS, type Test } from './truth.js';
 
 /** A rule whose action and target a request has. */
 export interface Match<S, R> {
@@ -65,7 +66,7 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
     if (!this.rules.length) return NONE;
     let shelves = this.byAction.get(action);
     if (!shelves) {
-      shelves = this.shelve(action);
+      shelves = finish(this.shelve(action));
       if (isKnownAction(action) || this.byAction.size < UNKNOWN_ACTIONS_KEPT) this.byAction.set(action, shelves);
     }
     let found = shelves.general;
@@ -77,7 +78,12 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
     return found;
   }
 
-  private shelve(action: Term): Shelves<S, R> {
+  /** Builds an action's index now, and not at its first request. */
+  *prepare(action: Term): Steps {
+    if (!this.byAction.has(action)) this.byAction.set(action, yield* this.shelve(action));
+  }
+
+  private *shelve(action: Term): Steps<Shelves<S, R>> {
     const reaches = this.actions.reachOf(action);
     const shelves = new Map<string | null, Shelf<S, R>>();
     for (const [order, compiled] of this.rules.entries()) {
@@ -89,6 +95,7 @@ export class RuleIndex<S, R extends CompiledRule<S>> {
       const listings = compiled.targets.length ? byId(compiled.targets) : [[null, NONE] as const];
       const anywhere = allOf([compiled.party, anyListed(actions), compiled.holds].filter((test) => test !== ALWAYS));
       for (const [name, targets] of listings) {
+        yield;
         const shelf = kept(shelves, name && interned(name), emptyShelf<S, R>);
         const match = { compiled, order, actions, targets, anywhere, test: onTargets(anywhere, targets) };
         shelf.all.push(match);

@@ -24,6 +24,8 @@ export interface Reading extends Findings {
   text: string;
   /** The pinned IRIs of all ancestors. */
   parents: string[];
+  /** The size of the model, with whatever is shared counted at each use. */
+  parts: number;
   /** Adds line and column, in the text as the author gave it, to a finding of a later stage. */
   place: (finding: Finding) => Finding;
 }
@@ -68,7 +70,7 @@ export async function readPolicy(input: string, { findParent, lenient = false }:
   if (Buffer.byteLength(text) > MAX_POLICY_BYTES) {
     const message = `The policy is larger than ${MAX_POLICY_BYTES / 2 ** 20} MiB.`;
     const faults = [{ pointer: '', message, hint: 'Split it, or name collections in place of long lists.' }];
-    return { policy: undefined, text, parents: [], faults, warnings: [], place: (finding) => finding };
+    return { policy: undefined, text, parents: [], parts: 0, faults, warnings: [], place: (finding) => finding };
   }
   const json = parseJson(input);
   const report = new Report(lenient);
@@ -91,6 +93,7 @@ export async function readPolicy(input: string, { findParent, lenient = false }:
     policy: faults.length ? undefined : policy,
     text: pinned(text, json, lineage.pins),
     parents: [...lineage.published.keys()],
+    parts: report.parts,
     faults,
     warnings: inOrder(report.warnings.map(place)),
     place,

@@ -1,15 +1,24 @@
 import type { EntityManager } from 'typeorm';
-import type { Batch } from './format.js';
-import { quoted, type Table } from './schema.js';
+import { quoted, type TableShape } from './table-shape.js';
 
 const BATCH_ROWS = 2000;
 const BATCH_BYTES = 1_000_000;
+
+export interface Batch {
+  table: string;
+  /** A JSON array on one line, with an object for each row. */
+  rows: string;
+}
 
 /** Reads a table in the order of its key, in batches of bounded size. It holds no connection between two of them. */
 export class TableReader {
   private lastKey: string[] = [];
 
-  constructor(private readonly table: Table) {}
+  /** By default each value travels as text, which keeps a `json` column's bytes and a `numeric`'s digits. */
+  constructor(
+    private readonly table: TableShape,
+    private readonly isText: (type: string) => boolean = () => true,
+  ) {}
 
   /** The rows that meet `condition`, from where the last call ended. */
   async *batches(manager: EntityManager, condition = 'true'): AsyncGenerator<Batch> {
@@ -21,13 +30,14 @@ export class TableReader {
     }
   }
 
-  // Every value travels as text, which keeps a `json` column's bytes and a `numeric`'s digits.
   private query(condition: string): string {
     const { name, columns, key } = this.table;
     const order = quoted(key);
     const after = this.lastKey.length ? `(${order}) > (${key.map((_, place) => `$${place + 1}`).join(', ')})` : 'true';
-    const bytes = columns.map((column) => `coalesce(pg_column_size("${column.name}"), 0)`).join(' + ');
-    const texts = columns.map((column) => `batch."${column.name}"::text AS "${column.name}"`).join(', ');
+    const bytes = columns.map((column) => `coalesce(${sizeOf(column)}, 0)`).join(' + ');
+    const texts = columns
+      .map((column) => `batch."${column.name}"${this.isText(column.type) ? '::text' : ''} AS "${column.name}"`)
+      .join(', ');
     return `
       WITH batch AS (
         SELECT * FROM (
@@ -39,3 +49,7 @@ export class TableReader {
       FROM (SELECT * FROM batch ORDER BY ${key.map((column) => `"${column}" DESC`).join(', ')} LIMIT 1) latest`;
   }
 }
+
+/** Not `pg_column_size` for what can be long, since that gives the size once compressed. */
+const sizeOf = ({ name, type }: TableShape['columns'][number]): string =>
+  type === 'text' || type === 'json' ? `octet_length("${name}"::text)` : `pg_column_size("${name}")`;

@@ -1,0 +1,13 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { ENROLMENT_SOURCES } from './second-schema/enrolments.js';
+import { FASTER_COMPRESSION, REFUSED_TOTALS } from './second-schema/ledger.js';
+
+export class SecondSchema1799020800000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    for (const part of [FASTER_COMPRESSION, REFUSED_TOTALS, ENROLMENT_SOURCES]) await runner.query(part);
+  }
+
+  down(): Promise<void> {
+    return Promise.reject(new Error('A migration is never undone. Restore a backup instead.'));
+  }
+}
