@@ -7,9 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { lockDirectory } from '../../src/platform/database/embedded/lock.js';
+import { QUICK_START } from '../support/program.js';
 import { scratchFolder } from '../support/scratch.js';
 
-const CHILD = ['--import', 'tsx', fileURLToPath(new URL('child.ts', import.meta.url))];
+const CHILD = [...QUICK_START, '--import', 'tsx', fileURLToPath(new URL('child.ts', import.meta.url))];
 const LIMITS = { timeout: 60_000, killSignal: 'SIGKILL' } as const;
 const scratch = scratchFolder();
 const template = join(scratch, 'not', 'yet', 'there');
