@@ -175,14 +175,14 @@ describe('when things go wrong', () => {
 
   test('a decision that comes too late is refused, and credited even if the first report is lost', async () => {
     const agent = await Agent.under(authority, PAID);
-    const server = await serve(route(), { authority: proxy.url, timeoutMs: 500 });
+    const server = await serve(route(), { authority: proxy.url, timeoutMs: 2000 });
     const refused = post(server.url, agent.pat, {});
     proxy.once('/v1/authorize', () => refused);
     proxy.once('/v1/outcomes', loseReply);
     expect(refusal(await refused)).toEqual([503, 'UIM-SRV-002']);
     await server.guard.close();
     expect([runsOf(agent), await chargesOf(agent)]).toEqual([0, usd('0')]);
-    expect(server.errors).toEqual(['The authority did not answer within 500 ms.']);
+    expect(server.errors).toEqual(['The authority did not answer within 2000 ms.']);
   });
 
   test('a caller that hangs up pays only if its call has begun', async () => {
