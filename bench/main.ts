@@ -18,6 +18,7 @@ const NEEDS: Record<string, string[]> = {
   commands: [],
   backup: [],
   replicas: ['wrk'],
+  neighbours: [],
   soak: [],
 };
 

@@ -145,7 +145,8 @@ describe('a backup', () => {
     });
     const held = new Set(linesOf(path).map((line) => JSON.parse(line).table));
     const absent = tables.map(({ tablename }) => tablename).filter((name) => !held.has(name));
-    expect(absent.sort()).toEqual(['intent_search', 'migrations']);
+    // A sound store has no refused totals.
+    expect(absent.sort()).toEqual(['intent_search', 'migrations', 'refused_totals']);
   });
 });
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { decodeJwt } from 'jose';
+import pg from 'pg';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { Agent } from '../support/agent.js';
 import { freezeAt } from '../support/freezing.js';
@@ -41,6 +42,20 @@ const DAY = 86_400_000;
     for (const path of ['/.well-known/jwks.json', '/v1/ledger/key']) {
       const answers = await Promise.all(all.map(async (replica) => (await replica.admin('GET', path)).text));
       expect(new Set(answers).size).toBe(1);
+    }
+  });
+
+  test('a replica that is only probed and read needs no lock, and still sees each call', async () => {
+    const agent = await customer();
+    await ask(a, agent);
+    await settled();
+    const holder = new pg.Client(store.env.DATABASE_URL);
+    await holder.connect();
+    try {
+      await holder.query('BEGIN; SELECT FROM ledger_head FOR UPDATE');
+      expect([(await spare.request('GET', '/readyz')).status, await owed(spare, agent)]).toEqual([200, '1']);
+    } finally {
+      await holder.end();
     }
   });
 

@@ -1,4 +1,4 @@
-import { checkTerms, unmatchedProhibitions } from '../../src/core/terms/check.js';
+import { checkTerms } from '../../src/core/terms/check.js';
 import { endOf, grantFor } from '../../src/core/terms/grant.js';
 import { compileTerms } from '../../src/core/terms/terms.js';
 import { parentsAmong, policyWith, read } from '../odrl/reading.js';
@@ -118,7 +118,7 @@ test("a finding in an inherited rule is placed at the child's inheritFrom", asyn
 
 test('a prohibition needs its target whatever its action, unless there is no server to ask', async () => {
   const terms = await termsOf({ permission: rule(), prohibition: rule({ action: 'exceedRateLimit' }) });
-  expect(unmatchedProhibitions(terms, [])).toHaveLength(1);
+  expect(checkTerms(terms, []).faults).toHaveLength(1);
   for (const targets of [TARGETS, undefined]) expect(checkTerms(terms, targets)).toEqual({ faults: [], warnings: [] });
 });
 

@@ -102,7 +102,7 @@ export class Environment {
   PAT_BACKEND_TIMEOUT = '30';
 
   @WholeNumber(1, 1000)
-  @About('the most connections that one replica opens to PostgreSQL')
+  @About("the most connections that one replica opens to PostgreSQL; above 1, one is the ledger writer's alone")
   PAT_DATABASE_POOL = '10';
 
   @IsIn(['debug', 'info', 'warn', 'error'], { message: 'must be debug, info, warn or error' })
