@@ -8,7 +8,8 @@ step() {
   shift
   echo "== $name"
   timing=$(mktemp -p "$steps_folder")
-  { time "$@" 2>&3; } 3>&2 2>"$timing" || outcome=FAILED
+  # In a subshell, or the background's CPU time would count towards the step during which it ends.
+  (time "$@" 2>&3) 3>&2 2>"$timing" || outcome=FAILED
   read -r wall user system <"$timing"
   printf '%-6s %4d s %4d s of CPU  %s\n' "$outcome" "$wall" $((user + system)) "$name" | tee -a "$steps_folder/summary"
 }
