@@ -8,7 +8,7 @@ import { atMost, permitting, priced, refusal, SEARCH } from '../support/policies
 import { launch, freePort } from '../support/program.js';
 import { ISSUER, killAll, startReplicas } from '../support/replicas.js';
 import { makeStore, POSTGRES, sql } from '../support/store.js';
-import { eventually } from '../support/time.js';
+import { eventually, until } from '../support/time.js';
 
 const DAY = 86_400_000;
 
@@ -35,6 +35,13 @@ const DAY = 86_400_000;
 
   const settled = () => eventually(async () => (await query('SELECT FROM ledger_head WHERE size = settled')).length);
 
+  async function holdHead() {
+    const holder = new pg.Client(store.env.DATABASE_URL);
+    await holder.connect();
+    await holder.query('BEGIN; SELECT FROM ledger_head FOR UPDATE');
+    return holder;
+  }
+
   test('five that start together on an empty database migrate once, and make one key for each use', async () => {
     expect(await query('SELECT name FROM migrations')).toHaveLength(MIGRATIONS.length);
     expect(await a.all('/v1/records?kind=deployment')).toHaveLength(1);
@@ -49,10 +56,8 @@ const DAY = 86_400_000;
     const agent = await customer();
     await ask(a, agent);
     await settled();
-    const holder = new pg.Client(store.env.DATABASE_URL);
-    await holder.connect();
+    const holder = await holdHead();
     try {
-      await holder.query('BEGIN; SELECT FROM ledger_head FOR UPDATE');
       expect([(await spare.request('GET', '/readyz')).status, await owed(spare, agent)]).toEqual([200, '1']);
     } finally {
       await holder.end();
@@ -215,14 +220,26 @@ const DAY = 86_400_000;
     await settled();
     const agent = await customer();
     await ask(b, agent, { dry_run: true });
-    // `b` has the agent's counters in memory. After a write by `a`, it locks the head and then reads them again.
+
     const other = await customer();
+    await settled();
     await query(
       `INSERT INTO counters (agent_id, id, value) SELECT '${agent.id}', repeat('x', 2000) || n, 0 FROM generate_series(1, ${rows}) n`,
     );
-    let reply;
-    const child = await freezeAt(store.env.DATABASE_URL, /^SELECT \* FROM counters/, 'LOCK counters', () => {
-      reply = ask(b, agent);
+    // `a` and then `b` queue for the head. After what `a` writes, `b` must read the agent's counters again while it holds it.
+    const holder = await holdHead();
+    const queued = (count) =>
+      until(
+        async () =>
+          (await query("SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"))
+            .length >= count,
+      );
+    const written = a.must('POST', '/v1/api-keys', { name: 'Moves the version', role: 'auditor' });
+    await queued(1);
+    const reply = ask(b, agent);
+    await queued(2);
+    const child = await freezeAt(store.env.DATABASE_URL, /^SELECT \* FROM counters/, 'LOCK counters', async () => {
+      await Promise.all([holder.end(), written]);
       return b.process;
     });
     // A call waits for the database for ten seconds at most.

@@ -20,7 +20,8 @@ async function call() {
   seen.worst = Math.max(seen.worst, performance.now() - start);
 }
 
-await call();
+// A service keeps its connections open.
+await Promise.all(Array.from({ length: 16 }, call));
 Object.assign(seen, { calls: 0, worst: 0 });
 const timer = setInterval(() => {
   const done = call().finally(() => open.delete(done));

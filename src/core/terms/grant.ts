@@ -4,7 +4,7 @@ import type { Party, Target } from '../decision/call.js';
 import { kept } from '../odrl/evaluate/maps.js';
 import { matchesOn } from '../odrl/evaluate/rule-index.js';
 import { assigneesMet, isFor } from '../odrl/evaluate/rule.js';
-import { finish, type Steps } from '../steps.js';
+import { finish, mapInSteps, type Steps } from '../steps.js';
 import { SECOND } from '../time.js';
 import { datesOf } from './dates.js';
 import type { LiveMatch, LiveShelf, Terms } from './terms.js';
@@ -34,19 +34,22 @@ const KEPT_INTENTS = 200_000;
 
 const memories = new WeakMap<Terms, Memory>();
 
-function memoryOf(terms: Terms): Memory {
-  return kept(memories, terms, ({ permissions, prohibitions }) => ({
-    named: new Set([...permissions, ...prohibitions].flatMap(({ assignees }) => assignees.map(({ id }) => id))),
+function* memoryOf(terms: Terms): Steps<Memory> {
+  const known = memories.get(terms);
+  if (known) return known;
+  const { permissions, prohibitions } = terms;
+  const lists = new Set([...permissions, ...prohibitions].map(({ assignees }) => assignees));
+  const ends = yield* mapInSteps(permissions, ({ rule }) => datesOf(rule).until);
+  return kept(memories, terms, () => ({
+    named: new Set([...lists].flat().map(({ id }) => id)),
     grants: new WeakMap(),
-    end: permissions.length
-      ? permissions.reduce((last, { rule }) => Math.max(last, datesOf(rule).until), -Infinity)
-      : Infinity,
+    end: ends.length ? ends.reduce((a, b) => Math.max(a, b)) : Infinity,
   }));
 }
 
 /** The time from which no permission can apply. */
 export function endOf(terms: Terms): number | undefined {
-  const { end } = memoryOf(terms);
+  const { end } = finish(memoryOf(terms));
   return Number.isFinite(end) ? end : undefined;
 }
 
@@ -54,7 +57,7 @@ export const grantFor = (terms: Terms, agent: Party, targets: readonly Target[])
   finish(grantInSteps(terms, agent, targets));
 
 export function* grantInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Grant> {
-  const { named, grants } = memoryOf(terms);
+  const { named, grants } = yield* memoryOf(terms);
   const parties = terms.know(agent).parties.filter((party) => named.has(party));
   const cache = kept(
     grants,
