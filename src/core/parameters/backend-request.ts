@@ -22,6 +22,8 @@ export const isJson = (mediaType: string): boolean => /[/+]json$/i.test(mediaTyp
 const PLACEHOLDER = /\{([^{}]+)\}/g;
 /** Common servers refuse a request line past 8 KB. */
 const LONGEST_PATH = 8000;
+/** A form repeats an array's name for each item, so it can be a hundred times as long as the call. */
+const LONGEST_FORM = 2 ** 20;
 
 /** A parameter may fill the path or the query, and never says where a call goes. */
 export const hasPlaceholderInHost = (url: string): boolean => /[{}]/.test(new URL(url).host);
@@ -71,7 +73,9 @@ const asText = (value: unknown): string => (typeof value === 'string' ? value : 
 function asForm(values: ReadonlyMap<string, unknown>): string {
   const form = new URLSearchParams();
   for (const [name, value] of values) for (const item of [value].flat()) form.append(name, asText(item));
-  return form.toString();
+  const text = form.toString();
+  if (text.length <= LONGEST_FORM) return text;
+  throw Refusal.at('/parameters', `The parameters make a form longer than ${LONGEST_FORM} characters.`);
 }
 
 const unsupported = ({ intent_uid }: Intent, cause: string): Refusal =>
