@@ -1,10 +1,12 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { ENROLMENT_SOURCES } from './second-schema/enrolments.js';
 import { FASTER_COMPRESSION, REFUSED_TOTALS } from './second-schema/ledger.js';
+import { UAI_RESULTS, UAI_USAGE } from './second-schema/uai.js';
 
 export class SecondSchema1799020800000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const part of [FASTER_COMPRESSION, REFUSED_TOTALS, ENROLMENT_SOURCES]) await runner.query(part);
+    for (const part of [FASTER_COMPRESSION, REFUSED_TOTALS, ENROLMENT_SOURCES, UAI_RESULTS, UAI_USAGE])
+      await runner.query(part);
   }
 
   down(): Promise<void> {

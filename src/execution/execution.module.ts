@@ -5,10 +5,11 @@ import { LedgerModule } from '../ledger/ledger.module.js';
 import { TokensModule } from '../tokens/tokens.module.js';
 import { Backends } from './backends.service.js';
 import { Executor } from './executor.service.js';
+import { CallParameters } from './parameters.service.js';
 
 @Module({
   imports: [LedgerModule, KeysModule, TokensModule, DecisionsModule],
-  providers: [Backends, Executor],
+  providers: [Backends, CallParameters, Executor],
   exports: [Executor],
 })
 export class ExecutionModule {}

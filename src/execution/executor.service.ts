@@ -5,8 +5,7 @@ import { requireIntent } from '../core/authority/intents.js';
 import { currentKey } from '../core/authority/signing-keys.js';
 import { obstacleTo } from '../core/authority/standing.js';
 import { digestOf } from '../core/digest.js';
-import { backendRequestFor, type BackendRequest } from '../core/parameters/backend-request.js';
-import { checkParameters, type Arguments } from '../core/parameters/check.js';
+import type { BackendRequest } from '../core/parameters/backend-request.js';
 import { Refusal } from '../core/refusal.js';
 import type { Intent, SigningKeyRow } from '../core/state/rows.js';
 import { SECOND } from '../core/time.js';
@@ -17,24 +16,40 @@ import { Ledger } from '../ledger/ledger.js';
 import { Records } from '../ledger/records.service.js';
 import { Settings } from '../platform/config/settings.js';
 import { isOutage, unavailable } from '../platform/database/outage.js';
+import { Allowance } from '../platform/fairness/allowance.js';
+import { type Sender, senderNamed } from '../platform/fairness/sender.js';
 import { log } from '../platform/log.js';
-import { Pats, tokenFor } from '../tokens/pats.service.js';
+import { ownerOf, Pats, tokenFor } from '../tokens/pats.service.js';
+import type { MakeRoom } from './answer-body.js';
 import { Backends, type BackendReply } from './backends.service.js';
+import { Deadline } from './deadline.js';
+import { CallParameters } from './parameters.service.js';
+import { patiently } from './patiently.js';
 
 /** How long an outcome is tried again while the database is away. */
 const REPORT_PATIENCE = 20 * SECOND;
 
+export interface Execution extends CallRequest {
+  /** The JSON text of an object. */
+  parameters: string;
+}
+
 export interface Admission {
   answer: Answer;
-  /** Checked, in their declared types, and with defaults filled in. */
-  parameters: Arguments;
+  /** As JSON text: checked, in their declared types, and with defaults filled in. */
+  parameters: string;
   /** Present when the call is to be forwarded. */
   plan?: Plan;
 }
 
-/** What forwarding needs. It is read again for a call that has waited in a queue. */
-interface Plan {
+interface Route {
   intent: Intent;
+  key: SigningKeyRow;
+}
+
+/** What forwarding needs. It is made again for a call that has waited in a queue. */
+interface Plan {
+  request: BackendRequest;
   key: SigningKeyRow;
   metered: boolean;
 }
@@ -44,7 +59,7 @@ export interface AllowedCall {
   agent_id: string;
   /** The decision that allowed it. */
   record: number;
-  parameters: Arguments;
+  parameters: string;
   traceparent?: string;
   plan?: Plan;
 }
@@ -53,6 +68,8 @@ export interface AllowedCall {
 @Injectable()
 export class Executor implements OnApplicationShutdown {
   private readonly underway = new Set<Promise<unknown>>();
+  /** Each reads its decision from the database, so one agent's must not fill the queue for a connection. */
+  private readonly reports = new Allowance(64, 'the 64 outcomes that are recorded at once');
 
   constructor(
     private readonly ledger: Ledger,
@@ -60,28 +77,29 @@ export class Executor implements OnApplicationShutdown {
     private readonly pats: Pats,
     private readonly signingKeys: SigningKeys,
     private readonly decisions: Decisions,
+    private readonly parameters: CallParameters,
     private readonly backends: Backends,
     private readonly settings: Settings,
   ) {}
 
   /** A call that could not be forwarded is refused before anything is spent. A denial, a bad token's too, is returned. */
-  async admit(pat: string, request: CallRequest & { parameters: unknown }, enforcer?: Caller): Promise<Admission> {
-    const { parameters: given, ...call } = request;
+  async admit(sender: Sender, pat: string, execution: Execution, enforcer?: Caller): Promise<Admission> {
+    const { parameters: given, ...call } = execution;
     const route = await this.routeFor(pat, call.intent_uid);
-    const intent = route?.intent;
-    const parameters = intent ? checkParameters(intent.input_parameters, given) : {};
-    if (intent) backendRequestFor(intent, parameters);
+    const checked = route && (await this.parameters.check(sender, { intent: route.intent, parameters: given }));
+    const parameters = checked?.parameters ?? '{}';
     const answer = await this.decisions.authorize(pat, call, enforcer);
-    if (!answer.allowed || answer.replayed) return { answer, parameters };
-    if (route) return { answer, parameters, plan: { ...route, metered: answer.metered ?? false } };
+    const { allowed, replayed, metered = false, agent_id, record } = answer;
+    if (!allowed || replayed) return { answer, parameters };
+    if (checked) return { answer, parameters, plan: { request: checked.request, key: route.key, metered } };
     // The intent was registered, or the agent restored, between the two steps, so its parameters are unchecked.
-    if (answer.record !== null) await this.report(answer.record, 'failed');
+    if (record !== null && agent_id !== null) await this.report({ agent_id, record }, 'failed');
     throw unavailable('The service changed during this call. Send it again.');
   }
 
   /** Goes on if the agent hangs up. When it throws, the call's price has been credited, or the refusal says otherwise. */
-  forward(call: AllowedCall): Promise<BackendReply> {
-    const reply = this.run(call).finally(() => this.underway.delete(reply));
+  forward(call: AllowedCall, makeRoom: MakeRoom): Promise<BackendReply> {
+    const reply = this.run(call, makeRoom).finally(() => this.underway.delete(reply));
     this.underway.add(reply);
     return reply;
   }
@@ -92,44 +110,44 @@ export class Executor implements OnApplicationShutdown {
   }
 
   /** Undefined when the call is to be denied whatever its parameters are. */
-  private async routeFor(pat: string, uid: string): Promise<Omit<Plan, 'metered'> | undefined> {
+  private async routeFor(pat: string, uid: string): Promise<Route | undefined> {
     const presented = await this.pats.open(pat);
-    return this.ledger.read((view) => {
+    return this.ledger.run((view) => {
       const token = tokenFor(view, presented);
       if ('code' in token || obstacleTo(view, token)) return undefined;
       const intent = view.state.intents.of().get(uid)?.definition;
       return intent && { intent, key: currentKey(view, 'token') };
-    });
+    }, ownerOf(presented));
   }
 
-  private async planFor({ record, intent_uid }: AllowedCall): Promise<Plan> {
-    const decision = await this.records.at(record);
-    return this.ledger.read((view) => ({
-      intent: requireIntent(view.state, intent_uid),
-      key: currentKey(view, 'token'),
-      metered: decision.kind === 'decision' && decision.meters !== undefined,
-    }));
+  private async planFor({ agent_id, record, intent_uid, parameters }: AllowedCall): Promise<Plan> {
+    const decision = await this.records.decisionAt(record);
+    const { intent, key } = await this.ledger.run(
+      (view): Route => ({ intent: requireIntent(view.state, intent_uid), key: currentKey(view, 'token') }),
+      agent_id,
+    );
+    const sender = senderNamed('agent', agent_id);
+    const request = await patiently(() => this.parameters.requestFor(sender, { intent, parameters }));
+    return { request, key, metered: decision?.meters !== undefined };
   }
 
-  private async run(call: AllowedCall): Promise<BackendReply> {
+  private async run(call: AllowedCall, makeRoom: MakeRoom): Promise<BackendReply> {
     const { record } = call;
-    let sentAt: number | undefined;
-    const elapsed = (): number | undefined => sentAt && Math.ceil(performance.now() - sentAt);
+    let deadline: Deadline | undefined;
     try {
-      const { intent, key, metered } = call.plan ?? (await this.planFor(call));
-      const request = backendRequestFor(intent, call.parameters);
+      const { request, key, metered } = call.plan ?? (await this.planFor(call));
       const headers = {
         'x-pat-agent': call.agent_id,
         'x-pat-record': String(record),
         'x-pat-assertion': await this.assertionOf(call, request, key),
         traceparent: call.traceparent,
       };
-      sentAt = performance.now();
-      const reply = await this.backends.send(request, headers);
-      if (metered) await this.report(record, 'succeeded', elapsed());
+      deadline = new Deadline(this.settings.backendTimeout * SECOND);
+      const reply = await this.backends.send(request, headers, deadline, (bytes) => patiently(() => makeRoom(bytes)));
+      if (metered) await this.report(call, 'succeeded', deadline.elapsed);
       return reply;
     } catch (error) {
-      const credited = await this.report(record, 'failed', elapsed());
+      const credited = await this.report(call, 'failed', deadline?.elapsed);
       if (!(error instanceof Refusal)) throw error;
       const money = credited ? 'The call is not charged.' : `Ask the service to credit record ${record}.`;
       throw new Refusal(error.code, `${error.message} ${money}`, { ...error.details, record });
@@ -149,11 +167,17 @@ export class Executor implements OnApplicationShutdown {
   }
 
   /** Tells whether the outcome was recorded. The agent is owed its answer either way. */
-  private async report(record: number, outcome: 'succeeded' | 'failed', metered_ms?: number): Promise<boolean> {
+  private async report(
+    { agent_id, record }: Pick<AllowedCall, 'agent_id' | 'record'>,
+    outcome: 'succeeded' | 'failed',
+    metered_ms?: number,
+  ): Promise<boolean> {
+    const sender = senderNamed('agent', agent_id);
+    const send = (): Promise<unknown> => this.decisions.reportOutcome({ record, outcome, metered_ms });
     const deadline = Date.now() + REPORT_PATIENCE;
     for (;;) {
       try {
-        await this.decisions.reportOutcome({ record, outcome, metered_ms });
+        await patiently(() => this.reports.during(sender, send));
         return true;
       } catch (error) {
         // The same report counts once, so it is safe to send again after a commit whose end is unknown.

@@ -25,14 +25,21 @@ export interface Thread {
 
 export const correlationOf = (thread: Thread): string => thread.correlation_id ?? thread.conversation_id;
 
-export function compose<Name extends Profile>(
+export const compose = <Name extends Profile>(
+  profile: Name,
+  body: BodyOf<Name>,
+  sender: Sender,
+  thread?: Thread,
+): Envelope => sealed(unsealed(profile, body, sender, thread));
+
+export function unsealed<Name extends Profile>(
   profile: Name,
   body: BodyOf<Name>,
   { issuer, message_id, now }: Sender,
   thread?: Thread,
-): Envelope {
+): Omit<Envelope, 'integrity'> {
   const { conversation_id = message_id, trace_id = message_id, correlation_id, traceparent } = thread ?? {};
-  return sealed({
+  return {
     uai_version: UAI_VERSION,
     profile,
     message_id,
@@ -45,7 +52,7 @@ export function compose<Name extends Profile>(
     body,
     provenance: { trace_id, issued_at: timestamp(now) },
     extensions: [],
-  });
+  };
 }
 
 export function conformanceResult({ issues, message, artifacts }: Validation, sender: Sender): Envelope {

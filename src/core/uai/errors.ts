@@ -37,7 +37,8 @@ const BY_STATUS: Partial<Record<number, ErrorCode>> = {
 };
 
 export function errorCodeOf(refusal: Refusal): ErrorCode {
-  if (refusal instanceof UaiRefusal) return refusal.errorCode;
+  // Not `instanceof`: one that comes from a worker thread keeps its members, but not its class.
+  if ('errorCode' in refusal) return (refusal as UaiRefusal).errorCode;
   const { status } = REFUSALS[refusal.code];
   return BY_NAME[refusal.code] ?? BY_STATUS[status] ?? (status < 500 ? 'capability_not_supported' : 'unavailable');
 }

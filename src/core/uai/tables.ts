@@ -92,4 +92,7 @@ export const LIMITS = {
   issued_before: 5 * MINUTE,
   issued_ahead: MINUTE,
   outcome_kept: DAY,
+  /** For each agent: the bytes of its queued parameters and stored results, and its async tasks that have not ended. */
+  stored_bytes: 2 ** 30,
+  open_tasks: 1000,
 } as const;

@@ -3,14 +3,14 @@ import { TRUST_CHANNELS } from '../../core/decision/call.js';
 import { UaiRefusal } from '../../core/uai/errors.js';
 import type { BodyOf } from '../../core/uai/schemas.js';
 import * as tables from '../../core/uai/tables.js';
-import type { StoredMessage } from './message.entity.js';
+import type { FoundMessage } from './message-reader.js';
 import type { Handled } from './messages.service.js';
 
 const { BINDINGS, CHANNELS, PROFILES } = tables;
 
 const taskUrl = (issuer: string, taskId: string): string => `${issuer}/uai/v1/tasks/${taskId}`;
 
-/** A call that failed has no response, and is refused. */
+/** Without its result, which is put in as text. A call that failed has no response, and is refused. */
 export function intentResponse(
   issuer: string,
   request_message_id: string,
@@ -19,14 +19,13 @@ export function intentResponse(
 ): BodyOf<typeof PROFILES.response> {
   if (!outcome) return { status: 'accepted', request_message_id, task_ref: taskUrl(issuer, task_id), notices };
   if ('failure' in outcome) throw new UaiRefusal('call_failed', outcome.failure, { record });
-  const { result } = outcome;
-  return { status: result.status < 400 ? 'completed' : 'rejected', request_message_id, result, notices };
+  return { status: outcome.status < 400 ? 'completed' : 'rejected', request_message_id, notices };
 }
 
-export function taskStatus(issuer: string, { task_id, state, outcome }: StoredMessage): BodyOf<typeof PROFILES.task> {
+export function taskStatus(issuer: string, { task_id, state, outcome }: FoundMessage): BodyOf<typeof PROFILES.task> {
   if (!outcome) return { task_id, state: state === 'queued' ? 'queued' : 'running', progress: 0 };
   if ('failure' in outcome) return { task_id, state: 'failed', notes: [outcome.failure] };
-  const { status } = outcome.result;
+  const { status } = outcome;
   const result_refs = [`${taskUrl(issuer, task_id)}/result`];
   if (status < 400) return { task_id, state: 'completed', progress: 100, result_refs };
   return { task_id, state: 'failed', result_refs, notes: [`The backend rejected the call with status ${status}.`] };

@@ -1,4 +1,4 @@
-import { Entity, Index } from 'typeorm';
+import { Column, Entity, Index } from 'typeorm';
 import type { Arguments } from '../../core/parameters/check.js';
 import type { Thread } from '../../core/uai/compose.js';
 import type { Result } from '../../core/uai/result.js';
@@ -10,13 +10,24 @@ import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from '../..
  */
 export type MessageState = 'deciding' | 'queued' | 'running' | 'abandoned' | 'ended';
 
-export type Outcome = { result: Result } | { failure: string };
+/** A backend's answer as a `Result` in RFC 8785 form, which is never parsed again. */
+export interface StoredResult {
+  status: number;
+  bytes: number;
+  /** Absent if it is large, and must be read from the store in parts. */
+  result?: Buffer;
+}
+
+export type Outcome = StoredResult | { failure: string };
+
+export type FirstSchemaOutcome = { result: Result } | { failure: string };
 
 /** An intent request that has taken its id, and the task that runs it. It never holds a PAT. */
 @Entity('uai_messages')
 @Index('uai_messages_by_id', ['agent_id', 'message_id'], { unique: true })
 @Index('uai_messages_by_key', ['agent_id', 'idempotency_key'], { unique: true, where: 'idempotency_key IS NOT NULL' })
 @Index('uai_messages_by_state', ['state', 'due_at'])
+@Index('uai_messages_queued', ['agent_id', 'due_at'], { where: "state = 'queued'" })
 export class StoredMessage {
   /** Also the idempotency key of the decision, by which the ledger can be asked about it after a crash. */
   @KeyColumn() task_id!: string;
@@ -37,5 +48,11 @@ export class StoredMessage {
   @NumberColumn({ nullable: true }) record!: number | null;
   /** Kept only while it is queued. */
   @JsonColumn({ nullable: true }) parameters!: Arguments | null;
-  @JsonColumn({ nullable: true }) outcome!: Outcome | null;
+  /** Only in a row that ended under the first schema, until it is read and moved to the columns below. */
+  @JsonColumn({ nullable: true }) outcome!: FirstSchemaOutcome | null;
+  @NumberColumn({ nullable: true }) status!: number | null;
+  @Column('bytea', { nullable: true }) result!: Buffer | null;
+  @TextColumn({ nullable: true }) failure!: string | null;
+  /** The size of its parameters or its result. Triggers add these up for each agent, in `uai_usage`. */
+  @NumberColumn({ nullable: true }) bytes!: number | null;
 }

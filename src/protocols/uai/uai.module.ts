@@ -4,14 +4,17 @@ import { ExecutionModule } from '../../execution/execution.module.js';
 import { KeysModule } from '../../keys/keys.module.js';
 import { LedgerModule } from '../../ledger/ledger.module.js';
 import { TokensModule } from '../../tokens/tokens.module.js';
+import { Codec } from './codec.service.js';
+import { MessageReader } from './message-reader.js';
 import { MessageStore } from './message-store.js';
 import { Messages } from './messages.service.js';
+import { Responses } from './responses.service.js';
 import { Tasks } from './tasks.service.js';
 import { UaiController } from './uai.controller.js';
 
 @Module({
   imports: [LedgerModule, KeysModule, TokensModule, DecisionsModule, ExecutionModule],
   controllers: [UaiController],
-  providers: [MessageStore, Tasks, Messages],
+  providers: [Codec, MessageStore, MessageReader, Tasks, Messages, Responses],
 })
 export class UaiModule {}

@@ -6,9 +6,14 @@ import { denialOf } from '../../core/decision/denial.js';
 import { Refusal } from '../../core/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
+import { firstInLine } from '../../execution/pipelining.js';
 import { rateHeaders } from '../../core/decision/rate-headers.js';
 import { traceparentOf } from '../../execution/trace.js';
 import { bearerOf } from '../../keys/access.js';
+import { Allowance, type Lease } from '../../platform/fairness/allowance.js';
+import { senderNamed } from '../../platform/fairness/sender.js';
+import { whenClosed } from '../../platform/http/admission.js';
+import { senderOf } from '../../platform/http/sender.js';
 import { AnyObject } from '../../platform/http/schemas.js';
 import { UimRoute } from './uim-route.js';
 
@@ -24,6 +29,8 @@ const Execution = Type.Object(
 @ApiTags('UIM')
 @Controller()
 export class ExecuteController {
+  private readonly answers = new Allowance(256 * 2 ** 20, "the 256 MiB for backends' answers that are not yet read");
+
   constructor(private readonly executor: Executor) {}
 
   @Post(['uim/execute', 'api/intents/execute'])
@@ -33,16 +40,24 @@ export class ExecuteController {
     description: 'Reads the headers `UIM-Signature`, `Idempotency-Key` and `traceparent`.',
     body: Execution,
     digestsBody: true,
+    // Room for the answer is taken once its size is known.
+    lane: 'call',
     returns: AnyObject,
   })
   async execute(
-    @Body() { intent_uid, parameters: given }: Static<typeof Execution>,
+    @Body() body: Static<typeof Execution>,
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
+    const { intent_uid } = body;
+    const given = takeParameters(body);
+    const sender = senderOf(request);
+    // An agent that leaves its answers unread waits here, before it is charged for more.
+    (await this.answers.take(sender)).release();
+
     const traceparent = traceparentOf(request);
     const key = headerOf(request, 'idempotency-key');
-    const { answer, parameters, plan } = await this.executor.admit(bearerOf(request), {
+    const { answer, parameters, plan } = await this.executor.admit(sender, bearerOf(request), {
       intent_uid,
       parameters: given,
       arrival: arrivalOf(request),
@@ -61,13 +76,28 @@ export class ExecuteController {
       throw new Refusal('already_executed', message, { record });
     }
 
-    const output = await this.executor.forward({ intent_uid, agent_id, record, parameters, traceparent, plan });
+    const call = { intent_uid, agent_id, record, parameters, traceparent, plan };
+    const output = await this.executor.forward(call, (bytes) => this.makeRoom(reply, agent_id, bytes));
+    const { lease } = output;
+    if (lease) whenClosed(reply, () => lease.release());
     reply
       .code(output.status)
       .headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' })
       .type(output.contentType ?? 'application/octet-stream')
       .send(output.body);
   }
+
+  private async makeRoom(reply: FastifyReply, agentId: string, bytes: number): Promise<Lease> {
+    await firstInLine(reply);
+    return this.answers.take(senderNamed('agent', agentId), bytes);
+  }
+}
+
+/** Parsed JSON can take twenty times the memory of its text, so only the text is kept while the call lasts. */
+function takeParameters(body: Static<typeof Execution>): string {
+  const text = JSON.stringify(body.parameters ?? {});
+  body.parameters = body.context = undefined;
+  return text;
 }
 
 const headerOf = ({ headers }: FastifyRequest, name: string): string | undefined =>
