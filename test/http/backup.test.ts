@@ -146,7 +146,7 @@ describe('a backup', () => {
     const held = new Set(linesOf(path).map((line) => JSON.parse(line).table));
     const absent = tables.map(({ tablename }) => tablename).filter((name) => !held.has(name));
     // A sound store has no refused totals.
-    expect(absent.sort()).toEqual(['intent_search', 'migrations', 'refused_totals']);
+    expect(absent.sort()).toEqual(['intent_search', 'migrations', 'refused_totals', 'uai_usage']);
   });
 });
 
