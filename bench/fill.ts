@@ -1,10 +1,10 @@
 import 'reflect-metadata';
 import { decodeJwt } from 'jose';
-import { ENTITIES } from '../dist/src/app.module.js';
-import { answerCall } from '../dist/src/core/authority/calls.js';
-import { Ledger } from '../dist/src/ledger/ledger.js';
+import { ENTITIES } from '../dist/src/server/app.module.js';
+import { answerCall } from '../dist/src/domain/decisions/authorize.js';
+import { Ledger } from '../dist/src/store/ledger/ledger.js';
 import { Settings } from '../dist/src/platform/config/settings.js';
-import { openDatabase } from '../dist/src/platform/database/database.js';
+import { openDatabase } from '../dist/src/store/database/database.js';
 import type { Deployment } from './deployment.js';
 import { contextOf } from './workload.js';
 

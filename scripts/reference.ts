@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { register } from 'prom-client';
-import { REFUSALS } from '../src/core/refusal.js';
+import { REFUSALS } from '../src/lib/refusal.js';
 import { Environment, PURPOSES } from '../src/platform/config/environment.js';
 import '../src/platform/metrics.js';
 

@@ -6,7 +6,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { brotliCompressSync, constants } from 'node:zlib';
-import { RECORD_KINDS } from '../src/core/state/records.js';
+import { RECORD_KINDS } from '../src/domain/kernel/records.js';
 import build from '../test/support/build.js';
 import clean from '../test/support/clean.js';
 
@@ -63,10 +63,10 @@ async function appendTally({ env }, agent_id) {
   await import('reflect-metadata');
   const settings = new (await built('platform/config/settings')).Settings(env);
   const database = await (
-    await built('platform/database/database')
-  ).openDatabase(settings, (await built('app.module')).ENTITIES);
-  const ledger = new (await built('ledger/ledger')).Ledger(
-    new (await built('ledger/postgres-store')).PostgresStore(database.dataSource),
+    await built('store/database/database')
+  ).openDatabase(settings, (await built('server/app.module')).ENTITIES);
+  const ledger = new (await built('store/ledger/ledger')).Ledger(
+    new (await built('store/ledger/postgres-store')).PostgresStore(database.dataSource),
   );
   const minute = `${new Date().toISOString().slice(0, 16)}:00Z`;
   await ledger.run((tx) => tx.append({ kind: 'tally', agent_id, minute, denials: { 'UIM-AUT-001': 2 } }));

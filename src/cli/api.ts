@@ -1,4 +1,4 @@
-import type { Finding } from '../core/odrl/model.js';
+import type { Finding } from '../lib/odrl/model.js';
 import { dataDirOf, readLocal } from '../platform/config/data-dir.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
 

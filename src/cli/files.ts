@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
-import type { Finding } from '../core/odrl/model.js';
+import type { Finding } from '../lib/odrl/model.js';
 
 export type FileFinding = Finding & { file: string };
 

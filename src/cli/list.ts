@@ -1,5 +1,5 @@
 /** Lists are fetched and printed a page at a time, so a long one takes no more memory than a short one. */
-import type { Page } from '../platform/http/paging.js';
+import type { Page } from '../server/http/paging.js';
 import { Api, withQuery, type Query } from './api.js';
 import { asJson, printable, remark, table, write, type Columns, type Output } from './print.js';
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readLocal, writeLocal } from '../platform/config/data-dir.js';
 import { Settings } from '../platform/config/settings.js';
-import { startServer } from '../server.js';
+import { startServer } from '../server/server.js';
 
 export async function serve({ json }: { json?: boolean }): Promise<void> {
   const settings = new Settings(process.env);

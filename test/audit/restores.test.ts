@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { stubIn } from '../../src/core/audit/export-format.js';
-import { Integrity } from '../../src/core/audit/integrity.js';
-import { Replay } from '../../src/core/audit/replay.js';
-import { Frontier, leafDigest } from '../../src/core/merkle/tree.js';
-import { linkTo } from '../../src/core/state/records.js';
+import { stubIn } from '../../src/domain/audit/export-format.js';
+import { Integrity } from '../../src/domain/audit/integrity.js';
+import { Replay } from '../../src/domain/audit/replay.js';
+import { Frontier, leafDigest } from '../../src/lib/merkle/tree.js';
+import { linkTo } from '../../src/domain/kernel/records.js';
 
 // An operator holds the checkpoint key, so each forgery here is well linked and has its own root.
 const folder = `test/fixtures/stores/${readdirSync('test/fixtures/stores')[0]}`;

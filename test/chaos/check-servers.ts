@@ -1,7 +1,7 @@
 /** Checks that ask the replicas, once they are all back. Each gives a line for each violation. */
 import Big from 'big.js';
-import { verifyCheckpoint } from '../../src/core/merkle/checkpoint.js';
-import { parseVerifierKey } from '../../src/core/merkle/note.js';
+import { verifyCheckpoint } from '../../src/lib/merkle/checkpoint.js';
+import { parseVerifierKey } from '../../src/lib/merkle/note.js';
 import { verifyConsistency } from '../merkle/verify-consistency.js';
 import { owedFor, sumOf, type Entry, type Evidence } from './check-history.js';
 import type { Cluster } from './cluster.js';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { convert } from '../../src/core/import/convert.js';
+import { convert } from '../../src/domain/catalog/import/convert.js';
 import { Authority } from '../support/authority.js';
 import { permitting, refusal } from '../support/policies.js';
 

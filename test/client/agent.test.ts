@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
 import { decodeJwt } from 'jose';
-import { Agent, AgentError, AgentKey, discover } from '../../src/client/agent/index.js';
+import { Agent, AgentError, AgentKey, discover } from '../../src/sdk/agent/index.js';
 import { BILLING, digestOf } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PrivateKeyJwtProvider } from '@modelcontextprotocol/sdk/client/auth-extensions.js';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Agent, AgentKey } from '../../src/client/agent/index.js';
+import { Agent, AgentKey } from '../../src/sdk/agent/index.js';
 import { BILLING, Agent as TestAgent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import express from 'express';
-import { admissionOf, Guard } from '../../src/client/guard/index.js';
+import { admissionOf, Guard } from '../../src/sdk/guard/index.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { atMost, DETAILS, permitting, priced, refusal, SEARCH, usd, where } from '../support/policies.js';

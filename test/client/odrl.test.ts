@@ -1,4 +1,4 @@
-import { Policy, PolicyError } from '../../src/client/odrl/index.js';
+import { Policy, PolicyError } from '../../src/sdk/odrl/index.js';
 import { permitting, policyOf, where } from '../support/policies.js';
 
 const CALL = { action: 'execute', target: 'https://example.com/a' };

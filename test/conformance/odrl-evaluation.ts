@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { compilePolicy, explain, isAllowed } from '../../src/core/odrl/evaluate/evaluate.js';
-import type { Comparison, Constraint, Duty, Policy, Rule } from '../../src/core/odrl/model.js';
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
+import { compilePolicy, explain, isAllowed } from '../../src/lib/odrl/evaluate/evaluate.js';
+import type { Comparison, Constraint, Duty, Policy, Rule } from '../../src/lib/odrl/model.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
 import { sectionOf, type Section } from './section.js';
 
 const readJson = async (path: string) => JSON.parse(await readFile(path, 'utf8'));

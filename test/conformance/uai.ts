@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { toKeyed } from '../../src/core/uai/keyless.js';
-import { validate } from '../../src/core/uai/validate.js';
+import { toKeyed } from '../../src/server/protocols/uai/codec/keyless.js';
+import { validate } from '../../src/server/protocols/uai/codec/validate.js';
 import { keyless } from '../support/uai.js';
 import { sectionOf } from './section.js';
 

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { formatVerifierKey, noteSigner } from '../../src/core/merkle/note.js';
+import { formatVerifierKey, noteSigner } from '../../src/lib/merkle/note.js';
 import { Agent } from '../support/agent.js';
 import { atMost, permitting, priced, SEARCH, where } from '../support/policies.js';
 import { expect, pathOf, test } from './fixtures.js';

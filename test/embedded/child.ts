@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { DataSource } from 'typeorm';
-import { openEmbedded } from '../../src/platform/database/embedded/open-embedded.js';
+import { openEmbedded } from '../../src/store/embedded/open-embedded.js';
 
 const [dataDir, scenario] = process.argv.slice(2);
 const print = (value: unknown) => fs.writeSync(1, `${JSON.stringify(value)}\n`);

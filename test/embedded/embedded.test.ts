@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { lockDirectory } from '../../src/platform/database/embedded/lock.js';
+import { lockDirectory } from '../../src/store/embedded/lock.js';
 import { QUICK_START } from '../support/program.js';
 import { scratchFolder } from '../support/scratch.js';
 

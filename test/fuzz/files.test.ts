@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { decode, encode } from '../../src/backup/format.js';
+import { decode, encode } from '../../src/store/backup/format.js';
 import { checkpointAtEnd } from '../../src/cli/audit/export-file.js';
-import { checkIntegrity, replayShare } from '../../src/cli/audit/passes.js';
-import { AuditFault } from '../../src/core/audit/fault.js';
-import { parseCheckpoint } from '../../src/core/merkle/checkpoint.js';
+import { checkIntegrity, replayShard } from '../../src/cli/audit/export-checks.js';
+import { AuditFault } from '../../src/domain/kernel/audit-fault.js';
+import { parseCheckpoint } from '../../src/lib/merkle/checkpoint.js';
 import { StartupError } from '../../src/platform/startup-error.js';
 import { scratchFolder } from '../support/scratch.js';
 import { editedBytes, editedJson, editedLines, pick } from './edits.js';
@@ -47,7 +47,7 @@ describe('an export', () => {
     edited: editedRecord,
     read(text) {
       writeFileSync(file, text);
-      return replayShare(source, { number: 0, of: 1 });
+      return replayShard(source, { number: 0, of: 1 });
     },
     runs: 100,
   });

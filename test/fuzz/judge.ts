@@ -1,6 +1,6 @@
 /** What must hold of the answer to any request. */
 import { Ajv } from 'ajv';
-import { PROBLEM_DETAILS } from '../../src/platform/http/error-shapes.js';
+import { PROBLEM_DETAILS } from '../../src/server/http/error-shapes.js';
 
 const ajv = new Ajv({ strict: false, validateFormats: false });
 

@@ -1,11 +1,11 @@
-import { parseJson } from '../../src/core/json/parse.js';
-import { describePolicy } from '../../src/core/odrl/describe/describe.js';
-import { compilePolicy, explain, isAllowed } from '../../src/core/odrl/evaluate/evaluate.js';
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
-import { readCurrency, readValueAs } from '../../src/core/odrl/values.js';
-import { readCases, readIntents } from '../../src/core/rehearsal/read.js';
-import { rehearse } from '../../src/core/rehearsal/rehearse.js';
-import { review } from '../../src/core/rehearsal/review.js';
+import { parseJson } from '../../src/lib/json/parse.js';
+import { describePolicy } from '../../src/lib/odrl/describe/describe.js';
+import { compilePolicy, explain, isAllowed } from '../../src/lib/odrl/evaluate/evaluate.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
+import { readCurrency, readValueAs } from '../../src/lib/odrl/values.js';
+import { readCases, readIntents } from '../../src/domain/simulation/read.js';
+import { runCases } from '../../src/domain/simulation/run-cases.js';
+import { review } from '../../src/domain/simulation/review.js';
 import { SEARCH } from '../support/policies.js';
 import { editedBytes, editedJson } from './edits.js';
 import { property } from './reading.js';
@@ -60,7 +60,7 @@ property('a policy has faults, or can be described, evaluated, published and liv
     expect(describePolicy(policy).join()).not.toMatch(/\[object |Invalid Date/);
     const asked = [compilePolicy(policy), EVALUATION.request, EVALUATION.world];
     expect(explain(...asked).allowed).toBe(isAllowed(...asked));
-    if (hasNone(review(reading, INTENTS).faults)) rehearse(reading, LIFETIME);
+    if (hasNone(review(reading, INTENTS).faults)) runCases(reading, LIFETIME);
   },
   runs: 250,
 });
@@ -97,7 +97,7 @@ property("a policy's cases have faults, or can be played", {
   read(text) {
     const { value, faults } = readCases(text);
     if (!hasNone(faults)) return false;
-    if (hasNone(review(reading, value.intents).faults)) rehearse(reading, withNoExpectation(value));
+    if (hasNone(review(reading, value.intents).faults)) runCases(reading, withNoExpectation(value));
   },
   runs: 150,
 });

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { batched } from '../../src/platform/database/batches.js';
+import { batched } from '../../src/store/database/batches.js';
 import { digestOf } from '../support/agent.js';
 import { SEARCH } from '../support/policies.js';
 import { send } from '../support/uai.js';

@@ -1,7 +1,7 @@
-import { Ledger } from '../../src/ledger/ledger.js';
-import { PostgresStore } from '../../src/ledger/postgres-store.js';
+import { Ledger } from '../../src/store/ledger/ledger.js';
+import { PostgresStore } from '../../src/store/ledger/postgres-store.js';
 import { Settings } from '../../src/platform/config/settings.js';
-import { openDatabase } from '../../src/platform/database/database.js';
+import { openDatabase } from '../../src/store/database/database.js';
 import { makeStore } from '../support/store.js';
 
 // Without HTTP, as a process may not be allowed this many sockets.

@@ -17,8 +17,8 @@ test('the migrations give the schema that the entities describe', async () => {
   const { stdout, stderr } = await inProgram(
     (load) => `
       const { Settings } = ${load('platform/config/settings')};
-      const { openDatabase } = ${load('platform/database/database')};
-      const database = await openDatabase(new Settings(process.env), (${load('app.module')}).ENTITIES);
+      const { openDatabase } = ${load('store/database/database')};
+      const database = await openDatabase(new Settings(process.env), (${load('server/app.module')}).ENTITIES);
       const { upQueries } = await database.dataSource.driver.createSchemaBuilder().log();
       console.log(JSON.stringify(upQueries.map(({ query }) => query)));
       await database.close();`,
@@ -31,7 +31,7 @@ test('a route that does not state who may call it cannot be registered', async (
   const { stderr } = await inProgram(
     (load) => `
       const { Settings } = ${load('platform/config/settings')};
-      (${load('platform/http/adapter')}).createAdapter(new Settings({})).get('/open', () => 'oops');`,
+      (${load('server/http/adapter')}).createAdapter(new Settings({})).get('/open', () => 'oops');`,
   );
   expect(stderr).toMatch(/GET \/open does not state who may call it/);
 });

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { StoredRecord } from '../../src/ledger/ledger.entities.js';
+import { RecordEntity } from '../../src/store/entities/ledger.js';
 import { Settings } from '../../src/platform/config/settings.js';
-import { openDatabase } from '../../src/platform/database/database.js';
+import { openDatabase } from '../../src/store/database/database.js';
 import { makeStore } from '../support/store.js';
 
 let store, database;
 beforeAll(async () => {
   store = await makeStore();
-  database = await openDatabase(new Settings(store.env), [StoredRecord]);
+  database = await openDatabase(new Settings(store.env), [RecordEntity]);
 });
 afterAll(async () => {
   await database.close();
@@ -22,7 +22,7 @@ test('the docs state how long each table keeps its rows, and name no other table
 });
 
 test.each([undefined, null])('a filter that is %s is an error, and never matches every row', async (jti) => {
-  const records = database.dataSource.getRepository(StoredRecord);
+  const records = database.dataSource.getRepository(RecordEntity);
   await expect(records.findOneBy({ jti })).rejects.toThrow(/where condition/);
   await expect(records.delete({ jti })).rejects.toThrow(/where condition/);
 });

@@ -1,6 +1,6 @@
 import { createPublicKey } from 'node:crypto';
 import { jwtVerify } from 'jose';
-import { REFUSALS } from '../../src/core/refusal.js';
+import { REFUSALS } from '../../src/lib/refusal.js';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { exampleBackend } from '../support/backend.js';

@@ -1,7 +1,7 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto';
-import { parseCheckpoint, signCheckpoint, verifyCheckpoint } from '../../src/core/merkle/checkpoint.js';
-import { formatVerifierKey, noteSigner, parseVerifierKey, signNote, verifyNote } from '../../src/core/merkle/note.js';
-import { parseReceipt, verifyReceipt, writeReceipt } from '../../src/core/merkle/receipt.js';
+import { parseCheckpoint, signCheckpoint, verifyCheckpoint } from '../../src/lib/merkle/checkpoint.js';
+import { formatVerifierKey, noteSigner, parseVerifierKey, signNote, verifyNote } from '../../src/lib/merkle/note.js';
+import { parseReceipt, verifyReceipt, writeReceipt } from '../../src/lib/merkle/receipt.js';
 import { naiveInclusion, naiveRoot } from './naive-tree.js';
 
 const newSigner = (name: string) => noteSigner(name, generateKeyPairSync('ed25519').privateKey);

@@ -1,6 +1,6 @@
-import { type Plan, planConsistency, planInclusion, planRoot, verifyInclusion } from '../../src/core/merkle/proofs.js';
-import { lookupIn, sourcesOf } from '../../src/core/merkle/stored.js';
-import { Frontier, leafHash, nodeHash, STORED_LEVEL, type Subtree } from '../../src/core/merkle/tree.js';
+import { type Plan, planConsistency, planInclusion, planRoot, verifyInclusion } from '../../src/lib/merkle/proofs.js';
+import { lookupIn, sourcesOf } from '../../src/lib/merkle/stored.js';
+import { Frontier, leafHash, nodeHash, STORED_LEVEL, type Subtree } from '../../src/lib/merkle/tree.js';
 import { naiveConsistency, naiveInclusion, naiveRoot } from './naive-tree.js';
 import { verifyConsistency } from './verify-consistency.js';
 

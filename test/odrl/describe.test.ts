@@ -1,5 +1,5 @@
-import { describePolicy } from '../../src/core/odrl/describe/describe.js';
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
+import { describePolicy } from '../../src/lib/odrl/describe/describe.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
 import { DETAILS, policyOf, SEARCH, where } from '../support/policies.js';
 
 const permit = (more = {}) => ({ permission: [{ action: 'execute', ...more }] });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { compilePolicy, explain, isAllowed } from '../../src/core/odrl/evaluate/evaluate.js';
+import { compilePolicy, explain, isAllowed } from '../../src/lib/odrl/evaluate/evaluate.js';
 import { is, policyOf } from '../terms/customer.js';
 import { naivelyAllowed } from './naive-evaluator.js';
 

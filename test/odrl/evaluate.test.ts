@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
-import { compilePolicy, explain } from '../../src/core/odrl/evaluate/evaluate.js';
-import { Explanation } from '../../src/core/odrl/evaluate/schemas.js';
+import { compilePolicy, explain } from '../../src/lib/odrl/evaluate/evaluate.js';
+import { Explanation } from '../../src/lib/odrl/evaluate/schemas.js';
 import { ALL, is, pay, policyOf, rule, when } from '../terms/customer.js';
 
 const FACT = 'urn:fact';

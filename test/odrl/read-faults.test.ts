@@ -1,4 +1,4 @@
-import { parseJson } from '../../src/core/json/parse.js';
+import { parseJson } from '../../src/lib/json/parse.js';
 import { comparing, CONTEXT, permitting, policyWith, read, SEARCH } from './reading.js';
 
 const RULE = '/permission/0';

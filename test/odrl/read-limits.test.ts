@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { MAX_POLICY_BYTES } from '../../src/core/odrl/read/read-policy.js';
+import { MAX_POLICY_BYTES } from '../../src/lib/odrl/read/read-policy.js';
 import {
   changedAt,
   comparing,

@@ -1,4 +1,4 @@
-import { EVERYONE } from '../../src/core/odrl/vocabulary.js';
+import { EVERYONE } from '../../src/lib/odrl/vocabulary.js';
 import { comparing, CONTEXT, modelOf, parentsAmong, permitting, policyWith, read, SEARCH } from './reading.js';
 
 const ids = (list: { id: string }[]) => list.map(({ id }) => id);

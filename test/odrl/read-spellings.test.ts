@@ -1,7 +1,7 @@
 import jsonld from 'jsonld';
-import { bundledContext } from '../../src/core/odrl/read/contexts.js';
-import { readCurrency } from '../../src/core/odrl/values.js';
-import { broaderAction, canonicalAction, canonicalOperand, ODRL } from '../../src/core/odrl/vocabulary.js';
+import { bundledContext } from '../../src/lib/odrl/read/contexts.js';
+import { readCurrency } from '../../src/lib/odrl/values.js';
+import { broaderAction, canonicalAction, canonicalOperand, ODRL } from '../../src/lib/odrl/vocabulary.js';
 import { comparing, CONTEXT, meaningOf, modelOf, permitting, policyWith, read, SEARCH } from './reading.js';
 
 const TERMS = policyWith({

@@ -1,5 +1,5 @@
-import type { Policy } from '../../src/core/odrl/model.js';
-import { readPolicy, type ReadOptions } from '../../src/core/odrl/read/read-policy.js';
+import type { Policy } from '../../src/lib/odrl/model.js';
+import { readPolicy, type ReadOptions } from '../../src/lib/odrl/read/read-policy.js';
 
 export const CONTEXT = 'http://www.w3.org/ns/odrl.jsonld';
 export const SEARCH = 'https://shop.example/search';

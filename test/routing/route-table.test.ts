@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { RouteTable } from '../../src/core/routing/route-table.js';
+import { RouteTable } from '../../src/domain/catalog/routing/route-table.js';
 
 const tableOf = (paths) =>
   new RouteTable(

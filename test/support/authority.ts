@@ -58,7 +58,7 @@ export class Authority {
   async sql(text) {
     if (this.env.DATABASE_URL) return sql(this.env.DATABASE_URL, text);
     await this.halt();
-    const { openEmbedded } = await import('../../src/platform/database/embedded/open-embedded.js');
+    const { openEmbedded } = await import('../../src/store/embedded/open-embedded.js');
     const store = await openEmbedded(this.env.PAT_DATA_DIR);
     const client = await new Promise((lend) => new store.driver.Pool().connect((_, lent) => lend(lent)));
     try {

@@ -31,7 +31,7 @@ export default function build() {
   process.env.TEST_BUILD = folder;
 
   // Initialising an embedded database takes seconds, so tests copy an empty one.
-  const opener = pathToFileURL(join(folder, 'src/platform/database/embedded/open-embedded.js'));
+  const opener = pathToFileURL(join(folder, 'src/store/embedded/open-embedded.js'));
   const script = `await (await (await import('${opener}')).openEmbedded('empty')).close()`;
   execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: folder });
 }

@@ -1,4 +1,4 @@
-import { checkTerms } from '../../src/core/terms/check.js';
+import { checkTerms } from '../../src/domain/terms/check.js';
 import { termsOf } from './customer.js';
 
 const many = (count, make) => Array.from({ length: count }, (_, number) => make(number));

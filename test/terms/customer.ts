@@ -1,10 +1,10 @@
-import type { Call, Counter, Balance, Party, Ruling, Target, TrackedDuty } from '../../src/core/decision/call.js';
-import { add } from '../../src/core/money.js';
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
-import { checkTerms } from '../../src/core/terms/check.js';
-import { dutiesOnAgreement, fulfil } from '../../src/core/terms/duties.js';
-import { judge } from '../../src/core/terms/judge.js';
-import { compileTerms, type Terms } from '../../src/core/terms/terms.js';
+import type { Call, Counter, Balance, Party, Ruling, Target, TrackedDuty } from '../../src/domain/terms/call.js';
+import { add } from '../../src/lib/money.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
+import { checkTerms } from '../../src/domain/terms/check.js';
+import { dutiesOnAgreement, fulfil } from '../../src/domain/terms/duties.js';
+import { judge } from '../../src/domain/terms/judge.js';
+import { compileTerms, type Terms } from '../../src/domain/terms/terms.js';
 
 export const ALL = 'https://shop.example/api/intents';
 export const intent = (uid: string, action = 'execute'): Target => ({ uid, action, names: [uid, ALL] });
@@ -68,7 +68,7 @@ export class Customer {
     return customer;
   }
 
-  get standing() {
+  get agentContext() {
     return { now: this.now, agent: this.agent, account: this.account, agreedAt: START, purpose: undefined };
   }
 
@@ -84,11 +84,11 @@ export class Customer {
     this.terms = await termsOf(rules);
     const { faults } = checkTerms(this.terms, undefined);
     if (faults.length) throw new Error(JSON.stringify(faults));
-    this.keep(dutiesOnAgreement(this.terms, this.standing));
+    this.keep(dutiesOnAgreement(this.terms, this.agentContext));
   }
 
   call(more: Partial<Call> = {}): Ruling {
-    const call = { ...this.standing, target: SEARCH, context: undefined, channels: ['credentialed'], ...more };
+    const call = { ...this.agentContext, target: SEARCH, context: undefined, channels: ['credentialed'], ...more };
     const ruling = judge(this.terms, { signature: 'absent', ...call });
     for (const counter of ruling.counters) this.account.counters.set(counter.id, counter);
     for (const { amount, currency } of ruling.charges) {

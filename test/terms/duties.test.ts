@@ -1,5 +1,5 @@
-import { blockingDuties, missDeadline } from '../../src/core/terms/duties.js';
-import { DAY } from '../../src/core/time.js';
+import { blockingDuties, missDeadline } from '../../src/domain/terms/duties.js';
+import { DAY } from '../../src/lib/time.js';
 import { Customer, is, ORDER, pay, rule, SEARCH, START, when } from './customer.js';
 
 const inAWeek = is('elapsedTime', 'lteq', 'P7D');

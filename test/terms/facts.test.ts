@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { readPublicKey } from '../../src/core/signing/public-key.js';
+import { readPublicKey } from '../../src/lib/jws/keys.js';
 import { ALL, Customer, is, rule, when } from './customer.js';
 
 const TIER = 'https://shop.example/tier';

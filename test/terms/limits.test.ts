@@ -1,6 +1,6 @@
-import { DAY, HOUR, SECOND } from '../../src/core/time.js';
-import { finish } from '../../src/core/steps.js';
-import { limitsOf } from '../../src/core/terms/usage.js';
+import { DAY, HOUR, SECOND } from '../../src/lib/time.js';
+import { finish } from '../../src/lib/steps.js';
+import { limitsOf } from '../../src/domain/terms/usage.js';
 import { ALL, Customer, is, ORDER, pay, rule, SEARCH, when } from './customer.js';
 
 const hourly = (most: number) => is('count', 'lteq', most, 'hour');
@@ -62,7 +62,7 @@ test('a permission and its mirror prohibition count each call once, and each lis
     prohibition: rule({ target, constraint: is('count', 'gt', 2, 'hour') }),
   });
   expect(customer.call()).toMatchObject({ counters: [{ value: 1 }], limits: [{ remaining: 1 }] });
-  expect(finish(limitsOf(customer.terms, customer.standing, [SEARCH, ORDER]))).toMatchObject([
+  expect(finish(limitsOf(customer.terms, customer.agentContext, [SEARCH, ORDER]))).toMatchObject([
     { target: SEARCH.uid, remaining: 1 },
     { target: ORDER.uid, remaining: 2 },
   ]);

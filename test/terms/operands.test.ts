@@ -1,7 +1,7 @@
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
-import { ODRL, OPERAND_WORDS, words } from '../../src/core/odrl/vocabulary.js';
-import { checkTerms } from '../../src/core/terms/check.js';
-import { compileTerms } from '../../src/core/terms/terms.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
+import { ODRL, OPERAND_WORDS, words } from '../../src/lib/odrl/vocabulary.js';
+import { checkTerms } from '../../src/domain/terms/check.js';
+import { compileTerms } from '../../src/domain/terms/terms.js';
 import { Customer, documentOf, is, SEARCH, when } from './customer.js';
 
 const OPERATORS = words('eq neq lt lteq gt gteq isA hasPart isPartOf isAllOf isAnyOf isNoneOf within outside use');

@@ -1,4 +1,4 @@
-import { DAY } from '../../src/core/time.js';
+import { DAY } from '../../src/lib/time.js';
 import { Customer, is, ORDER, pay, rule, SEARCH, when } from './customer.js';
 
 const free = when(is('count', 'lteq', 2, 'day'));

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
-import { readPolicy } from '../../src/core/odrl/read/read-policy.js';
-import { checkTerms } from '../../src/core/terms/check.js';
-import { dutiesOnAgreement } from '../../src/core/terms/duties.js';
-import { endOf, grantFor } from '../../src/core/terms/grant.js';
-import { judge } from '../../src/core/terms/judge.js';
-import { compileTerms } from '../../src/core/terms/terms.js';
-import { finish } from '../../src/core/steps.js';
-import { limitsOf } from '../../src/core/terms/usage.js';
-import { DAY } from '../../src/core/time.js';
+import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
+import { checkTerms } from '../../src/domain/terms/check.js';
+import { dutiesOnAgreement } from '../../src/domain/terms/duties.js';
+import { endOf, entitlementOf } from '../../src/domain/terms/entitlement.js';
+import { judge } from '../../src/domain/terms/judge.js';
+import { compileTerms } from '../../src/domain/terms/terms.js';
+import { finish } from '../../src/lib/steps.js';
+import { limitsOf } from '../../src/domain/terms/usage.js';
+import { DAY } from '../../src/lib/time.js';
 import { ALL, Customer, documentOf, is, ORDER, party, pay, SEARCH } from './customer.js';
 
 const SIZE = 'urn:fact:size';
@@ -74,17 +74,17 @@ test('whatever is published judges without throwing; a denial spends nothing, an
     fc.pre(terms !== undefined && !checkTerms(terms, [SEARCH, ORDER]).faults.length);
     const customer = new Customer(party({ credit_limit: isCapped ? { amount: '2', currency: 'USD' } : null }));
     customer.terms = terms;
-    customer.keep(dutiesOnAgreement(terms, customer.standing));
-    const { intents } = grantFor(terms, customer.agent, [SEARCH, ORDER]);
+    customer.keep(dutiesOnAgreement(terms, customer.agentContext));
+    const { intents } = entitlementOf(terms, customer.agent, [SEARCH, ORDER]);
 
     for (const { wait, ...call } of steps) {
       customer.now += wait;
       const withFewerFacts = Object.keys(call.context).map((key) =>
-        judge(terms, { ...customer.standing, ...call, channels: [], context: { ...call.context, [key]: undefined } }),
+        judge(terms, { ...customer.agentContext, ...call, channels: [], context: { ...call.context, [key]: undefined } }),
       );
       const ruling = customer.call(call);
       seen.add(ruling.denial ?? 'allowed');
-      for (const { remaining } of finish(limitsOf(terms, customer.standing, [SEARCH, ORDER])))
+      for (const { remaining } of finish(limitsOf(terms, customer.agentContext, [SEARCH, ORDER])))
         expect(remaining).toBeGreaterThanOrEqual(0);
       if (ruling.denial) {
         expect(ruling).toMatchObject({

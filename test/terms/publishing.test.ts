@@ -1,6 +1,6 @@
-import { checkTerms } from '../../src/core/terms/check.js';
-import { endOf, grantFor } from '../../src/core/terms/grant.js';
-import { compileTerms } from '../../src/core/terms/terms.js';
+import { checkTerms } from '../../src/domain/terms/check.js';
+import { endOf, entitlementOf } from '../../src/domain/terms/entitlement.js';
+import { compileTerms } from '../../src/domain/terms/terms.js';
 import { parentsAmong, policyWith, read } from '../odrl/reading.js';
 import { ALL, intent, is, ORDER, party, pay, rule, SEARCH, termsOf, when } from './customer.js';
 
@@ -132,10 +132,10 @@ test('a grant lists what the policy could permit the agent, with the tightest ra
     ],
     prohibition: [rule({ action: 'analyze' }), when(is('purpose', 'eq', 'ads'))],
   });
-  const grant = grantFor(terms, party(), targets);
+  const grant = entitlementOf(terms, party(), targets);
   expect(grant).toEqual({ intents: [SEARCH.uid], rate: { rate: 10, period: 60 } });
-  expect(grantFor(terms, party({ id: 'urn:agent:2' }), targets)).toBe(grant);
-  expect(grantFor(terms, party({ groups: ['urn:buyers'] }), targets)).toEqual({
+  expect(entitlementOf(terms, party({ id: 'urn:agent:2' }), targets)).toBe(grant);
+  expect(entitlementOf(terms, party({ groups: ['urn:buyers'] }), targets)).toEqual({
     intents: [SEARCH.uid, ORDER.uid],
     rate: { rate: 100, period: 86_400 },
   });
@@ -155,5 +155,5 @@ test('10,000 rules on one collection of 10,000 intents are checked and granted',
     prohibition: rule({ target: targets[0].uid }),
   });
   expect(checkTerms(terms, targets)).toMatchObject({ faults: [], warnings: [{ pointer: '/prohibition' }] });
-  expect(grantFor(terms, party(), targets).intents).toHaveLength(9999);
+  expect(entitlementOf(terms, party(), targets).intents).toHaveLength(9999);
 });

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { conformanceResult } from '../../src/core/uai/compose.js';
-import { canonicalHash } from '../../src/core/uai/integrity.js';
-import { toKeyed } from '../../src/core/uai/keyless.js';
-import { resultOf } from '../../src/core/uai/result.js';
-import { validate } from '../../src/core/uai/validate.js';
+import { conformanceResult } from '../../src/server/protocols/uai/codec/compose.js';
+import { canonicalHash } from '../../src/server/protocols/uai/codec/integrity.js';
+import { toKeyed } from '../../src/server/protocols/uai/codec/keyless.js';
+import { resultOf } from '../../src/server/protocols/uai/codec/result.js';
+import { validate } from '../../src/server/protocols/uai/codec/validate.js';
 import { digestOf } from '../support/agent.js';
 import { run } from '../support/program.js';
 import { scratchFolder } from '../support/scratch.js';

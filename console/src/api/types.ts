@@ -1,7 +1,7 @@
 import type { components, paths } from './schema';
 
 /** The OpenAPI document leaves a record's members open. They are a stored format, so the server's own types serve. */
-export type * from '../../../src/core/state/records';
+export type * from '../../../src/domain/kernel/records';
 
 type Json<Reply> = Reply extends { content: { 'application/json': infer Body } } ? Body : never;
 

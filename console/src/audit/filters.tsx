@@ -2,8 +2,8 @@ import { Button, Group, NativeSelect, SimpleGrid, Stack, Text, TextInput } from 
 import { useForm } from '@mantine/form';
 import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useEffectEvent } from 'react';
-import { TRUST_CHANNELS } from '../../../src/core/decision/call';
-import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../../src/core/state/records';
+import { TRUST_CHANNELS } from '../../../src/domain/terms/call';
+import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../../src/domain/kernel/records';
 import { useIntentIds } from '../api/queries';
 import { AgentInput, IdInput } from '../ui/id-input';
 import { asOptions } from '../ui/format';

@@ -59,7 +59,7 @@ function ImportForm() {
       />
       <SimpleGrid cols={2}>
         <TextInput label="Namespace" placeholder="From the document" {...form.getInputProps('namespace')} />
-        <TextInput label="The API’s URL" placeholder="From the document" {...form.getInputProps('server')} />
+        <TextInput label="The API’s URL" placeholder="From the document" {...form.getInputProps('server/server')} />
       </SimpleGrid>
       {file && <Loaded query={preview}>{(report) => <Preview {...report} />}</Loaded>}
     </ChangeForm>

@@ -14,7 +14,7 @@ import { useForm } from '@mantine/form';
 import { useDisclosure } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { TRUST_CHANNELS } from '../../../src/core/decision/call';
+import { TRUST_CHANNELS } from '../../../src/domain/terms/call';
 import { client, dataOf, withPolicy } from '../api/client';
 import { useIntentIds } from '../api/queries';
 import type { Trial } from '../api/types';

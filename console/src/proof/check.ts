@@ -1,6 +1,6 @@
-import { ProofError } from '../../../src/core/merkle/fields';
-import { parseVerifierKey } from '../../../src/core/merkle/note';
-import { verifyReceipt } from '../../../src/core/merkle/receipt';
+import { ProofError } from '../../../src/lib/merkle/fields';
+import { parseVerifierKey } from '../../../src/lib/merkle/note';
+import { verifyReceipt } from '../../../src/lib/merkle/receipt';
 
 export type Check = { holds: true; size: number; root: string; origin: string } | { holds: false; cause: string };
 

@@ -1,5 +1,5 @@
-import { isPlainObject } from '../../../src/core/json/object';
-import { parseJson } from '../../../src/core/json/parse';
+import { isPlainObject } from '../../../src/lib/json/values';
+import { parseJson } from '../../../src/lib/json/parse';
 
 export type JsonObject = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { REFUSALS } from '../../../src/core/refusal';
+import { REFUSALS } from '../../../src/lib/refusal';
 import { Notice } from './status';
 import { Prose } from './values';
 

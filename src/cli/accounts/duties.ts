@@ -1,4 +1,4 @@
-import type { Usage } from '../../billing/billing.dto.js';
+import type { Usage } from '../../server/api/billing/billing.dto.js';
 import { Api, route } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { show, type Columns, type Output } from '../print.js';

@@ -1,5 +1,5 @@
-import type { Report } from '../../audit/audit.dto.js';
-import type { Statement } from '../../billing/billing.dto.js';
+import type { AdherenceReport } from '../../server/api/audit/audit.dto.js';
+import type { Statement } from '../../server/api/billing/billing.dto.js';
 import { Api, withQuery } from '../api.js';
 import type { Period } from '../command.js';
 import { facts, paragraphs, show, sums, table, write, type Output } from '../print.js';
@@ -9,7 +9,7 @@ type PeriodOptions = Output & Period & { csv?: boolean };
 
 interface Answers {
   '/v1/statements': Statement;
-  '/v1/reports/adherence': Report;
+  '/v1/reports/adherence': AdherenceReport;
 }
 
 const showing =

@@ -1,5 +1,5 @@
-import { movementsOf } from '../../core/state/movements.js';
-import type { Recorded } from '../../core/state/records.js';
+import { postingsOf } from '../../domain/kernel/postings.js';
+import type { Recorded } from '../../domain/kernel/records.js';
 import { Api, route } from '../api.js';
 import type { Period } from '../command.js';
 import { showCsv, showList, type ListOptions } from '../list.js';
@@ -25,7 +25,7 @@ export async function records(index: string | undefined, options: RecordsOptions
     TIME: ({ time }) => time,
     KIND: (record) => record.kind,
     AGENT: (record) => ('agent_id' in record ? record.agent_id : undefined),
-    MONEY: (record) => sums(movementsOf(record) ?? []),
+    MONEY: (record) => sums(postingsOf(record) ?? []),
     WHAT: gistOf,
   });
 }

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Money } from '../../core/decision/call.js';
+import type { Money } from '../../domain/terms/call.js';
 import { command, group, lazily, listing, repeatable } from '../command.js';
 
 const agents = lazily(() => import('./agents.js'));

@@ -1,5 +1,5 @@
-import type { AgentView } from '../../agents/agents.dto.js';
-import type { Money } from '../../core/decision/call.js';
+import type { AgentView } from '../../server/api/agents/agents.dto.js';
+import type { Money } from '../../domain/terms/call.js';
 import { Api, route } from '../api.js';
 import { BadFile, readText } from '../files.js';
 import { showList, type ListOptions } from '../list.js';

@@ -1,4 +1,4 @@
-import type { AgentView, EnrolmentView } from '../../agents/agents.dto.js';
+import type { AgentView, EnrolmentView } from '../../server/api/agents/agents.dto.js';
 import { Api, route } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { show, type Output } from '../print.js';

@@ -1,6 +1,6 @@
-import type { PaymentView, Usage } from '../../billing/billing.dto.js';
-import type { Money } from '../../core/decision/call.js';
-import type { AgreementView } from '../../tokens/tokens.dto.js';
+import type { PaymentView, Usage } from '../../server/api/billing/billing.dto.js';
+import type { Money } from '../../domain/terms/call.js';
+import type { AgreementView } from '../../server/api/tokens/tokens.dto.js';
 import { DUTY_COLUMNS } from '../accounts/duties.js';
 import { Api, route } from '../api.js';
 import { showList, type ListOptions } from '../list.js';

@@ -2,9 +2,9 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { differencesFrom, type Difference, type Snapshot } from '../../core/audit/compare-state.js';
-import { counted } from '../../core/odrl/describe/words.js';
-import type { Recorded } from '../../core/state/records.js';
+import { differencesFrom, type Difference, type StateDump } from '../../domain/audit/compare-state.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import type { Recorded } from '../../domain/kernel/records.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
 import { conclude } from './outcome.js';
@@ -23,22 +23,22 @@ export function check(options: CheckOptions): Promise<void> {
   return conclude(options.json, async () => {
     const api = Api.fromEnvironment();
     const key = await readVerifierKey(options.key ?? (await api.text('/v1/ledger/key')));
-    const snapshot = await api.json<Snapshot>('GET', '/v1/ledger/state');
+    const dump = await api.json<StateDump>('GET', '/v1/ledger/state');
     const folder = await mkdtemp(join(tmpdir(), 'pat-check-'));
     try {
       const file = join(folder, 'ledger.jsonl');
-      await download(api, file, snapshot.size);
-      const unsettled: Recorded[] = [];
-      const onRecord = (record: Recorded): unknown => record.index >= snapshot.settled && unsettled.push(record);
+      await download(api, file, dump.size);
+      const unflushed: Recorded[] = [];
+      const onRecord = (record: Recorded): unknown => record.index >= dump.flushed && unflushed.push(record);
       const { state } = await verifyFile(file, { key, threads: 1, archives: options.archive, onRecord });
-      const differences = differencesFrom(state, snapshot, unsettled);
+      const differences = differencesFrom(state, dump, unflushed);
       const lines = differences.length
         ? [
             `DIFFERENT. The ledger does not account for ${counted(differences.length, 'row')}:`,
             ...differences.slice(0, MOST_SHOWN).map(describe),
           ]
-        : [`OK. The database is what its ${counted(snapshot.size, 'record')} build.`];
-      return { ok: !differences.length, lines, size: snapshot.size, differences };
+        : [`OK. The database is what its ${counted(dump.size, 'record')} build.`];
+      return { ok: !differences.length, lines, size: dump.size, differences };
     } finally {
       await rm(folder, { recursive: true });
     }

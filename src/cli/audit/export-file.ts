@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { checkpointIn, isCheckpointLine, stubIn } from '../../core/audit/export-format.js';
+import { checkpointIn, isCheckpointLine, stubIn } from '../../domain/audit/export-format.js';
 
 const BATCH = 200;
 const CHUNK_BYTES = 1024 * 1024;

@@ -1,8 +1,8 @@
-import { AuditFault, type FaultKind } from '../../core/audit/fault.js';
+import { AuditFault, type FaultKind } from '../../domain/kernel/audit-fault.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { show } from '../print.js';
 
-export interface Outcome {
+export interface AuditResult {
   ok: boolean;
   /** For people. The other members are for `--json`. */
   lines: string[];
@@ -19,8 +19,8 @@ export const faultLine = ({ kind, record, message }: AuditFault): string =>
   `${HEADINGS[kind]}${record === null ? '' : ` at record ${record}`}. ${message}`;
 
 /** Prints what an audit command found, and makes the exit code 0 only if all holds. */
-export async function conclude(json: boolean | undefined, work: () => Promise<Outcome>): Promise<void> {
-  const { lines, ...result } = await work().catch((error: unknown): Outcome => {
+export async function conclude(json: boolean | undefined, work: () => Promise<AuditResult>): Promise<void> {
+  const { lines, ...result } = await work().catch((error: unknown): AuditResult => {
     if (error instanceof AuditFault)
       return {
         ok: false,

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Pruned } from '../../audit/audit.dto.js';
-import { counted } from '../../core/odrl/describe/words.js';
-import type { Recorded } from '../../core/state/records.js';
-import { syncDirectory } from '../../platform/database/embedded/disk.js';
-import type { Page } from '../../platform/http/paging.js';
+import type { Pruned } from '../../server/api/audit/audit.dto.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import type { Recorded } from '../../domain/kernel/records.js';
+import { syncDirectory } from '../../store/embedded/disk.js';
+import type { Page } from '../../server/http/paging.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
 import { download } from './export.js';

@@ -4,19 +4,19 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { SingleBar } from 'cli-progress';
-import { AuditFault } from '../../core/audit/fault.js';
-import type { Replay } from '../../core/audit/replay.js';
-import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
-import { ProofError } from '../../core/merkle/fields.js';
-import { parseVerifierKey, type NoteVerifier } from '../../core/merkle/note.js';
-import { branchingsOf } from '../../core/state/origin.js';
+import { AuditFault } from '../../domain/kernel/audit-fault.js';
+import type { Replay } from '../../domain/audit/replay.js';
+import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../lib/merkle/checkpoint.js';
+import { ProofError } from '../../lib/merkle/fields.js';
+import { parseVerifierKey, type NoteVerifier } from '../../lib/merkle/note.js';
+import { branchingsOf } from '../../domain/kernel/origin.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { checkpointAtEnd } from './export-file.js';
-import { replayShare, type Listeners } from './passes.js';
+import { replayShard, type Listeners } from './export-checks.js';
 import type { ThreadJob, ThreadResult } from './verify-thread.js';
 
 const WORTH_SPLITTING = 100_000;
-const MOST_SHARES = 4;
+const MOST_SHARDS = 4;
 
 export interface FileChecks extends Pick<Listeners, 'onRecord'> {
   key: NoteVerifier;
@@ -60,16 +60,16 @@ export async function verifyFile(file: string, checks: FileChecks): Promise<Veri
   });
   progress.start(checkpoint.size, 0);
   const source = { file, archives, checkpoint, earlier };
-  const shares =
-    checks.threads ?? (checkpoint.size < WORTH_SPLITTING ? 1 : Math.min(availableParallelism(), MOST_SHARES));
+  const shards =
+    checks.threads ?? (checkpoint.size < WORTH_SPLITTING ? 1 : Math.min(availableParallelism(), MOST_SHARDS));
   const intact = onThread({ source });
-  const own = replayShare(
+  const own = replayShard(
     source,
-    { number: 0, of: shares },
+    { number: 0, of: shards },
     { onRecord, onProgress: (count) => progress.increment(count) },
   );
-  const others = Array.from({ length: shares - 1 }, (_, place) =>
-    onThread({ source, share: { number: place + 1, of: shares } }),
+  const others = Array.from({ length: shards - 1 }, (_, place) =>
+    onThread({ source, shard: { number: place + 1, of: shards } }),
   );
   const [, ...replays] = await Promise.allSettled([intact, own, ...others]);
   progress.stop();

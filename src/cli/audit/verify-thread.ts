@@ -1,20 +1,20 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { AuditFault } from '../../core/audit/fault.js';
-import type { Replay } from '../../core/audit/replay.js';
-import type { Share } from '../../core/audit/shares.js';
-import { checkIntegrity, replayShare, type Export } from './passes.js';
+import { AuditFault } from '../../domain/kernel/audit-fault.js';
+import type { Replay } from '../../domain/audit/replay.js';
+import type { Shard } from '../../domain/audit/shards.js';
+import { checkIntegrity, replayShard, type Export } from './export-checks.js';
 
 /** With no share to replay, the thread checks integrity. */
 export interface ThreadJob {
   source: Export;
-  share?: Share;
+  shard?: Shard;
 }
 
 export type ThreadResult = { counts: Replay['counts'] } | { fault: Pick<AuditFault, 'kind' | 'record' | 'message'> };
 
-async function run({ source, share }: ThreadJob): Promise<ThreadResult> {
+async function run({ source, shard }: ThreadJob): Promise<ThreadResult> {
   try {
-    if (share) return { counts: (await replayShare(source, share)).counts };
+    if (shard) return { counts: (await replayShard(source, shard)).counts };
     await checkIntegrity(source);
     return { counts: {} };
   } catch (error) {

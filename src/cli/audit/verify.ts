@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
-import { lossSince, verifyWithRecordedKey } from '../../core/audit/continuity.js';
-import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../core/merkle/checkpoint.js';
-import type { NoteVerifier } from '../../core/merkle/note.js';
-import { verifyReceipt } from '../../core/merkle/receipt.js';
-import { counted } from '../../core/odrl/describe/words.js';
-import { firstOriginOf } from '../../core/state/origin.js';
+import { lossSince, verifyWithRecordedKey } from '../../domain/audit/continuity.js';
+import { parseCheckpoint, verifyCheckpoint, type Checkpoint } from '../../lib/merkle/checkpoint.js';
+import type { NoteVerifier } from '../../lib/merkle/note.js';
+import { verifyReceipt } from '../../lib/merkle/receipt.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import { firstOriginOf } from '../../domain/kernel/origin.js';
 import { checkpointAtEnd } from './export-file.js';
-import { conclude, type Outcome } from './outcome.js';
+import { conclude, type AuditResult } from './outcome.js';
 import { proved, readVerifierKey, verifyFile, type FileChecks } from './verify-file.js';
 
 export interface VerifyOptions {
@@ -29,7 +29,7 @@ export function verify(file: string, options: VerifyOptions): Promise<void> {
   });
 }
 
-export async function verifyExport(file: string, checks: FileChecks, since?: Kept): Promise<Outcome> {
+export async function verifyExport(file: string, checks: FileChecks, since?: Kept): Promise<AuditResult> {
   const loss = since && lossSince(since, checks.key.name);
   const earlier = loss ? undefined : since;
   const { checkpoint, counts, state, restores } = await verifyFile(file, { ...checks, earlier });
@@ -71,7 +71,7 @@ async function readEarlier(file: string, key: NoteVerifier): Promise<Kept> {
   });
 }
 
-async function verifyOne(file: string, receiptFile: string, key: NoteVerifier): Promise<Outcome> {
+async function verifyOne(file: string, receiptFile: string, key: NoteVerifier): Promise<AuditResult> {
   const [record, receipt] = [(await readFile(file, 'utf8')).trim(), await readFile(receiptFile, 'utf8')];
   const { index, checkpoint } = proved('The receipt', () => verifyReceipt(receipt, record, key));
   const { origin, size } = checkpoint;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { open, rename, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { decode } from '../../backup/format.js';
-import { counted } from '../../core/odrl/describe/words.js';
+import { decode } from '../../store/backup/format.js';
+import { counted } from '../../lib/odrl/describe/words.js';
 import { Settings } from '../../platform/config/settings.js';
-import { syncDirectory } from '../../platform/database/embedded/disk.js';
-import { lockDirectory } from '../../platform/database/embedded/lock.js';
+import { syncDirectory } from '../../store/embedded/disk.js';
+import { lockDirectory } from '../../store/embedded/lock.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
 import { show, type Output } from '../print.js';
@@ -46,7 +46,7 @@ async function fill(handle: FileHandle, settings: Settings): Promise<string> {
     await pour((await api.send('GET', '/v1/backup')).body ?? []);
     return api.url;
   }
-  const { backUp } = await import('../../backup/back-up.js');
+  const { backUp } = await import('../../store/backup/back-up.js');
   await withStore(settings, async (dataSource) => pour(await backUp(dataSource, settings)));
   return nameOfStore(settings);
 }

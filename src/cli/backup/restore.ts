@@ -1,5 +1,5 @@
-import { checkBackup } from '../../backup/check.js';
-import { counted } from '../../core/odrl/describe/words.js';
+import { checkBackup } from '../../store/backup/restore.js';
+import { counted } from '../../lib/odrl/describe/words.js';
 import { Settings } from '../../platform/config/settings.js';
 import { show, type Output } from '../print.js';
 import { mistyped } from '../run.js';
@@ -25,8 +25,8 @@ export async function restore(file: string | undefined, options: RestoreOptions)
   }
 
   const restored = await withStore(settings, async (dataSource) => {
-    const { restoreBackup, restoreInPlace } = await import('../../backup/restore.js');
-    const { makeNewKeys } = await import('../../backup/new-keys.js');
+    const { restoreBackup, restoreInPlace } = await import('../../store/backup/restore.js');
+    const { makeNewKeys } = await import('./new-keys.js');
     const branch = await (backup ? restoreBackup(dataSource, settings, backup) : restoreInPlace(dataSource, settings));
     return { ...branch, ...(await makeNewKeys(dataSource, settings)) };
   });

@@ -1,6 +1,6 @@
-import type { Branch } from '../../backup/branch.js';
-import type { NewKeys } from '../../backup/new-keys.js';
-import { counted } from '../../core/odrl/describe/words.js';
+import type { Branch } from '../../store/backup/branch.js';
+import type { NewKeys } from './new-keys.js';
+import { counted } from '../../lib/odrl/describe/words.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { facts, paragraphs, show, type Output } from '../print.js';
 import { nameOfStore } from './store.js';

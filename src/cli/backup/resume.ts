@@ -1,4 +1,4 @@
-import type { Resumed } from '../../backup/backup.controller.js';
+import type { Resumed } from '../../server/api/backup/backup.controller.js';
 import { Api } from '../api.js';
 import { show, type Output } from '../print.js';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DataSource } from 'typeorm';
 import type { Settings } from '../../platform/config/settings.js';
-import { isOutage } from '../../platform/database/outage.js';
+import { isOutage } from '../../platform/outage.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
 
 export const nameOfStore = ({ databaseUrl, dataDir }: Settings): string =>
@@ -20,8 +20,8 @@ export async function withStore<Result>(
   work: (dataSource: DataSource) => Promise<Result>,
 ): Promise<Result> {
   await import('reflect-metadata');
-  const { ENTITIES } = await import('../../app.module.js');
-  const { openDatabase } = await import('../../platform/database/database.js');
+  const { ENTITIES } = await import('../../server/app.module.js');
+  const { openDatabase } = await import('../../store/database/database.js');
   // A backup must change nothing, and a restore starts from the backup's own schema.
   const database = await openDatabase(settings, ENTITIES, { migrates: false });
   try {

@@ -1,5 +1,5 @@
-import type { ImportReport } from '../../catalog/import/importer.service.js';
-import { LARGEST_DOCUMENT, type ImportOptions } from '../../core/import/draft.js';
+import type { ImportReport } from '../../server/api/catalog/import/importer.service.js';
+import { LARGEST_DOCUMENT, type ImportOptions } from '../../domain/catalog/import/draft.js';
 import { Api, withQuery } from '../api.js';
 import { BadFile, readText } from '../files.js';
 import { paragraphs, show, table, type Output } from '../print.js';

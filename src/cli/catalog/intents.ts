@@ -1,4 +1,4 @@
-import type { Intent } from '../../core/state/rows.js';
+import type { Intent } from '../../domain/kernel/rows.js';
 import { Api, route } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { facts, paragraphs, show, table, type Output } from '../print.js';

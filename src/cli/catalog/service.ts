@@ -1,4 +1,4 @@
-import type { ServiceDescription } from '../../core/state/rows.js';
+import type { ServiceDescription } from '../../domain/kernel/rows.js';
 import { Api } from '../api.js';
 import { facts, show, type Output } from '../print.js';
 import { Failure, mistyped } from '../run.js';

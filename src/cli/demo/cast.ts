@@ -1,5 +1,5 @@
 /** What `demo --serve` is made of. All of it is fictional, and none of its URLs is ever called. */
-import type { AgentChoices } from '../../core/authority/agents.js';
+import type { AgentChoices } from '../../domain/agents/agent.js';
 
 export const SERVICE = {
   'service-info': {

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeJwt } from 'jose';
-import { Agent, AgentKey } from '../../client/agent/index.js';
-import { SECOND } from '../../core/time.js';
+import { Agent, AgentKey } from '../../sdk/agent/index.js';
+import { SECOND } from '../../lib/time.js';
 import { packagedPath } from '../../platform/package.js';
 import { Api } from '../api.js';
 import { INTENTS, intentUid, NEWCOMER, PARTS, POLICIES, SECOND_DEFAULT, SERVICE, type Edition } from './cast.js';

@@ -5,7 +5,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Settings } from '../../platform/config/settings.js';
-import { startServer } from '../../server.js';
+import { startServer } from '../../server/server.js';
 
 export interface TemporaryServer {
   url: string;

@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, AgentError, AgentKey } from '../../client/agent/index.js';
-import type { Answer } from '../../core/authority/calls.js';
-import { REFUSALS } from '../../core/refusal.js';
-import { MINUTE } from '../../core/time.js';
+import { Agent, AgentError, AgentKey } from '../../sdk/agent/index.js';
+import type { Answer } from '../../domain/decisions/authorize.js';
+import { REFUSALS } from '../../lib/refusal.js';
+import { MINUTE } from '../../lib/time.js';
 import { StartupError } from '../../platform/startup-error.js';
 import type { Api } from '../api.js';
 import { INTENTS, intentUid, type Part } from './cast.js';

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { ROLES } from '../../core/state/rows.js';
+import { API_KEY_ROLES } from '../../domain/kernel/rows.js';
 import { command, group, lazily, listing } from '../command.js';
 
 const run = lazily(() => import('./api-keys.js'));
@@ -14,7 +14,7 @@ export const keyCommand = (): Command =>
       .argument('<name>', 'who or what it is for')
       .addOption(
         new Option('--role <role>', 'an enforcer decides and reports, an auditor reads, an admin does all')
-          .choices(ROLES)
+          .choices(API_KEY_ROLES)
           .makeOptionMandatory(),
       )
       .action(run('create')),

@@ -1,6 +1,6 @@
-import { counted } from '../../core/odrl/describe/words.js';
-import { readIntents } from '../../core/rehearsal/read.js';
-import { review } from '../../core/rehearsal/review.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import { readIntents } from '../../domain/simulation/read.js';
+import { review } from '../../domain/simulation/review.js';
 import { BadFile, inFile, readText, type FileFinding } from '../files.js';
 import { findingLines, paragraphs, show } from '../print.js';
 import { accepted, readParents, readPolicyFile } from './files.js';

@@ -1,7 +1,7 @@
-import { digestOf } from '../../core/digest.js';
-import { type Reading, readPolicy } from '../../core/odrl/read/read-policy.js';
-import type { Read } from '../../core/rehearsal/read.js';
-import { digestInUri } from '../../core/state/policy-uri.js';
+import { digestOf } from '../../lib/digest.js';
+import { type Reading, readPolicy } from '../../lib/odrl/read/read-policy.js';
+import type { Read } from '../../domain/simulation/read.js';
+import { digestInUri } from '../../domain/kernel/ids.js';
 import { BadFile, inFile, readText } from '../files.js';
 
 export function accepted<Value>(file: string, { value, faults }: Read<Value>): Value {

@@ -1,5 +1,5 @@
-import { counted } from '../../core/odrl/describe/words.js';
-import type { ListedVersion, PolicyView, Published, VersionDetail } from '../../policies/policies.dto.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import type { ListedVersion, PolicyView, Published, VersionDetail } from '../../server/api/policies/policies.dto.js';
 import { Api, ApiError, route, withQuery } from '../api.js';
 import { BadFile, inFile, readText } from '../files.js';
 import { showList, type ListOptions } from '../list.js';

@@ -1,7 +1,7 @@
 import type { Static } from '@sinclair/typebox';
-import type { DraftView } from '../../audit/audit.dto.js';
-import { parseJson } from '../../core/json/parse.js';
-import { counted } from '../../core/odrl/describe/words.js';
+import type { DraftView } from '../../server/api/audit/audit.dto.js';
+import { parseJson } from '../../lib/json/parse.js';
+import { counted } from '../../lib/odrl/describe/words.js';
 import { Api, ApiError, route } from '../api.js';
 import type { Period } from '../command.js';
 import { BadFile, inFile, readText } from '../files.js';

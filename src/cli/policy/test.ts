@@ -1,7 +1,7 @@
-import { counted } from '../../core/odrl/describe/words.js';
-import { readCases } from '../../core/rehearsal/read.js';
-import { rehearse } from '../../core/rehearsal/rehearse.js';
-import { review } from '../../core/rehearsal/review.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import { readCases } from '../../domain/simulation/read.js';
+import { runCases } from '../../domain/simulation/run-cases.js';
+import { review } from '../../domain/simulation/review.js';
 import { BadFile, inFile, readText, type FileFinding } from '../files.js';
 import { findingLines, show } from '../print.js';
 import { accepted, readParents, readPolicyFile } from './files.js';
@@ -51,7 +51,7 @@ async function testFile(file: string, { parent }: TestOptions): Promise<Tested> 
     const cases = accepted(casesFile, read);
     const { faults } = review(reading, cases.intents, cases.issuer);
     if (faults.length) throw new BadFile(inFile(file, faults));
-    const results = rehearse(reading, cases).map(({ name, failure }) => ({
+    const results = runCases(reading, cases).map(({ name, failure }) => ({
       name,
       passed: !failure,
       failure: failure && { file: casesFile, ...read.place(failure) },

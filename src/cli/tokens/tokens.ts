@@ -1,6 +1,6 @@
-import { scopeFor } from '../../core/authority/scope.js';
-import { counted } from '../../core/odrl/describe/words.js';
-import type { IssuedToken, Revoked, TokenView } from '../../tokens/tokens.dto.js';
+import { scopeFor } from '../../domain/tokens/scope.js';
+import { counted } from '../../lib/odrl/describe/words.js';
+import type { IssuedToken, Revoked, TokenView } from '../../server/api/tokens/tokens.dto.js';
 import { Api, route } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { versionIn } from '../policy/version.js';

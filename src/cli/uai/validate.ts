@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { conformanceResult } from '../../core/uai/compose.js';
-import { errorsFrom, isError } from '../../core/uai/issue.js';
-import { validate, type Validation } from '../../core/uai/validate.js';
+import { conformanceResult } from '../../server/protocols/uai/codec/compose.js';
+import { errorsFrom, isError } from '../../server/protocols/uai/codec/issue.js';
+import { validate, type Validation } from '../../server/protocols/uai/codec/validate.js';
 import { BadFile, readText } from '../files.js';
 import { findingLines, print } from '../print.js';
 

@@ -1,4 +1,4 @@
-import type { Algorithm } from '../../core/signing/public-key.js';
+import type { Algorithm } from '../../lib/jws/keys.js';
 import { StartupError } from '../startup-error.js';
 import { dataDirOf } from './data-dir.js';
 import { listIn, readEnvironment, type Environment } from './environment.js';

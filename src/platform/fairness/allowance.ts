@@ -1,4 +1,4 @@
-import { Refusal } from '../../core/refusal.js';
+import { Refusal } from '../../lib/refusal.js';
 import { FairQueue } from './fair-queue.js';
 import type { Sender } from './sender.js';
 

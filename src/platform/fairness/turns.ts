@@ -3,7 +3,7 @@
  * decided, each turn is followed by a pause as long. So a call waits for one turn at a time, however many are queued.
  */
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { Steps } from '../../core/steps.js';
+import type { Steps } from '../../lib/steps.js';
 
 /** All in milliseconds. */
 const SLICE = 4;

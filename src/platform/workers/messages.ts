@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
-import { Refusal } from '../../core/refusal.js';
-import { isOutage, unavailable } from '../database/outage.js';
+import { Refusal } from '../../lib/refusal.js';
+import { isOutage, unavailable } from '../outage.js';
 
 /** Functions of the deciding thread that a task may call. Their arguments and results are copied between threads. */
 export type Host = Record<string, (argument: never) => Promise<unknown>>;
@@ -20,9 +20,9 @@ export interface HostCall {
 }
 
 /** Copying an error drops its class and members, so a refusal travels as plain data. */
-export type Outcome = { result: unknown } | { refusal: Pick<Refusal, 'code' | 'message'> } | { error: unknown };
+export type TaskOutcome = { result: unknown } | { refusal: Pick<Refusal, 'code' | 'message'> } | { error: unknown };
 
-export async function outcomeOf(work: () => unknown): Promise<Outcome> {
+export async function outcomeOf(work: () => unknown): Promise<TaskOutcome> {
   try {
     return { result: await work() };
   } catch (error) {
@@ -31,7 +31,7 @@ export async function outcomeOf(work: () => unknown): Promise<Outcome> {
   }
 }
 
-export function resultIn(outcome: Outcome): unknown {
+export function resultIn(outcome: TaskOutcome): unknown {
   if ('result' in outcome) return outcome.result;
   if ('error' in outcome) throw outcome.error;
   throw Object.assign(new Refusal(outcome.refusal.code, outcome.refusal.message), outcome.refusal);

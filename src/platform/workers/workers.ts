@@ -1,14 +1,14 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Piscina } from 'piscina';
-import { kept } from '../../core/odrl/evaluate/maps.js';
-import { Refusal } from '../../core/refusal.js';
-import { MINUTE, SECOND } from '../../core/time.js';
+import { getOrCreate } from '../../lib/maps.js';
+import { Refusal } from '../../lib/refusal.js';
+import { MINUTE, SECOND } from '../../lib/time.js';
 import { Allowance } from '../fairness/allowance.js';
 import type { Sender } from '../fairness/sender.js';
 import { takeTurn } from '../fairness/turns.js';
 import { log } from '../log.js';
-import { type Host, type HostCall, type Outcome, outcomeOf, resultIn, type TaskMessage } from './messages.js';
+import { type Host, type HostCall, type TaskOutcome, outcomeOf, resultIn, type TaskMessage } from './messages.js';
 
 const TIME_LIMIT = MINUTE;
 const HEAP_MEGABYTES = 1024;
@@ -31,7 +31,7 @@ export type TaskRunner<Module extends Tasks> = <Name extends keyof Module & stri
 @Injectable()
 export class Workers implements OnApplicationShutdown {
   private readonly allowances = new Map<Purpose, Allowance>();
-  private readonly pool = new Piscina<TaskMessage, Outcome>({
+  private readonly pool = new Piscina<TaskMessage, TaskOutcome>({
     filename: new URL('thread.js', import.meta.url).href,
     minThreads: 0,
     maxThreads: Object.values(THREADS).reduce((sum, count) => sum + count),
@@ -48,7 +48,7 @@ export class Workers implements OnApplicationShutdown {
 
   tasksIn<Module extends Tasks>(module: URL, purpose: Purpose): TaskRunner<Module> {
     const limit = `the ${THREADS[purpose]} worker threads for such requests`;
-    const threads = kept(this.allowances, purpose, () => new Allowance(THREADS[purpose], limit));
+    const threads = getOrCreate(this.allowances, purpose, () => new Allowance(THREADS[purpose], limit));
     return (sender, name, ...[input, host]) =>
       threads.during(sender, () => this.run({ module: module.href, name, input }, host)) as Promise<never>;
   }

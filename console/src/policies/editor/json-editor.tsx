@@ -4,7 +4,7 @@ import { lintGutter, setDiagnostics, type Diagnostic } from '@codemirror/lint';
 import { EditorState } from '@codemirror/state';
 import { EditorView, keymap } from '@codemirror/view';
 import { useEffect, useEffectEvent, useRef } from 'react';
-import { SourceMap } from '../../../../src/core/json/source-map';
+import { SourceMap } from '../../../../src/lib/json/source-map';
 import type { Finding, Review } from '../../api/types';
 import { basics } from './basics';
 

@@ -1,7 +1,7 @@
 import { Button, Divider, Group, Stack, Text, Title } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 import { Fragment } from 'react';
-import { isPlainObject } from '../../../../src/core/json/object';
+import { isPlainObject } from '../../../../src/lib/json/values';
 import { exactValueOf, pretty } from '../../ui/json';
 import { Empty } from '../../ui/states';
 import { PermissionFields } from './permission-fields';

@@ -2,7 +2,7 @@
  * The usual terms of a permission, read from and written into its JSON. Whatever is spelt in another way is not shown
  * and never touched. What the result means, and whether it is valid, is for the server to say.
  */
-import { isPlainObject } from '../../../../src/core/json/object';
+import { isPlainObject } from '../../../../src/lib/json/values';
 import type { JsonObject } from '../../ui/json';
 
 export interface Limit {

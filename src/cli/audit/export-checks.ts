@@ -1,0 +1,47 @@
+/** The passes over an export. They share nothing, so each can have a thread. */
+import { Integrity } from '../../domain/audit/integrity.js';
+import { OutcomeIndex } from '../../domain/audit/outcome-index.js';
+import { Replay } from '../../domain/audit/replay.js';
+import type { Shard } from '../../domain/audit/shards.js';
+import type { Checkpoint } from '../../lib/merkle/checkpoint.js';
+import type { Recorded } from '../../domain/kernel/records.js';
+import { batchesOf, piecesOf } from './export-file.js';
+
+export interface Export {
+  file: string;
+  archives: string[];
+  checkpoint: Checkpoint;
+  earlier: Checkpoint | undefined;
+}
+
+export interface Listeners {
+  /** Hears of each record as it passes the replay, which is before the log is known to be intact. */
+  onRecord?: (record: Recorded) => void;
+  onProgress?: (records: number) => void;
+}
+
+export async function checkIntegrity({ file, archives, checkpoint, earlier }: Export): Promise<void> {
+  const integrity = new Integrity(checkpoint, earlier);
+  for await (const { lines, bodies } of batchesOf(file, archives)) {
+    lines.forEach((line, place) => integrity.accept(line, bodies[place]));
+  }
+  integrity.finish();
+}
+
+export async function replayShard(
+  { file, archives, checkpoint }: Export,
+  shard: Shard,
+  listeners: Listeners = {},
+): Promise<Replay> {
+  const outcomes = new OutcomeIndex(checkpoint.size);
+  for await (const piece of piecesOf(file)) if (piece.includes('outcome"')) outcomes.scan(piece.toString());
+  const replay = new Replay(checkpoint.origin, outcomes.has, shard);
+  for await (const { bodies } of batchesOf(file, archives)) {
+    await replay.forEach(bodies, (body) => {
+      const record = replay.step(body);
+      if (record) listeners.onRecord?.(record);
+    });
+    listeners.onProgress?.(bodies.length);
+  }
+  return replay;
+}

@@ -1,2 +1,0 @@
-/** One UTF-16 unit as JSON escapes it. */
-export const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;

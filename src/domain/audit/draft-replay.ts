@@ -1,0 +1,147 @@
+/** What a draft of a policy would have made of the recorded calls. */
+import { outcomeEffects } from '../billing/outcome.js';
+import { FULL_SCOPE } from '../tokens/scope.js';
+import { agentContextOf } from '../tokens/validity.js';
+import type { Money, Reason } from '../terms/call.js';
+import { decide } from '../decisions/decide.js';
+import { add, subtract } from '../../lib/money.js';
+import { applyDuties } from '../kernel/apply-usage.js';
+import type { DecisionEntry, OutcomeEntry, Recorded, Verdict } from '../kernel/records.js';
+import type { TokenRow } from '../kernel/rows.js';
+import { dutiesOnAgreement } from '../terms/duties.js';
+import type { Terms } from '../terms/terms.js';
+import { Rebuilder } from './rebuilder.js';
+
+const EXAMPLES_OF_EACH = 10;
+
+type Change = 'newly_denied' | 'newly_allowed' | 'charged_otherwise';
+
+interface Side {
+  allowed: boolean;
+  code: string | null;
+  reasons: Reason[];
+  charges: Money[];
+}
+
+export interface DraftResult extends Record<Change, number> {
+  replayed: number;
+  changed: number;
+  examples: {
+    record: number;
+    time: string;
+    agent_id: string;
+    intent_uid: string;
+    change: Change;
+    recorded: Side;
+    draft: Side;
+  }[];
+  /** Charges less credits. */
+  totals: { currency: string; recorded: string; draft: string; difference: string }[];
+}
+
+/** Before `start`, records apply as they are. From there on, the draft's own counts, charges and duties carry forward. */
+export class DraftReplay extends Rebuilder {
+  private readonly tally = { replayed: 0, newly_denied: 0, newly_allowed: 0, charged_otherwise: 0 };
+  private readonly examples: DraftResult['examples'] = [];
+  private readonly totals = new Map<string, { recorded: string; draft: string }>();
+  private readonly signedUp = new Set<string>();
+  private readonly awaitingOutcome = new Map<number, Recorded<DecisionEntry>>();
+
+  constructor(
+    private readonly draft: Terms,
+    private readonly start: number,
+    private readonly hasOutcome: (index: number) => boolean,
+  ) {
+    super();
+  }
+
+  step(record: Recorded): void {
+    this.turnTo(record);
+    if (record.kind === 'decision' && record.index >= this.start) this.apply(this.redecide(record));
+    else if (record.kind === 'outcome') this.apply(this.recredit(record));
+    else this.apply(record);
+  }
+
+  get result(): DraftResult {
+    const { replayed, ...changes } = this.tally;
+    return {
+      replayed,
+      changed: Object.values(changes).reduce((sum, count) => sum + count),
+      ...changes,
+      examples: this.examples,
+      totals: Array.from(this.totals, ([currency, { recorded, draft }]) => ({
+        currency,
+        recorded,
+        draft,
+        difference: subtract(draft, recorded),
+      })),
+    };
+  }
+
+  private redecide(record: Recorded<DecisionEntry>): Recorded {
+    const token = this.state.tokens.require(record.jti);
+    if (token.policy !== this.draft.name) return record;
+    this.signUp(token);
+    // Under the draft, a token that asked for no scope would have had the draft's.
+    const { verdict } = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, this.draft);
+    this.compare(record, verdict);
+    const redecided = { ...record, ...NO_EFFECTS, ...verdict };
+    if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, redecided);
+    return redecided;
+  }
+
+  private signUp(token: TokenRow): void {
+    if (this.signedUp.has(token.agent_id)) return;
+    this.signedUp.add(token.agent_id);
+    applyDuties(this.state, token.agent_id, dutiesOnAgreement(this.draft, agentContextOf(this, token)));
+  }
+
+  private recredit(record: Recorded<OutcomeEntry>): Recorded {
+    const call = this.awaitingOutcome.get(record.decision);
+    if (!call) return record;
+    this.awaitingOutcome.delete(record.decision);
+    const effects = outcomeEffects(this.state, call, record);
+    this.total('recorded', record.credits, subtract);
+    this.total('draft', effects.credits, subtract);
+    return { ...record, ...effects };
+  }
+
+  private compare(record: Recorded<DecisionEntry>, verdict: Verdict): void {
+    this.tally.replayed++;
+    this.total('recorded', record.charges, add);
+    this.total('draft', verdict.charges, add);
+    const change = changeBetween(record, verdict);
+    if (!change || ++this.tally[change] > EXAMPLES_OF_EACH) return;
+    const { index, time, agent_id, intent_uid } = record;
+    this.examples.push({
+      record: index,
+      time,
+      agent_id,
+      intent_uid,
+      change,
+      recorded: sideOf(record),
+      draft: sideOf(verdict),
+    });
+  }
+
+  private total(side: 'recorded' | 'draft', amounts: Money[] | undefined, move: typeof add): void {
+    for (const { amount, currency } of amounts ?? []) {
+      const total = this.totals.get(currency) ?? { recorded: '0', draft: '0' };
+      this.totals.set(currency, { ...total, [side]: move(total[side], amount) });
+    }
+  }
+}
+
+const NO_EFFECTS = { counters: undefined, charges: undefined, changed_duties: undefined, meters: undefined };
+
+function changeBetween(recorded: Verdict, draft: Verdict): Change | undefined {
+  if (recorded.allowed !== draft.allowed) return draft.allowed ? 'newly_allowed' : 'newly_denied';
+  return JSON.stringify(recorded.charges) === JSON.stringify(draft.charges) ? undefined : 'charged_otherwise';
+}
+
+const sideOf = ({ allowed, code, reasons = [], charges = [] }: Verdict): Side => ({
+  allowed,
+  code: code ?? null,
+  reasons,
+  charges,
+});

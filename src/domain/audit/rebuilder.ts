@@ -1,0 +1,50 @@
+import { TOKEN_RETENTION } from '../tokens/grant-token.js';
+import { applyRecord } from '../kernel/apply.js';
+import { PolicyNotLoaded } from '../kernel/policy-cache.js';
+import type { Recorded } from '../kernel/records.js';
+import { State } from '../kernel/state.js';
+import { loadPolicy } from '../kernel/stored-policy.js';
+import type { View } from '../kernel/state.js';
+import { DAY } from '../../lib/time.js';
+import { demand } from '../kernel/audit-fault.js';
+
+const SWEEP_EVERY = 100_000;
+
+/** Rebuilds the state from records alone, in memory that follows the live agents and tokens, not the number of calls. */
+export class Rebuilder implements View {
+  readonly state = new State(true);
+  now = 0;
+  private time = '';
+  private applied = 0;
+
+  /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
+  turnTo({ time }: Recorded): void {
+    if (time === this.time) return;
+    this.now = Date.parse(time);
+    demand(new Date(this.now).toJSON() === time, 'Its time is not in UTC with milliseconds.');
+    this.time = time;
+  }
+
+  apply(record: Recorded): void {
+    const { state, now } = this;
+    applyRecord(state, record, now);
+    state.changes.length = 0;
+    if (++this.applied % SWEEP_EVERY) return;
+    // Marks that hold an answer for a repeated request decide nothing, and there can be one for each call.
+    state.dedupKeys.sweep(({ until, value }) => until !== null && (until < now || value !== null));
+    state.tokens.sweep(({ chain_ends_at }) => chain_ends_at + TOKEN_RETENTION + DAY < now);
+  }
+
+  /** Runs `step` on each item, reading a policy whenever a step first needs one. A step must change nothing before that. */
+  async forEach<Item>(items: readonly Item[], step: (item: Item) => void): Promise<void> {
+    const { policyCache, documents } = this.state;
+    for (let next = 0; next < items.length;) {
+      try {
+        for (; next < items.length; next++) step(items[next] as Item);
+      } catch (error) {
+        if (!(error instanceof PolicyNotLoaded)) throw error;
+        await loadPolicy(policyCache, error, (digest) => Promise.resolve(documents.get(digest)?.text));
+      }
+    }
+  }
+}

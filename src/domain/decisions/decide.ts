@@ -1,0 +1,103 @@
+import { REFUSALS } from '../../lib/refusal.js';
+import { targetOf } from '../catalog/targets.js';
+import { orAbsent, type Question, type Trust, type Verdict } from '../kernel/records.js';
+import type { View } from '../kernel/state.js';
+import type { Limit, TrackedDuty } from '../terms/call.js';
+import { judge } from '../terms/judge.js';
+import type { Terms } from '../terms/terms.js';
+import { audienceRejection } from '../tokens/audience.js';
+import { inScope, scopeFor } from '../tokens/scope.js';
+import { agentContextOf, type Grant, type Rejection, rejectionOf } from '../tokens/validity.js';
+
+/** Moves when a change to this program would decide some recorded call differently. */
+export const SEMANTICS = 1;
+
+export interface Decision {
+  /** What the record keeps. */
+  verdict: Verdict;
+  limits: Limit[];
+  owed: TrackedDuty[];
+}
+
+/**
+ * The one decision function: live calls, dry runs, every protocol and every replay come here. It changes nothing.
+ * `draft` stands in for the terms that the agent signed.
+ */
+export function decide(view: View, grant: Grant, question: Question, draft?: Terms): Decision {
+  const { state, now } = view;
+  const rejection = rejectionOf(view, grant) ?? trustRejection(question.trust);
+  if (rejection) return denied(rejection);
+
+  const { intent_uid } = question;
+  const intent = state.intents.of().get(intent_uid)?.definition;
+  if (!intent) return denied({ code: 'intent_not_found', message: `There is no intent "${intent_uid}".` });
+
+  const { service } = state;
+  const misdirected = 'scope' in grant && audienceRejection(grant.audience, question.audience, intent, service);
+  if (misdirected) return denied(misdirected);
+
+  const { agent, account, agreedAt, purpose } = agentContextOf(view, grant);
+  const ruling = judge(draft ?? state.policyCache.termsOf(state.versions.require(grant.version_id)), {
+    now,
+    agent,
+    account,
+    agreedAt,
+    purpose,
+    target: targetOf(intent, service.issuers),
+    context: question.context,
+    channels: channelsOf(question.trust),
+    signature: question.signature?.result ?? 'absent',
+  });
+  // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
+  const owesRemedy = ruling.denial && ruling.changedDuties.some(({ kind }) => kind === 'remedy');
+  if ('scope' in grant && !inScope(grant.scope, intent_uid) && !owesRemedy) {
+    return denied({ code: 'out_of_scope', message: `The token's scope does not hold "${scopeFor(intent_uid)}".` });
+  }
+  return {
+    verdict: {
+      allowed: ruling.denial === undefined,
+      code: ruling.denial,
+      rule: ruling.rule,
+      reasons: orAbsent(ruling.reasons),
+      counters: orAbsent(ruling.counters),
+      charges: orAbsent(ruling.charges),
+      changed_duties: orAbsent(ruling.changedDuties),
+      meters: orAbsent(ruling.meters),
+    },
+    limits: ruling.limits,
+    owed: ruling.owed,
+  };
+}
+
+export function denied({ code, message }: Rejection): Decision {
+  return { verdict: { allowed: false, code: REFUSALS[code].uim, reasons: [{ message }] }, limits: [], owed: [] };
+}
+
+/** What a policy's `trustChannel` reads. What a message merely declares is never among them. */
+export const channelsOf = ({ verified, attested }: Trust): readonly string[] =>
+  attested ? [...verified, attested.channel] : verified;
+
+/** Whatever the policy says, a message that was changed, or that claims more than it proves, changes nothing. */
+export function trustRejection(trust: Trust): Rejection | undefined {
+  const { declared, declared_principal, principal, integrity } = trust;
+  if (integrity === 'mismatch') {
+    return {
+      code: 'integrity_failed',
+      message: 'The message is not the one that its checksum or signature was made for.',
+    };
+  }
+  if (declared === null) return undefined;
+  if (integrity !== 'verified')
+    return { code: 'integrity_failed', message: "The message's checksum cannot be verified." };
+  if (declared_principal !== principal) {
+    return {
+      code: 'insufficient_trust',
+      message: `The message's principal must be the token's agent, "${principal}".`,
+    };
+  }
+  if (channelsOf(trust).includes(declared)) return undefined;
+  return {
+    code: 'insufficient_trust',
+    message: `The message declares the channel ${declared}, but proves only ${channelsOf(trust).join(', ')}.`,
+  };
+}

@@ -1,0 +1,57 @@
+import { Refusal, REFUSAL_BY_CODE, type RefusalDetails, REFUSALS } from '../../lib/refusal.js';
+import { SECOND } from '../../lib/time.js';
+import type { Limit } from '../terms/call.js';
+import type { Answer } from './authorize.js';
+
+/** A structured field's integer has at most 15 digits. */
+const LARGEST = 1e15 - 1;
+
+const secondsUntil = (time: number, now: number): number => Math.max(Math.ceil((time - now) / SECOND), 0);
+
+/** `X-RateLimit-*` for the nearest limit, the IETF's fields for all, and `Retry-After` where waiting helps. */
+export function rateHeaders(
+  { limits, code }: Pick<Answer, 'limits' | 'code'>,
+  now: number,
+): Record<string, string | number> {
+  const policies: string[] = [];
+  const standings: string[] = [];
+  let nearest: Limit | undefined;
+  let nearestReset = Infinity;
+  for (const one of limits) {
+    const { limit, remaining, period, reset_at } = one;
+    const reset = reset_at === null ? Infinity : Date.parse(reset_at);
+    const name = `"${limit}-per-${period ?? 'life'}"`;
+    policies.push(name + parameter('q', limit) + parameter('w', period));
+    standings.push(
+      name + parameter('r', remaining) + parameter('t', reset_at === null ? null : secondsUntil(reset, now)),
+    );
+    // The limit that the agent meets first; of two that are equally near, the one that holds longer.
+    if (!nearest || remaining < nearest.remaining || (remaining === nearest.remaining && reset > nearestReset)) {
+      nearest = one;
+      nearestReset = reset;
+    }
+  }
+  if (!nearest) return {};
+
+  const headers: Record<string, string | number> = {
+    'x-ratelimit-limit': nearest.limit,
+    'x-ratelimit-remaining': nearest.remaining,
+    'ratelimit-policy': policies.join(', '),
+    ratelimit: standings.join(', '),
+  };
+  if (nearest.reset_at === null) return headers;
+  headers['x-ratelimit-reset'] = Math.ceil(nearestReset / SECOND);
+  if (code === 'UIM-AUZ-004') headers['retry-after'] = Math.max(secondsUntil(nearestReset, now), 1);
+  return headers;
+}
+
+const parameter = (key: string, value: number | null): string =>
+  value === null ? '' : `;${key}=${Math.min(value, LARGEST)}`;
+
+/** An answer that allows nothing, as the refusal that the agent is to get. */
+export function denialOf(answer: Answer, more?: RefusalDetails): Refusal {
+  const { code, reasons, record, limits, duties, replayed } = answer;
+  const name = code ? REFUSAL_BY_CODE[code] : 'internal';
+  const details = { record, reasons, limits, duties, replayed, ...more };
+  return new Refusal(name, reasons[0]?.message ?? REFUSALS[name].title, details);
+}

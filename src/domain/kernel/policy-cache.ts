@@ -1,0 +1,75 @@
+import { LRUCache } from 'lru-cache';
+import type { Prohibited } from '../terms/check.js';
+import type { Terms } from '../terms/terms.js';
+import type { PolicyVersionRow } from './rows.js';
+
+/** Thrown when a command needs a policy that is not in memory. Whoever runs it loads the policy, and runs it again. */
+export class PolicyNotLoaded {
+  constructor(
+    readonly digest: string,
+    /** The name to compile its terms under. Undefined if only its outline is needed. */
+    readonly name?: string,
+  ) {}
+}
+
+/** What is known of a policy without its terms, which are a hundred times larger. */
+export interface Outline {
+  /** The same for documents that differ only in layout. */
+  contentDigest: string;
+  prohibited: Prohibited;
+  /** About how much memory its terms take. */
+  termsBytes: number;
+}
+
+/** Bounded by size. What it drops is still found for as long as something else holds it, such as a command that waits. */
+class Cache<Value extends object> {
+  private readonly recent: LRUCache<string, Value>;
+  private readonly dropped = new Map<string, WeakRef<Value>>();
+
+  constructor(private readonly maxSize: number) {
+    this.recent = new LRUCache({ maxSize, dispose: (value, key) => this.dropped.set(key, new WeakRef(value)) });
+  }
+
+  get(key: string): Value | undefined {
+    return this.recent.get(key) ?? this.dropped.get(key)?.deref();
+  }
+
+  set(key: string, value: Value, bytes: number): void {
+    this.recent.set(key, value, { size: Math.min(bytes, this.maxSize) });
+  }
+}
+
+/** Published policies, read and compiled. A digest always means the same, so nothing here goes stale. */
+export class PolicyCache {
+  private readonly terms: Cache<Terms>;
+  private readonly outlines: Cache<Outline | Error>;
+
+  constructor(bytes = 2 ** 30) {
+    this.terms = new Cache(Math.ceil(bytes));
+    this.outlines = new Cache(Math.ceil(bytes / 8));
+  }
+
+  termsOf({ name, digest }: Pick<PolicyVersionRow, 'name' | 'digest'>): Terms {
+    const terms = this.terms.get(digest + name);
+    if (terms) return terms;
+    const outline = this.outlines.get(digest);
+    throw outline instanceof Error ? outline : new PolicyNotLoaded(digest, name);
+  }
+
+  outlineOf(digest: string): Outline {
+    const outline = this.outlines.get(digest) ?? new PolicyNotLoaded(digest);
+    if ('contentDigest' in outline) return outline;
+    throw outline;
+  }
+
+  add(digest: string, outline: Outline, terms?: Terms): void {
+    const { targets, memberships } = outline.prohibited;
+    this.outlines.set(digest, outline, 500 + 250 * (targets.length + memberships.size));
+    if (terms) this.terms.set(digest + terms.name, terms, outline.termsBytes);
+  }
+
+  /** A policy that cannot be read fails the commands that need it, and no others. */
+  addUnreadable(digest: string, cause: string): void {
+    this.outlines.set(digest, new Error(`The stored policy ${digest} cannot be read: ${cause}`), 2000);
+  }
+}

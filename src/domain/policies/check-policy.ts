@@ -1,0 +1,40 @@
+import type { Target } from '../terms/call.js';
+import { digestOf } from '../../lib/digest.js';
+import type { Finding, Policy } from '../../lib/odrl/model.js';
+import { MAX_FINDINGS } from '../../lib/odrl/read/limits.js';
+import type { Reading } from '../../lib/odrl/read/read-policy.js';
+import { figure } from '../../lib/odrl/read/diagnostics.js';
+import { Refusal } from '../../lib/refusal.js';
+import { outlineOf } from '../kernel/stored-policy.js';
+import { checkTerms } from '../terms/check.js';
+import { compileTerms, type Terms } from '../terms/terms.js';
+import type { CheckedPolicy } from './policy.js';
+
+export function policyIn({ policy, faults, warnings }: Reading): Policy {
+  if (!policy) throw Refusal.listing('invalid_policy', faults, { warnings });
+  return policy;
+}
+
+/** Checks a policy against the intents, and refuses it with its faults. This takes as long as the policy is large. */
+export function checkForPublishing(
+  reading: Reading,
+  name: string,
+  targets: readonly Target[],
+): { checked: CheckedPolicy; terms: Terms; warnings: Finding[] } {
+  const { text } = reading;
+  const policy = policyIn(reading);
+  const terms = compileTerms(policy, name);
+  const findings = checkTerms(terms, targets);
+  const placed = (found: Finding[]): Finding[] => fewOf(found).map((finding) => reading.place(finding));
+  const warnings = [...reading.warnings, ...placed(findings.warnings)];
+  if (findings.faults.length) throw Refusal.listing('invalid_policy', placed(findings.faults), { warnings });
+  const checked = { text, digest: digestOf(text), uid: policy.uid ?? null, outline: outlineOf(reading, policy) };
+  return { checked, terms, warnings };
+}
+
+/** Each of 50,000 rules can have findings of its own. */
+function fewOf(findings: Finding[]): Finding[] {
+  if (findings.length <= MAX_FINDINGS) return findings;
+  const message = `${figure(findings.length - MAX_FINDINGS)} more findings are not shown.`;
+  return [...findings.slice(0, MAX_FINDINGS), { pointer: '', message, hint: 'Mend these to see them.' }];
+}

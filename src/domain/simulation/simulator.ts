@@ -1,0 +1,77 @@
+import { allTargets } from '../catalog/targets.js';
+import { checkForPublishing } from '../policies/check-policy.js';
+import { saveIntent } from '../catalog/intent.js';
+import { type Publication, publish } from '../policies/policy.js';
+import { getOrCreate } from '../../lib/maps.js';
+import type { Finding, Policy } from '../../lib/odrl/model.js';
+import type { Reading } from '../../lib/odrl/read/read-policy.js';
+import { ENDPOINT_DEFAULTS } from '../catalog/parameters/backend-request.js';
+import { applyRecord } from '../kernel/apply.js';
+import { type Entry, RECORD_FORMAT, type Recorded } from '../kernel/records.js';
+import type { Intent } from '../kernel/rows.js';
+import { State } from '../kernel/state.js';
+import type { Transaction } from '../kernel/state.js';
+import { timestamp } from '../../lib/time.js';
+import type { IntentSpec } from './format.js';
+
+export const OWNER = 'owner';
+export const POLICY_NAME = 'draft';
+
+/** An authority in memory, whose clock its user moves. The server's own commands run on it. */
+export class Simulator implements Transaction {
+  readonly state = new State(true);
+  /** Only the latest record is kept, so a long rehearsal does not fill the memory. */
+  latest: Recorded | undefined;
+
+  constructor(
+    readonly issuer: string,
+    public now: number,
+    intents: readonly IntentSpec[] = [],
+  ) {
+    this.append({ kind: 'deployment', format: RECORD_FORMAT, origin: 'rehearsal', issuer });
+    for (const intent of intents) this.register(intent);
+  }
+
+  append<Kind extends Entry>(entry: Kind): Recorded<Kind> {
+    const record = { index: (this.latest?.index ?? -1) + 1, time: timestamp(this.now), ...entry };
+    applyRecord(this.state, record, this.now);
+    this.state.changes.length = 0;
+    this.latest = record;
+    return record;
+  }
+
+  register(spec: IntentSpec): void {
+    const intent = intentFrom(spec);
+    saveIntent(this, intent.intent_uid, intent, [], OWNER);
+  }
+
+  publish(reading: Reading): Publication & { policy: Policy; warnings: Finding[] } {
+    const { checked, terms, warnings } = checkForPublishing(reading, POLICY_NAME, allTargets(this.state));
+    this.state.policyCache.add(checked.digest, checked.outline, terms);
+    return { ...publish(this, POLICY_NAME, checked, { by: OWNER }), policy: terms.policy, warnings };
+  }
+}
+
+/** Fills in what a policy cannot see. */
+export function intentFrom({ intent_uid, intent_name, action, part_of, endpoint }: IntentSpec): Intent {
+  const url = typeof endpoint === 'string' ? endpoint : endpoint?.url;
+  return {
+    intent_uid,
+    intent_name: intent_name ?? intent_uid.split(':')[1] ?? intent_uid,
+    action,
+    part_of,
+    endpoint: url === undefined ? undefined : { url, ...ENDPOINT_DEFAULTS },
+    description: '',
+    input_parameters: [],
+    output_parameters: [],
+  };
+}
+
+/** The UIDs that a step can mean by a UID or an intent's name. */
+export function intentsByName(specs: readonly IntentSpec[]): Map<string, string[]> {
+  const intents = specs.map(intentFrom);
+  const uids = new Map<string, string[]>();
+  for (const { intent_uid, intent_name } of intents) getOrCreate(uids, intent_name, () => []).push(intent_uid);
+  for (const { intent_uid } of intents) uids.set(intent_uid, [intent_uid]);
+  return uids;
+}

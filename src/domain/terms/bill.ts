@@ -1,0 +1,122 @@
+/** What a call would cost the agent under one permission, in money and in duties, and what stands in its way. */
+import type { Charge, Counter, Limit, Reason, AgentContext, TermsDenial, TrackedDuty } from './call.js';
+import { add, exceeds } from '../../lib/money.js';
+import { nameOf } from '../../lib/odrl/evaluate/rule.js';
+import { clip } from '../../lib/odrl/evaluate/show.js';
+import type { Duty } from '../../lib/odrl/model.js';
+import { instanceOf, isOverdue, missDeadline, stepsDue } from './duties.js';
+import type { LiveDuty, PriceStep, SignatureStep, TrackedStep } from './live-duty.js';
+import { dutyReason, reasonAt } from './reasons.js';
+import type { CallContext } from './call-context.js';
+import type { LiveMatch, LiveObligation } from './terms.js';
+
+export interface Obstacle {
+  code: TermsDenial;
+  reasons: Reason[];
+  limits?: Limit[];
+  /** Duties that the denial leaves owed, as they then stand. */
+  owed?: TrackedDuty[];
+}
+
+export const UNSIGNED = {
+  absent: 'The call must be signed: send a request signature in the UIM-Signature header.',
+  invalid:
+    "The call must be signed, and its request signature is not a fresh one by the agent's key over this request.",
+  used: 'The call must be signed, and its request signature has been used before.',
+};
+
+export const owing = (duty: TrackedDuty, now: number): Obstacle => {
+  const owed = isOverdue(duty, now) ? missDeadline(duty, now) : [duty];
+  return { code: 'UIM-POL-002', reasons: owed.filter(({ state }) => state !== 'fulfilled').map(dutyReason), owed };
+};
+
+/** Why the agent cannot be charged, if it cannot. A call may take the balance up to the credit limit, and not past it. */
+function shortfallOf(charges: readonly Charge[], { agent, account }: AgentContext): [TermsDenial, string] | undefined {
+  if (!agent.billing) {
+    const prices = clip(charges.map(({ amount, currency }) => `${amount} ${currency}`).join(' and '));
+    return ['UIM-AUZ-006', `The call costs ${prices}, and the agent has no billing account.`];
+  }
+  if (!agent.credit_limit) return undefined;
+  const { amount: limit, currency } = agent.credit_limit;
+  const foreign = charges.find((charge) => charge.currency !== currency);
+  if (foreign) {
+    return [
+      'UIM-AUZ-007',
+      `The call is priced in ${foreign.currency}, and the agent's credit limit is in ${currency}.`,
+    ];
+  }
+  const owed = charges.reduce((sum, { amount }) => add(sum, amount), account.balances.get(currency)?.owed ?? '0');
+  if (!exceeds(owed, limit)) return undefined;
+  return ['UIM-AUZ-007', `The call would take the balance to ${owed} ${currency}, past the credit limit of ${limit}.`];
+}
+
+export class Bill {
+  readonly counters = new Map<string, Counter>();
+  readonly charges: Charge[] = [];
+  /** Pending duties that do not hold the call up. */
+  readonly owed = new Map<string, TrackedDuty>();
+  readonly obstacles: Obstacle[] = [];
+  private firstPrice?: Duty;
+
+  constructor(
+    private readonly policyName: string,
+    private readonly ctx: CallContext,
+    { compiled, targets }: LiveMatch,
+    obligations: readonly LiveObligation[],
+  ) {
+    ctx.turnTo(compiled.counting, targets);
+    for (const duty of compiled.duties) this.take(duty);
+    for (const obligation of obligations) {
+      ctx.turnTo(obligation.counting, []);
+      this.take(obligation);
+    }
+    if (!this.firstPrice) return;
+    const shortfall = shortfallOf(this.charges, ctx.call);
+    if (shortfall) this.refuse(...shortfall, this.firstPrice);
+  }
+
+  private take(live: LiveDuty): void {
+    for (const step of stepsDue(live, this.ctx)) {
+      if (step.type === 'price') this.charge(step, live.duty);
+      else if (step.type === 'signature') this.checkSignature(step, live.duty);
+      else this.track(step);
+    }
+  }
+
+  /** A fee falls on the first allowed call that it has not paid for, and its interval starts with that call. */
+  private charge({ price, fee }: PriceStep, duty: Duty): void {
+    const { ctx } = this;
+    const { amount, currency } = price;
+    if (fee) {
+      const id = fee.key(ctx.parties);
+      if (ctx.counter(id) !== undefined || this.counters.has(id)) return;
+      this.counters.set(id, { id, value: 1, until: fee.paidUntil?.(ctx.now) ?? null });
+    }
+    this.charges.push(fee ? { amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' } : { amount, currency });
+    this.firstPrice ??= duty;
+  }
+
+  private checkSignature({ keys }: SignatureStep, duty: Duty): void {
+    const { signature = 'absent' } = this.ctx.call;
+    if (signature !== 'valid') this.refuse('UIM-POL-002', UNSIGNED[signature], duty);
+    else if (keys.some(({ test }) => test(this.ctx) !== true)) {
+      this.refuse(
+        'UIM-POL-002',
+        "The call must be signed with the key that the policy names, which is not the agent's.",
+        duty,
+      );
+    }
+  }
+
+  private track(step: TrackedStep): void {
+    const { now } = this.ctx;
+    const duty = instanceOf(step, this.policyName, this.ctx);
+    if (duty.state === 'fulfilled') return;
+    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
+    else if (!this.owed.has(duty.id)) this.owed.set(duty.id, duty);
+  }
+
+  private refuse(code: TermsDenial, message: string, duty: Duty): void {
+    this.obstacles.push({ code, reasons: [reasonAt(message, nameOf(duty), duty.pointer)] });
+  }
+}

@@ -1,0 +1,133 @@
+/** Works out why a call is denied, and which answer helps its agent most. */
+import type { Call, Ruling, TermsDenial, TrackedDuty } from './call.js';
+import { isFor } from '../../lib/odrl/evaluate/rule.js';
+import { clip, quote } from '../../lib/odrl/evaluate/show.js';
+import { Bill, type Obstacle, owing } from './bill.js';
+import { distinctLimits, limitOf } from './counters.js';
+import { instanceOf, stepsDue } from './duties.js';
+import { MOST_REASONS, ruleReasons } from './reasons.js';
+import type { CallContext } from './call-context.js';
+import type { LiveMatch, LiveObligation, Terms } from './terms.js';
+
+/** All that bears on one call. */
+export interface CallEvaluation {
+  terms: Terms;
+  call: Call;
+  ctx: CallContext;
+  permissions: readonly LiveMatch[];
+  prohibitions: readonly LiveMatch[];
+  obligations: readonly LiveObligation[];
+  violations: readonly TrackedDuty[];
+}
+
+const FORBIDDEN = 'UIM-POL-002';
+
+/** Among obstacles that must all go, the answer names one that waiting or paying cannot cure before one that it can. */
+const HARDEST_FIRST: TermsDenial[] = [FORBIDDEN, 'UIM-AUZ-005', 'UIM-AUZ-006', 'UIM-AUZ-007', 'UIM-AUZ-004'];
+
+/** Among permissions of which any would do, it names the quickest way on: paying, and then waiting. */
+const QUICKEST_FIRST = [undefined, 'UIM-AUZ-007', 'UIM-AUZ-006', 'UIM-AUZ-004', 'UIM-AUZ-005', FORBIDDEN];
+
+const CONFLICT = ' A permission covers it too, and under the conflict strategy "invalid" such a conflict denies it.';
+
+const hardestOf = (obstacles: readonly Obstacle[]): TermsDenial | undefined =>
+  HARDEST_FIRST.find((code) => obstacles.some((obstacle) => obstacle.code === code));
+
+export function deny(evaluation: CallEvaluation): Ruling {
+  const { call, ctx, violations } = evaluation;
+  const routes = routesOf(evaluation);
+  const [best = [uncovered(call)], ...others] = routes;
+  const obstacles = [
+    ...violations.map((duty) => owing(duty, call.now)),
+    ...evaluation.prohibitions.filter((match) => ctx.test(match) !== false).map(prohibitedIn(evaluation)),
+    ...best,
+  ];
+  const denial = hardestOf(obstacles) ?? FORBIDDEN;
+  obstacles.sort((a, b) => HARDEST_FIRST.indexOf(a.code) - HARDEST_FIRST.indexOf(b.code));
+
+  // The other permissions are worth naming unless one is open, or they are plainly for other calls.
+  const alternatives = others.filter(
+    (route) => best.length && (denial === FORBIDDEN || hardestOf(route) !== FORBIDDEN),
+  );
+  const named = [...obstacles, ...alternatives.flat()];
+  const reasons = new Map(named.flatMap((obstacle) => obstacle.reasons).map((reason) => [reason.message, reason]));
+  const duties = [...new Map(named.flatMap(({ owed = [] }) => owed).map((duty) => [duty.id, duty])).values()];
+  const limits = distinctLimits(obstacles.flatMap((obstacle) => obstacle.limits ?? []));
+  return {
+    denial,
+    rule: undefined,
+    reasons: [...reasons.values()].slice(0, MOST_REASONS),
+    limits,
+    owed: duties.filter(({ state }) => state !== 'fulfilled'),
+    meters: [],
+    counters: [],
+    charges: [],
+    changedDuties: duties.filter((duty) => duty !== call.account.duties.get(duty.id)),
+  };
+}
+
+function uncovered({ agent, target }: Call): Obstacle {
+  const message = `No permission lets ${quote(agent.id)} ${clip(target.action)} ${quote(target.uid)}.`;
+  return { code: FORBIDDEN, reasons: [{ message }] };
+}
+
+/** What stands in the way under each of the agent's most promising permissions, the best first. */
+function routesOf({ terms, ctx, permissions, obligations }: CallEvaluation): Obstacle[][] {
+  const routes: Obstacle[][] = [];
+  let closed = 0;
+  for (const match of permissions) {
+    if (ctx.test(match) === true) {
+      routes.push(new Bill(terms.name, ctx, match, obligations).obstacles);
+      continue;
+    }
+    const code = codeOf(match, ctx, true);
+    if (code !== FORBIDDEN) {
+      routes.push([obstacleOf(match, ctx, code), ...new Bill(terms.name, ctx, match, obligations).obstacles]);
+    } else if (isFor(match.compiled, ctx.parties) && closed++ < MOST_REASONS) {
+      routes.push([obstacleOf(match, ctx, code)]);
+    }
+  }
+  const rank = (route: Obstacle[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
+  return routes
+    .map((route) => ({ route, rank: rank(route), readyAt: readyAt(route) }))
+    .sort((a, b) => a.rank - b.rank || a.readyAt - b.readyAt)
+    .slice(0, MOST_REASONS)
+    .map(({ route }) => route);
+}
+
+/** When the last of a route's spent limits resets. */
+const readyAt = (route: readonly Obstacle[]): number =>
+  route
+    .flatMap(({ limits = [] }) => limits)
+    .reduce(
+      (latest, { remaining, reset_at }) => (remaining || !reset_at ? latest : Math.max(latest, Date.parse(reset_at))),
+      0,
+    );
+
+/** A rule that time alone will turn is a rate limit, and one that only a fresh start would turn is a quota. */
+function codeOf(match: LiveMatch, ctx: CallContext, wanted: boolean): TermsDenial {
+  if (!match.compiled.counting.measures.length) return FORBIDDEN;
+  if (ctx.test(match, 'after_reset') === wanted) return 'UIM-AUZ-004';
+  return ctx.test(match, 'never_used') === wanted ? 'UIM-AUZ-005' : FORBIDDEN;
+}
+
+function obstacleOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?: string): Obstacle {
+  const { counting } = match.compiled;
+  ctx.turnTo(counting, match.targets);
+  const limits = code === FORBIDDEN ? [] : counting.ceilings.map((ceiling) => limitOf(ceiling, ctx, 0));
+  return { code, reasons: ruleReasons(match, ctx, note), limits };
+}
+
+/** An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody. */
+function prohibitedIn({ terms, ctx, permissions }: CallEvaluation): (match: LiveMatch) => Obstacle {
+  const isConflict = terms.policy.conflict === 'invalid' && permissions.some((match) => ctx.test(match) === true);
+  return (match) => {
+    const code = codeOf(match, ctx, false);
+    const obstacle = obstacleOf(match, ctx, code, code === FORBIDDEN && isConflict ? CONFLICT : '');
+    if (ctx.test(match) !== true) return obstacle;
+    const owed = match.compiled.duties
+      .flatMap((remedy) => stepsDue(remedy, ctx))
+      .flatMap((step) => (step.type === 'tracked' ? [instanceOf(step, terms.name, ctx)] : []));
+    return { ...obstacle, owed };
+  };
+}

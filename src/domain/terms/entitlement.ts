@@ -1,0 +1,127 @@
+/** What a token can say in advance. Each call is still judged on its own. */
+import { LRUCache } from 'lru-cache';
+import type { Party, Target } from './call.js';
+import { getOrCreate } from '../../lib/maps.js';
+import { matchesOn } from '../../lib/odrl/evaluate/rule-index.js';
+import { assigneesMet, isFor } from '../../lib/odrl/evaluate/rule.js';
+import { finish, mapInSteps, type Steps } from '../../lib/steps.js';
+import { SECOND } from '../../lib/time.js';
+import { datesOf } from './dates.js';
+import type { LiveMatch, LiveBucket, Terms } from './terms.js';
+import { isTimeUnit, USUAL_LENGTH } from './windows.js';
+
+export interface Rate {
+  rate: number;
+  /** Seconds. */
+  period: number;
+}
+
+export interface Entitlement {
+  /** The uids in this agent's scope. Agents share the list, so it must not be changed. */
+  intents: string[];
+  rate: Rate | undefined;
+}
+
+interface Memory {
+  /** The parties that some rule names. Agents that are the same ones among these get the same grant. */
+  named: ReadonlySet<string>;
+  grants: WeakMap<readonly Target[], LRUCache<string, Entitlement>>;
+  end: number;
+}
+
+/** For one catalog, the most uids that the kept grants list together. */
+const KEPT_INTENTS = 200_000;
+
+const memories = new WeakMap<Terms, Memory>();
+
+function* memoryOf(terms: Terms): Steps<Memory> {
+  const known = memories.get(terms);
+  if (known) return known;
+  const { permissions, prohibitions } = terms;
+  const lists = new Set([...permissions, ...prohibitions].map(({ assignees }) => assignees));
+  const ends = yield* mapInSteps(permissions, ({ rule }) => datesOf(rule).until);
+  return getOrCreate(memories, terms, () => ({
+    named: new Set([...lists].flat().map(({ id }) => id)),
+    grants: new WeakMap(),
+    end: ends.length ? ends.reduce((a, b) => Math.max(a, b)) : Infinity,
+  }));
+}
+
+/** The time from which no permission can apply. */
+export function endOf(terms: Terms): number | undefined {
+  const { end } = finish(memoryOf(terms));
+  return Number.isFinite(end) ? end : undefined;
+}
+
+export const entitlementOf = (terms: Terms, agent: Party, targets: readonly Target[]): Entitlement =>
+  finish(entitlementInSteps(terms, agent, targets));
+
+export function* entitlementInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Entitlement> {
+  const { named, grants } = yield* memoryOf(terms);
+  const parties = terms.know(agent).parties.filter((party) => named.has(party));
+  const cache = getOrCreate(
+    grants,
+    targets,
+    () => new LRUCache({ maxSize: KEPT_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
+  );
+  const key = JSON.stringify(parties.sort());
+  const grant = cache.get(key) ?? (yield* workOut(terms, parties, targets));
+  cache.set(key, grant);
+  return grant;
+}
+
+/** An agent that no rule singles out. */
+export const ANYONE: Party = {
+  id: '',
+  key_thumbprint: '',
+  groups: [],
+  attributes: {},
+  billing: null,
+  credit_limit: null,
+};
+
+/**
+ * An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts.
+ */
+function* workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Steps<Entitlement> {
+  const summaries = new Map<LiveBucket, { covers: boolean; always: boolean; rate: Rate | undefined }>();
+  const summaryOf = (bucket: LiveBucket) =>
+    getOrCreate(summaries, bucket, () => {
+      const matches = matchesOn([bucket], parties).filter(({ compiled }) => isFor(compiled, parties));
+      const unconditional = matches.filter((match) => isUnconditional(match, parties));
+      return {
+        covers: matches.length > 0,
+        always: unconditional.length > 0,
+
+        rate: matches.flatMap(ratesOf).reduce(tighter, undefined),
+      };
+    });
+
+  const grant: Entitlement = { intents: [], rate: undefined };
+  for (const target of targets) {
+    yield;
+    const buckets = terms.bucketsFor(target);
+    const [permitted, prohibited] = [buckets.permissions.map(summaryOf), buckets.prohibitions.map(summaryOf)];
+    const isOpen = permitted.some(({ covers }) => covers) && !prohibited.some(({ always }) => always);
+    if (!isOpen) continue;
+    grant.intents.push(target.uid);
+    grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
+  }
+  return grant;
+}
+
+function isUnconditional({ compiled, actions, targets }: LiveMatch, parties: readonly string[]): boolean {
+  const assignees = assigneesMet(compiled, parties);
+  const isPlain = (listed: typeof actions): boolean => !listed.length || listed.some(({ checks }) => !checks.length);
+  return !compiled.constraints.length && [actions, targets, assignees].every(isPlain);
+}
+
+function ratesOf({ compiled }: LiveMatch): Rate[] {
+  return compiled.counting.ceilings.flatMap(({ measure, limit, gapEnd, firm }) => {
+    const length = gapEnd?.(0) ?? (isTimeUnit(measure) ? USUAL_LENGTH[measure] : 0);
+    return firm && limit >= 1 && length >= SECOND ? [{ rate: limit, period: Math.round(length / SECOND) }] : [];
+  });
+}
+
+const tighter = (a: Rate | undefined, b: Rate | undefined): Rate | undefined =>
+  a && (!b || a.rate / a.period <= b.rate / b.period) ? a : b;

@@ -1,0 +1,76 @@
+/** One call against the terms that its agent signed. */
+import type { Call, Limit, Ruling } from './call.js';
+import { matchesOn } from '../../lib/odrl/evaluate/rule-index.js';
+import { Bill } from './bill.js';
+import { count, distinctLimits, limitOf } from './counters.js';
+import { deny, type CallEvaluation } from './deny.js';
+import { blockingDuties } from './duties.js';
+import { CallContext } from './call-context.js';
+import type { LiveMatch, Terms } from './terms.js';
+
+/** It changes nothing: what the call spends and what it makes owed come back as effects. */
+export function judge(terms: Terms, call: Call): Ruling {
+  const known = terms.know(call.agent);
+  const ctx = new CallContext(terms.policy, known, call);
+  const buckets = terms.bucketsFor(call.target);
+  const evaluation: CallEvaluation = {
+    terms,
+    call,
+    ctx,
+    permissions: matchesOn(buckets.permissions, known.parties),
+    prohibitions: matchesOn(buckets.prohibitions, known.parties),
+    obligations: known.obligations,
+    violations: blockingDuties(call.account, terms.name, call.now),
+  };
+  if (evaluation.violations.length || evaluation.prohibitions.some((match) => ctx.test(match) !== false)) {
+    return deny(evaluation);
+  }
+  for (const match of evaluation.permissions) {
+    if (ctx.test(match) !== true) continue;
+    const bill = new Bill(terms.name, ctx, match, known.obligations);
+    if (!bill.obstacles.length) return allow(evaluation, match, bill);
+  }
+  return deny(evaluation);
+}
+
+/**
+ * A call counts towards the permission that allowed it. It also counts towards each prohibition, and each permission
+ * that starts after so many calls, that would cover it but for the count.
+ */
+function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Ruling {
+  const { counters, charges } = bill;
+  const owed = [...bill.owed.values()];
+  const { terms, call, ctx } = evaluation;
+  const meters = new Set<string>();
+  const limits: Limit[] = [];
+  const isCovered = (match: LiveMatch): boolean =>
+    match.compiled.counting.measures.length > 0 && ctx.test(match, 'unknown') !== false;
+  const spend = ({ compiled: { counting }, targets }: LiveMatch, setsLimits: boolean): void => {
+    count(counting, ctx.turnTo(counting, targets), counters, meters);
+    if (!setsLimits) return;
+    for (const ceiling of counting.ceilings) {
+      if (ceiling.firm || limitOf(ceiling, ctx, 0).remaining) limits.push(limitOf(ceiling, ctx, 1));
+    }
+  };
+
+  spend(chosen, true);
+  for (const match of evaluation.prohibitions) if (isCovered(match)) spend(match, true);
+  if (terms.hasThresholds) {
+    for (const match of evaluation.permissions)
+      if (match.compiled.counting.hasThreshold && isCovered(match)) spend(match, false);
+  }
+  for (const { counting } of evaluation.obligations) count(counting, ctx.turnTo(counting, []), counters, meters);
+
+  const changedDuties = owed.filter((duty) => duty !== call.account.duties.get(duty.id));
+  return {
+    denial: undefined,
+    rule: chosen.compiled.name,
+    reasons: [],
+    limits: distinctLimits(limits),
+    owed,
+    meters: [...meters],
+    counters: [...counters.values()],
+    charges,
+    changedDuties,
+  };
+}

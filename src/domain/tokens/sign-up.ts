@@ -1,0 +1,130 @@
+/** An agent's signed policy, in exchange for a token. */
+import { Refusal } from '../../lib/refusal.js';
+import { checkClaims } from './claims.js';
+import { FRESHNESS, type Nonces } from './nonce.js';
+import type { PublicKey } from '../../lib/jws/keys.js';
+import type { SignableVersion, SignedDocument } from './signed-policy.js';
+import { dedupIds, versionId } from '../kernel/ids.js';
+import type { Transaction, View } from '../kernel/state.js';
+import { MINUTE, SECOND, timestamp } from '../../lib/time.js';
+import { keyConflict, NEW_AGENT, saveAgent } from '../agents/agent.js';
+import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
+import { doubtAbout, nonceSubject, refuseWhileHeld, wasRestored } from '../history/restore.js';
+import { openVersions, refuseOn, standingAgreement, suspensionOf } from './validity.js';
+import { type Arrival, trustInSignature } from './trust.js';
+
+export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
+  agentId: string;
+  key: PublicKey;
+  signed: SignedDocument;
+  /** The version that the request says was signed, if it says. */
+  digest: string | undefined;
+  openEnrolment: boolean;
+  arrival?: Arrival;
+}
+
+const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
+
+/**
+ * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to sign
+ * again rather than that its signature is bad. `digest` narrows them to one.
+ */
+export function signableVersions(
+  view: View,
+  agentId: string,
+  digest: string | undefined,
+  nonces: Nonces,
+): Omit<SignableVersion, 'bytes'>[] {
+  const { state, now } = view;
+  const open = openVersions(view, policyNamesOf(view, agentId));
+  const replaced = open.flatMap(({ name, version }) => state.versions.get(versionId(name, version - 1)) ?? []);
+  const versions = [...new Set([...open, ...replaced])].filter((version) => !digest || version.digest === digest);
+  if (!versions.length) throw notOpen();
+  return versions.map((version) => ({
+    digest: version.digest,
+    // Two minutes more than are fresh, so that a late signer is told it is late.
+    nonces: nonces.recent(nonceSubject(state, version.digest), now, FRESHNESS / MINUTE + 2),
+  }));
+}
+
+/** Gives undefined, and records nothing, for a good request from an agent that an administrator has yet to approve. */
+export function signUp(tx: Transaction, application: Application, nonces: Nonces): PatClaims | undefined {
+  const { state, now } = tx;
+  const { agentId, key, signed, issuer } = application;
+
+  refuseWhileHeld(state);
+  const known = state.agents.get(agentId);
+  const rejection =
+    known && known.key_thumbprint !== key.thumbprint
+      ? `The agent "${agentId}" is bound to another key. Sign with that one, or have the service's owner replace it.`
+      : keyConflict(state, agentId, key);
+  if (rejection) throw new Refusal('signature_invalid', rejection);
+  if (known) refuseOn(suspensionOf(known));
+
+  const version = openVersions(tx, policyNamesOf(tx, agentId)).find(
+    (open) =>
+      (application.digest ?? open.digest) === open.digest &&
+      state.policyCache.outlineOf(open.digest).contentDigest === signed.contentDigest,
+  );
+  if (!version) throw notOpen();
+  const { digest } = version;
+
+  const freshNonce = nonces.isFresh(signed.claims.nonce, nonceSubject(state, digest), now);
+  const { purpose, freshUntil } = checkClaims(signed.claims, { agentId, issuer, now, freshNonce });
+  if (!freshNonce) refuseIfFromBeforeRestore(tx, signed.claims);
+  const signature = { digest: signed.signatureDigest, fresh_until: timestamp(freshUntil) };
+  if (state.findDedupKey(dedupIds.signature(signature.digest), now)) {
+    throw alreadyUsed(signed.claims.nonce === nonces.ofMinute(nonceSubject(state, digest), now), now);
+  }
+
+  // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
+  if ((known?.self_enrolled ?? true) && state.policyCache.termsOf(version).namedParties.has(agentId)) return undefined;
+  if (!known) {
+    if (!application.openEnrolment) return undefined;
+    saveAgent(tx, agentId, key, NEW_AGENT);
+  }
+  const trust = trustInSignature(state.agents.require(agentId), signed.inputDigest, application.arrival);
+  if (!standingAgreement(state, agentId, version)) {
+    tx.append({
+      kind: 'agreement',
+      agent_id: agentId,
+      key_thumbprint: key.thumbprint,
+      policy: version.name,
+      version: version.version,
+      digest,
+      purpose: purpose ?? undefined,
+      trust,
+      signature: signed.stored,
+    });
+  }
+  const agreement = standingAgreement(state, agentId, version);
+  if (!agreement) throw new Error('The agreement that was just recorded does not stand.');
+  const { jti, ttl, intents } = application;
+  const chainEndsAt = now + CHAIN_LIFETIME;
+  return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
+}
+
+function refuseIfFromBeforeRestore(view: View, signed: Record<string, unknown>): void {
+  // Beside a nonce any `exp` was accepted, so no time shows that such a document is unspent.
+  const hasOldNonce = 'nonce' in signed && wasRestored(view.state);
+  const doubt = hasOldNonce ? 'The `nonce` is old. Fetch the policy again.' : doubtAbout(view, signed, FRESHNESS);
+  if (doubt) throw new Refusal('signature_stale', doubt);
+}
+
+const notOpen = (): Refusal =>
+  new Refusal(
+    'policy_mismatch',
+    'The signed document is not the current version of a policy that this agent may sign. Fetch it again and sign it unchanged.',
+  );
+
+function alreadyUsed(nonceIsThisMinutes: boolean, now: number): Refusal {
+  const used = 'This signed policy has already bought a token.';
+  if (!nonceIsThisMinutes) return new Refusal('signature_stale', `${used} Fetch the policy again and sign that.`);
+  const retry_after = Math.ceil((MINUTE - (now % MINUTE)) / SECOND);
+  return new Refusal(
+    'signature_stale',
+    `${used} The nonce at /api/policy changes in ${retry_after} s; fetch and sign it then. ` +
+      'Or sign /uim-policy.json as a compact JWS: its nonce is new on each fetch.',
+    { retry_after },
+  );
+}

@@ -1,0 +1,179 @@
+/** Constraints, compiled to closures. */
+import { LRUCache } from 'lru-cache';
+import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
+import { readValue, readValueAs } from '../values.js';
+import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
+import { interned, Span, type EvaluationContext, type Subject } from './facts.js';
+import { getOrCreate } from '../../maps.js';
+import { compileOperator } from './operators.js';
+import { allOf, anyOf, oneOf, type Test, type Truth } from './truth.js';
+
+export interface Check<S> {
+  constraint: Constraint;
+  test: Test<S>;
+  /** The fact that a comparison looks at. */
+  read?: (ctx: S) => unknown;
+  members: readonly Check<S>[];
+}
+
+/** A fact that the caller keeps itself, and the values to hold it against, if not the ones written. */
+export interface OwnFact<S> {
+  read: (ctx: S) => unknown;
+  values?: Value[];
+}
+
+export type OwnFacts<S> = (comparison: Comparison) => OwnFact<S> | undefined;
+
+/** Where a constraint stands. */
+export interface Site<S> {
+  kind: Rule['kind'];
+  subject: Subject;
+  own?: OwnFacts<S>;
+}
+
+const COMBINE = { and: allOf, andSequence: allOf, or: anyOf, xone: oneOf };
+
+export const allHold = <S>(checks: readonly Check<S>[]): Test<S> => allOf(checks.map(({ test }) => test));
+
+export function compileConstraints<S extends EvaluationContext>(
+  constraints: readonly Constraint[],
+  site: Site<S>,
+): Check<S>[] {
+  return constraints.map((constraint) => {
+    if (constraint.kind === 'comparison') return compileComparison(constraint, site);
+    // One request shows no order, so `andSequence` is `and`, apart from where a delay starts.
+    const members = compileConstraints(constraint.members, site);
+    return { constraint, members, test: COMBINE[constraint.kind](members.map(({ test }) => test)) };
+  });
+}
+
+/** Nobody means one exact moment by `eq`: it is "up to" for an allowance, and "at least" for a wait. */
+export function operatorOf({ leftOperand, operator }: Comparison, kind: Rule['kind']): Operator {
+  if (operator !== 'eq') return operator;
+  if (leftOperand === 'elapsedTime' || leftOperand === 'meteredTime') return 'lteq';
+  if (leftOperand === 'delayPeriod' || leftOperand === 'timeInterval') return 'gteq';
+  if (leftOperand === 'count' && kind !== 'duty') return kind === 'permission' ? 'lteq' : 'gteq';
+  return operator;
+}
+
+export const isAboutUsage = ({ leftOperand, values: [value] }: Comparison): boolean =>
+  leftOperand === 'event' && value?.type === 'text' && value.text === 'policyUsage';
+
+/** `event lt X` means before X, whose time is supplied under its name. */
+function eventOf({ leftOperand, operator, values: [value] }: Comparison): string | undefined {
+  return leftOperand === 'event' && value?.type === 'text' && /^[lg]t/.test(operator) ? value.text : undefined;
+}
+
+function compileComparison<S extends EvaluationContext>(constraint: Comparison, site: Site<S>): Check<S> {
+  const operator = operatorOf(constraint, site.kind);
+  if (isAboutUsage(constraint)) {
+    // The request is the usage. On a duty this says when it is owed, not whether.
+    const truth = site.kind === 'duty' || ['eq', 'lteq', 'gteq'].includes(operator);
+    return { constraint, members: [], test: () => truth };
+  }
+
+  const event = eventOf(constraint);
+  const comparison = event === undefined ? constraint : { ...constraint, leftOperand: 'dateTime', reference: event };
+  const own = site.own?.(comparison);
+  if (own || comparison.follows)
+    return { constraint, members: [], ...compileTest(comparison, operator, site.subject, own) };
+
+  // Rules repeat their conditions. One closure for all of them stays in the processor's cache, however many rules there are.
+  const { leftOperand, reference, unit, timeZone, values } = comparison;
+  const key = JSON.stringify([site.subject, leftOperand, operator, reference, unit, timeZone, values]);
+  return {
+    constraint,
+    members: [],
+    ...getOrCreate<string, CompiledTest<EvaluationContext>>(sharedTests, key, () =>
+      compileTest(comparison, operator, site.subject),
+    ),
+  };
+}
+
+const sharedTests = new LRUCache<string, CompiledTest<EvaluationContext>>({
+  max: 10_000,
+  maxSize: 2e6,
+  sizeCalculation: (_, key) => key.length,
+});
+
+type CompiledTest<S> = Required<Pick<Check<S>, 'read' | 'test'>>;
+
+function compileTest<S extends EvaluationContext>(
+  comparison: Comparison,
+  operator: Operator,
+  subject: Subject,
+  own?: OwnFact<S>,
+): CompiledTest<S> {
+  const { leftOperand, reference, unit } = comparison;
+  const clock = clockFact(comparison);
+  const read = clock ?? delaySince(comparison.follows) ?? own?.read ?? suppliedFact(subject, interned(leftOperand));
+
+  if (reference === undefined) {
+    const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
+    const test: Test<S> = (ctx) => holds(read(ctx), ctx);
+    return { read, test: clock ? onceAnInstant(test) : test };
+  }
+  const test: Test<S> = (ctx) => {
+    const values = [ctx.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
+    if (!values.every((value) => value !== undefined)) return undefined;
+    return compileOperator({ leftOperand, operator, unit, values })(read(ctx), ctx);
+  };
+  return { read, test };
+}
+
+/** For a test of the clock alone. All the calls of one commit, or of one millisecond, have the same time. */
+function onceAnInstant<S extends EvaluationContext>(test: Test<S>): Test<S> {
+  let instant = NaN;
+  let truth: Truth;
+  return (ctx) => {
+    if (ctx.now !== instant) [truth, instant] = [test(ctx), ctx.now];
+    return truth;
+  };
+}
+
+const suppliedFact =
+  (subject: Subject, operand: string) =>
+  (ctx: EvaluationContext): unknown =>
+    ctx.fact(subject, operand);
+
+/** Text has no order, so where one is needed it is tried as a number and as a duration. */
+function referredValue(raw: unknown, operand: string, operator: Operator): Value | undefined {
+  const value = raw === '' ? undefined : readValue(raw, operand);
+  if (value?.type !== 'text' || !/^[lg]t|^within$|^outside$/.test(operator)) return value;
+  return readValueAs(value.text, 'number') ?? readValueAs(value.text, 'duration');
+}
+
+/** The clock comes before every supplied fact, whatever its subject. */
+function clockFact({ leftOperand, timeZone }: Comparison): ((ctx: EvaluationContext) => unknown) | undefined {
+  if (leftOperand === 'dateTime') return ({ now }) => (Number.isNaN(now) ? undefined : Span.at(now));
+  const reading = (read: (now: number) => unknown) => (ctx: EvaluationContext) =>
+    Number.isNaN(ctx.now) ? undefined : read(ctx.now);
+
+  if (leftOperand === 'dayOfWeek') return reading(dayOfWeekIn(timeZone));
+  if (leftOperand !== 'timeOfDay') return undefined;
+  const timeOfDay = timeOfDayIn(timeZone);
+  return reading((now) => Span.at(timeOfDay(now)));
+}
+
+/** Whether a constraint holds from a moment that it names, so that a delay can run from there. */
+export const isStart = (constraint: Constraint): constraint is Comparison =>
+  constraint.kind === 'comparison' &&
+  constraint.operator.startsWith('gt') &&
+  (constraint.leftOperand === 'dateTime' || (eventOf(constraint) !== undefined && !isAboutUsage(constraint)));
+
+function delaySince(start: Constraint | undefined): ((ctx: EvaluationContext) => Span | undefined) | undefined {
+  if (!start || !isStart(start)) return undefined;
+  const name = eventOf(start) ?? start.reference;
+  return (ctx) => {
+    const time = name === undefined ? start.values[0] : readValue(ctx.reference(name), 'dateTime');
+    if (time?.type !== 'time' || Number.isNaN(ctx.now)) return undefined;
+    return new Span(start.operator === 'gt' ? time.until : time.from, ctx.now);
+  };
+}
+
+/** The constraints that must all hold, with each `and` opened. */
+export const conjuncts = (constraints: readonly Constraint[]): Constraint[] =>
+  constraints.flatMap((one) => (one.kind === 'and' || one.kind === 'andSequence' ? conjuncts(one.members) : [one]));
+
+export const comparisonsIn = (constraints: readonly Constraint[]): Comparison[] =>
+  constraints.flatMap((one) => (one.kind === 'comparison' ? [one] : comparisonsIn(one.members)));

@@ -1,0 +1,118 @@
+import { distance } from 'fastest-levenshtein';
+import { quote } from '../../json/parse.js';
+import type { Finding, Findings, Placed } from '../model.js';
+import type { GraphNode } from './graph.js';
+import { MAX_FINDINGS, MAX_PARTS } from './limits.js';
+
+/** A parent policy's document, and the `inheritFrom` in the author's document that leads to it. */
+export interface Origin {
+  iri: string;
+  via: string;
+}
+
+export interface Spot {
+  pointer: string;
+  /** Absent in the author's own document. */
+  origin?: Origin;
+}
+
+/** Ends the reading early. The report already says why. */
+export class Halt extends Error {}
+
+export const figure = (count: number): string => count.toLocaleString('en');
+
+/** Gathers what the author should hear. Reading goes on after a fault, so that all are reported together. */
+export class Diagnostics implements Findings {
+  readonly faults: Finding[] = [];
+  readonly warnings: Finding[] = [];
+  /** Contexts that the document names and that are not bundled. */
+  readonly unreadContexts = new Set<string>();
+  /** What seems to be missing from a rule might then come from that parent, so it is not reported. */
+  lacksParent = false;
+  /** The size of the model so far. */
+  parts = 0;
+  private readonly said = new Set<string>();
+
+  constructor(readonly lenient: boolean) {}
+
+  fault(spot: Spot, message: string, hint?: string): void {
+    this.add(this.faults, spot, message, hint);
+    if (this.faults.length < MAX_FINDINGS) return;
+    this.halt({ pointer: '' }, `Reading stopped after ${MAX_FINDINGS} faults.`, 'Mend these to see any others.');
+  }
+
+  /** A parent's warnings went to its own author. */
+  warn(spot: Spot, message: string, hint?: string): void {
+    if (!spot.origin && this.warnings.length < MAX_FINDINGS) this.add(this.warnings, spot, message, hint);
+  }
+
+  faultUnlessLenient(spot: Spot, message: string, hint?: string): void {
+    if (this.lenient) this.warn(spot, message, hint);
+    else this.fault(spot, message, hint);
+  }
+
+  halt(spot: Spot, message: string, hint?: string): never {
+    this.add(this.faults, spot, message, hint);
+    throw new Halt();
+  }
+
+  /** Counts parts of the model. Sharing lets a small document stand for a huge policy, and this bounds it. */
+  spend(spot: Spot, parts: number): void {
+    this.parts += parts;
+    if (this.parts <= MAX_PARTS) return;
+    this.halt(
+      spot,
+      `The policy has more than ${figure(MAX_PARTS)} parts once its shared values and references are written out.`,
+      'Use a collection in place of a long shared list, or split the policy.',
+    );
+  }
+
+  private add(list: Finding[], { pointer, origin }: Spot, message: string, hint?: string): void {
+    const finding = origin ? seenFromChild({ pointer, message, hint }, origin) : { pointer, message, hint };
+    const key = `${finding.pointer}\n${finding.message}`;
+    if (!this.said.has(key)) list.push(finding);
+    this.said.add(key);
+  }
+}
+
+export function seenFromChild({ pointer, message, hint }: Finding, { iri, via }: Origin): Finding {
+  return { pointer: via, message: `In the parent ${quote(iri)}, at ${quote(pointer || '/')}: ${message}`, hint };
+}
+
+export const isBlank = (id: string): boolean => id.startsWith('_:');
+
+export function placed({ pointer, origin, id }: Spot & { id?: string }): Placed {
+  const place: Placed = { pointer };
+  if (id !== undefined && !isBlank(id)) place.uid = id;
+  if (origin) place.inheritedFrom = origin.iri;
+  return place;
+}
+
+/** "Did you mean ...?", when a known word is within a slip or two of the given one. */
+export function suggestion(word: string, known: readonly string[]): string | undefined {
+  const slips = known.map((candidate) => distance(word.slice(0, 64).toLowerCase(), candidate.toLowerCase()));
+  const fewest = Math.min(...slips);
+  return fewest <= (word.length > 4 ? 2 : 1) ? `Did you mean \`${known[slips.indexOf(fewest)] ?? ''}\`?` : undefined;
+}
+
+export const listed = (names: readonly string[]): string => names.map(quote).join(', ');
+
+/** Reads each node once, however often it is referred to, and counts its size at every use. */
+export class Shared<Result> {
+  private readonly results = new Map<GraphNode, { result: Result; parts: number }>();
+
+  constructor(private readonly diagnostics: Diagnostics) {}
+
+  get(node: GraphNode, read: () => Result): Result {
+    const known = this.results.get(node);
+    if (known) {
+      this.diagnostics.spend(node, known.parts);
+      return known.result;
+    }
+    const before = this.diagnostics.parts;
+    const result = read();
+    this.diagnostics.spend(node, 1);
+    this.results.set(node, { result, parts: this.diagnostics.parts - before });
+    return result;
+  }
+}

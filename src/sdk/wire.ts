@@ -1,0 +1,22 @@
+/** What the authority sends, as the library's users see it. These types need no other package's. */
+import type { Limit, Money, Reason } from '../domain/terms/call.js';
+
+export type { Limit, Money, Reason };
+
+export interface Duty {
+  id: string;
+  action: string;
+  state: 'pending' | 'fulfilled' | 'violated';
+  kind: 'precondition' | 'on_use' | 'obligation' | 'consequence' | 'remedy';
+  /** Whether the agent's own word settles it. */
+  declarable: boolean;
+  price?: Money;
+  due_at?: string;
+}
+
+/** The body of a refusal, from the authority or from a guard. */
+export interface UimError {
+  code: string;
+  message: string;
+  details?: { record?: number | null; reasons?: Reason[]; limits?: Limit[]; duties?: Duty[] };
+}

@@ -1,0 +1,83 @@
+import type { JsonWebKey } from 'node:crypto';
+import { Type, type Static } from '@sinclair/typebox';
+import { AGENT_ID_PATTERN, type AgentChoices } from '../../../domain/agents/agent.js';
+import { isPlainObject } from '../../../lib/json/values.js';
+import { Choice, Json, Matching, Nested, Text } from '../../http/fields.js';
+import { MoneyBody } from '../../http/money.dto.js';
+import { PageQuery } from '../../http/paging.js';
+import { AnyObject, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { PolicyName } from '../policies/policies.dto.js';
+
+const STATUSES = ['active', 'suspended'] as const;
+const BILLING_METHODS = ['credit_card', 'invoice', 'paypal', 'stripe', 'other'];
+const optional = true;
+
+const AgentId = (field = {}): PropertyDecorator =>
+  Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters, other than . and ..', field);
+
+const PublicKey = (field = {}): PropertyDecorator =>
+  Json(16_000, 'a public key', (key) => typeof key === 'string' || isPlainObject(key), {
+    description: 'PEM, base64 of PEM, base64 DER, or a JWK.',
+    ...field,
+  });
+
+export class AgentParams {
+  @AgentId() id!: string;
+}
+
+export class AgentsQuery extends PageQuery {
+  @Choice(STATUSES, { optional }) status?: AgentChoices['status'];
+  @Text(256, { optional, description: 'Only ids that hold this text, in either case.' }) search?: string;
+}
+
+class Billing {
+  @Choice(BILLING_METHODS) method!: string;
+  @Text(200, { description: "The account's id in your billing system. It goes into the agent's tokens." }) id!: string;
+}
+
+export class AgentTerms implements Partial<AgentChoices> {
+  @Choice(STATUSES, { optional, description: 'Stays as it is when left out.' }) status?: AgentChoices['status'];
+  @PolicyName({ optional, list: 20, description: 'The policies that it may sign; by default `default`.' })
+  policies?: string[];
+  @Text(512, { optional, list: 100, description: "IRIs that a rule's assignee can name." }) groups?: string[];
+  @Json(8000, 'an object', isPlainObject, { optional, description: 'Facts that no request can override.' })
+  attributes?: Record<string, unknown>;
+  @Nested(Billing, { optional, nullable: true }) billing?: Billing | null;
+  @Nested(MoneyBody, { optional, nullable: true }) credit_limit?: MoneyBody | null;
+}
+
+export class AgentBody extends AgentTerms {
+  @PublicKey() public_key!: string | JsonWebKey;
+}
+
+export class AgentPatch extends AgentTerms {
+  @PublicKey({ optional }) public_key?: string | JsonWebKey;
+}
+
+export class Approval extends AgentTerms {
+  @AgentId({ optional, description: 'If given, the request must be for this id.' }) agent_id?: string;
+}
+
+export const AgentView = Type.Object({
+  id: Type.String(),
+  status: OneOf(STATUSES),
+  key_thumbprint: Type.String({ description: 'RFC 7638.' }),
+  public_key: AnyObject,
+  key_revoked: Type.Boolean(),
+  policies: Type.Array(Type.String()),
+  groups: Type.Array(Type.String()),
+  attributes: AnyObject,
+  billing: Nullable(Type.Object({ method: Type.String(), id: Type.String() })),
+  credit_limit: Nullable(Money),
+  created_at: Time,
+});
+export type AgentView = Static<typeof AgentView>;
+
+export const EnrolmentView = Type.Object({
+  key_thumbprint: Type.String(),
+  agent_id: Type.String(),
+  public_key: AnyObject,
+  requested_at: Time,
+  expires_at: Time,
+});
+export type EnrolmentView = Static<typeof EnrolmentView>;

@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { DataSource } from 'typeorm';
+import { requireIntent, saveIntent } from '../../../domain/catalog/intent.js';
+import { ENDPOINT_DEFAULTS } from '../../../domain/catalog/parameters/backend-request.js';
+import { Refusal } from '../../../lib/refusal.js';
+import type { Intent, ServiceDescription } from '../../../domain/kernel/rows.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { mapPage, pageBy, type Page, type PageQuery } from '../../http/paging.js';
+import { IntentEntity } from '../../../store/entities/catalog.js';
+import { refuseUncallable, versionsStillSigned } from './intent-checks.js';
+import type { IntentBody } from './intent.dto.js';
+import type { Tools } from './intent.dto.js';
+
+/** The service's description and its intents. */
+@Injectable()
+export class Catalog {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly dataSource: DataSource,
+  ) {}
+
+  describe(description: ServiceDescription, by: string): Promise<void> {
+    return this.ledger.run((tx) => {
+      if (!isDeepStrictEqual(tx.state.service.description, description))
+        tx.append({ kind: 'service', by, description });
+    });
+  }
+
+  description(): Promise<ServiceDescription | null> {
+    return this.ledger.read(({ state }) => state.service.description);
+  }
+
+  intent(uid: string): Promise<Intent> {
+    return this.ledger.read(({ state }) => requireIntent(state, uid));
+  }
+
+  async intents(query: PageQuery): Promise<Page<Intent>> {
+    return mapPage(
+      await pageBy(this.dataSource.getRepository(IntentEntity), 'uid', query),
+      ({ definition }) => definition,
+    );
+  }
+
+  tools(): Promise<Tools> {
+    return this.ledger.read(({ state }) => ({
+      tools: [...state.intents.of().values()].flatMap(({ definition: { tool, intent_uid, endpoint } }) =>
+        tool === undefined ? [] : { tool, intent_uid, endpoint: endpoint?.url },
+      ),
+    }));
+  }
+
+  async save(
+    uid: string,
+    body: IntentBody,
+    by: string,
+  ): Promise<{ intent: Intent; created: boolean; warnings: string[] }> {
+    const intent = intentFrom(uid, body);
+    const warnings = (['rate_limit', 'price'] as const)
+      .filter((name) => body[name] !== undefined)
+      .map((name) => `\`${name}\` is not kept. State it in the policy, which is what agents sign.`);
+    return { intent, created: await this.change(uid, intent, by), warnings };
+  }
+
+  async remove(uid: string, by: string): Promise<void> {
+    await this.change(uid, null, by);
+  }
+
+  private async change(uid: string, intent: Intent | null, by: string): Promise<boolean> {
+    const stillSigned = await versionsStillSigned(this.dataSource);
+    return this.ledger.run((tx) => saveIntent(tx, uid, intent, stillSigned, by));
+  }
+}
+
+function intentFrom(uid: string, body: IntentBody): Intent {
+  const {
+    intent_uid = uid,
+    input_parameters = [],
+    output_parameters = [],
+    endpoint,
+    rate_limit,
+    price,
+    ...rest
+  } = body;
+  if (intent_uid !== uid) throw Refusal.at('/intent_uid', `\`intent_uid\` must be the UID in the path, "${uid}".`);
+  refuseUncallable(body);
+  return {
+    intent_uid,
+    ...rest,
+    input_parameters,
+    output_parameters,
+    ...(endpoint && {
+      endpoint: {
+        method: endpoint.method ?? ENDPOINT_DEFAULTS.method,
+        content_type: endpoint.content_type ?? ENDPOINT_DEFAULTS.content_type,
+        url: endpoint.url,
+      },
+    }),
+  };
+}

@@ -1,0 +1,97 @@
+import { Type, type Static } from '@sinclair/typebox';
+import { SIGNATURE_LENGTH, TRUST_CHANNELS } from '../../../domain/terms/call.js';
+import { DIGEST_PATTERN } from '../../../lib/digest.js';
+import { DAY, SECOND } from '../../../lib/time.js';
+import { AnyObject, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+
+const closed = { additionalProperties: false };
+
+export const AuthorizeBody = Type.Object(
+  {
+    token: Type.Optional(Type.String({ description: "The agent's PAT." })),
+    intent_uid: Type.String({ pattern: '^[!-~]{1,256}$' }),
+    context: Type.Optional(
+      Type.Unsafe<Record<string, unknown>>({
+        ...AnyObject,
+        description: 'Facts by left operand; 2 KB at most. Auditors can read them.',
+      }),
+    ),
+    audience: Type.Optional(Type.String({ maxLength: 512, description: 'The resource that the enforcer guards.' })),
+    trust: Type.Optional(
+      Type.Object(
+        { channel: OneOf(TRUST_CHANNELS), principal: Type.Optional(Type.String({ maxLength: 512 })) },
+        { ...closed, description: 'What the enforcer itself verified.' },
+      ),
+    ),
+    signature: Type.Optional(
+      Type.String({ maxLength: SIGNATURE_LENGTH, description: "The agent's `UIM-Signature` header." }),
+    ),
+    body_digest: Type.Optional(Type.String({ pattern: DIGEST_PATTERN })),
+    idempotency_key: Type.Optional(Type.String({ minLength: 1, maxLength: 256 })),
+    idempotency_ttl: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: DAY / SECOND,
+        description: 'Seconds for which the key is remembered; a day by default.',
+      }),
+    ),
+    dry_run: Type.Optional(Type.Boolean()),
+  },
+  closed,
+);
+export type AuthorizeBody = Static<typeof AuthorizeBody>;
+
+export const LimitView = Type.Object({
+  limit: Type.Integer(),
+  remaining: Type.Integer(),
+  reset_at: Nullable(Time),
+  period: Nullable(Type.Integer({ description: 'Seconds.' })),
+});
+
+export const DutyView = Type.Object({
+  id: Type.String(),
+  action: Type.String(),
+  state: OneOf(['pending', 'fulfilled', 'violated']),
+  kind: OneOf(['precondition', 'on_use', 'obligation', 'consequence', 'remedy']),
+  policy: Type.String(),
+  pointer: Type.String(),
+  declarable: Type.Boolean({ description: "Whether the agent's own word settles it." }),
+  price: Type.Optional(Money),
+  opened_at: Time,
+  due_at: Type.Optional(Time),
+  fulfilled_at: Type.Optional(Time),
+  evidence: Type.Optional(OneOf(['checked', 'confirmed', 'declared'])),
+});
+
+export const AnswerView = Type.Object({
+  allowed: Type.Boolean(),
+  status: Type.Integer({ description: 'What the service should answer its caller.' }),
+  code: Nullable(Type.String()),
+  record: Nullable(Type.Integer()),
+  agent_id: Nullable(Type.String()),
+  reasons: Type.Array(
+    Type.Object({ message: Type.String(), rule: Type.Optional(Type.String()), pointer: Type.Optional(Type.String()) }),
+  ),
+  limits: Type.Array(LimitView),
+  charges: Type.Array(Money),
+  duties: Type.Array(DutyView),
+  metered: Type.Optional(Type.Boolean({ description: "Report the call's outcome with `metered_ms`." })),
+  replayed: Type.Optional(Type.Boolean()),
+});
+
+export const OutcomeBody = Type.Object(
+  {
+    record: Type.Integer({ minimum: 0, description: "The decision's `record`." }),
+    outcome: OneOf(['succeeded', 'failed']),
+    metered_ms: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY })),
+  },
+  closed,
+);
+export type OutcomeBody = Static<typeof OutcomeBody>;
+
+export const OutcomeView = Type.Object({
+  record: Type.Integer(),
+  credits: Type.Array(Money),
+  replayed: Type.Optional(Type.Boolean()),
+});
+export type OutcomeView = Static<typeof OutcomeView>;

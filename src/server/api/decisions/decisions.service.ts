@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { type Answer, answerCall, answerWithoutToken, type CallRequest } from '../../../domain/decisions/authorize.js';
+import { notAllowedCall, recordOutcome } from '../../../domain/billing/outcome.js';
+import { checkContext } from '../../../domain/decisions/authorize.js';
+import type { TokenRow } from '../../../domain/kernel/rows.js';
+import type { State } from '../../../domain/kernel/state.js';
+import { SECOND } from '../../../lib/time.js';
+import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { Records } from '../../ledger/records.service.js';
+import { metrics } from '../../../platform/metrics.js';
+import { ownerOf, Pats, tokenFor } from '../tokens/pats.service.js';
+import type { OutcomeBody, OutcomeView } from './decisions.dto.js';
+import { DenialTally } from './denial-tally.js';
+
+/** Makes a request that depends on the state, inside the command that decides it. `token` is absent if it is not ours. */
+export type Resolver = (state: State, token: TokenRow | undefined) => Omit<CallRequest, 'context' | 'dry_run'>;
+
+@Injectable()
+export class Decisions {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly pats: Pats,
+    private readonly apiKeys: ApiKeys,
+    private readonly records: Records,
+    private readonly tally: DenialTally,
+  ) {}
+
+  /** `enforcer` is the API key that asks, which is confirmed in the same command. An agent that calls us itself has none. */
+  async authorize(pat: string, request: CallRequest | Resolver, enforcer?: Caller): Promise<Answer> {
+    const given = typeof request === 'function' ? undefined : request;
+    checkContext(given?.context);
+    const start = performance.now();
+    const presented = await this.pats.open(pat);
+    const answer = await this.ledger.run((tx) => {
+      if (enforcer) this.apiKeys.confirm(tx.state, enforcer.digest);
+      const token = tokenFor(tx, presented);
+      const call = typeof request === 'function' ? request(tx.state, 'code' in token ? undefined : token) : request;
+      if ('code' in token) return answerWithoutToken(token);
+      return answerCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
+    }, ownerOf(presented));
+    if (given?.dry_run || answer.replayed) return answer;
+    this.tally.note(answer);
+    metrics.decisions.inc({ code: answer.code ?? 'allowed' });
+    metrics.decisionTime.observe((performance.now() - start) / SECOND);
+    return answer;
+  }
+
+  async reportOutcome({ record, outcome, metered_ms }: OutcomeBody, by?: string): Promise<OutcomeView> {
+    const call = await this.records.decisionAt(record);
+    if (!call) throw notAllowedCall(record);
+    return this.ledger.run((tx) => recordOutcome(tx, call, { outcome, metered_ms, by }), call.agent_id);
+  }
+}

@@ -1,0 +1,71 @@
+/** Run on a worker thread: reading a policy and checking it take as long as it is large. */
+
+import { targetsOf } from '../../../domain/catalog/targets.js';
+import { checkForPublishing, policyIn } from '../../../domain/policies/check-policy.js';
+import type { CheckedPolicy } from '../../../domain/policies/policy.js';
+import type { Target } from '../../../domain/terms/call.js';
+import { jsonInSteps } from '../../../lib/json/write.js';
+import { describePolicy } from '../../../lib/odrl/describe/describe.js';
+import { compilePolicy } from '../../../lib/odrl/evaluate/compile.js';
+import { explain } from '../../../lib/odrl/evaluate/evaluate.js';
+import type { Finding } from '../../../lib/odrl/model.js';
+import type { FindParent } from '../../../lib/odrl/read/lineage.js';
+import { readPolicy } from '../../../lib/odrl/read/read-policy.js';
+import { intentFrom } from '../../../domain/simulation/simulator.js';
+import { type FindDocument, readStoredPolicy } from '../../../domain/kernel/stored-policy.js';
+import { finish } from '../../../lib/steps.js';
+import { timestamp } from '../../../lib/time.js';
+import { packPolicy } from '../../ledger/policy-transfer.js';
+import type { CatalogCopy } from './catalog-copy.js';
+import { Evaluation } from './policies.dto.js';
+import { bodyWithPolicy, readWithin } from './policy-body.js';
+
+/** An explanation repeats a shared constraint for each rule, so it can be far larger than its policy. */
+const LARGEST_EXPLANATION = 64 * 2 ** 20;
+
+export type ParentsHost = Record<'findParent', FindParent>;
+
+export interface CheckedDraft {
+  checked: CheckedPolicy;
+  warnings: Finding[];
+  summary: string[];
+  /** The model, if it was asked for. */
+  packed?: Uint8Array;
+}
+
+export function targetsIn(catalog: string): Target[] {
+  const { issuers, intents } = JSON.parse(catalog) as CatalogCopy;
+  return targetsOf(intents.map(intentFrom), issuers);
+}
+
+export async function check(
+  { name, text, catalog, withModel }: { name: string; text: string; catalog: string; withModel: boolean },
+  { findParent }: ParentsHost,
+): Promise<CheckedDraft> {
+  const { checked, terms, warnings } = checkForPublishing(
+    await readPolicy(text, { findParent }),
+    name,
+    targetsIn(catalog),
+  );
+  return {
+    checked,
+    warnings,
+    summary: describePolicy(terms.policy),
+    packed: withModel ? packPolicy(terms.policy) : undefined,
+  };
+}
+
+export async function describe(digest: string, { findDocument }: { findDocument: FindDocument }): Promise<string[]> {
+  const stored = await readStoredPolicy(digest, findDocument);
+  if ('fault' in stored) throw new Error(`The stored policy ${digest} cannot be read: ${stored.fault}`);
+  return describePolicy(stored.policy);
+}
+
+/** Gives the answer's JSON. */
+export async function evaluate(text: string): Promise<Uint8Array> {
+  const given = bodyWithPolicy(text, Evaluation);
+  const reading = await readWithin(given, { lenient: true });
+  const { request, world } = given.body;
+  const explanation = explain(compilePolicy(policyIn(reading)), request, { now: timestamp(Date.now()), ...world });
+  return finish(jsonInSteps({ ...explanation, warnings: reading.warnings }, LARGEST_EXPLANATION));
+}

@@ -1,0 +1,194 @@
+/** Bounds what each sender has in flight. docs/threat-model.md states these limits for users. */
+import type { Socket } from 'node:net';
+import { Readable, Transform } from 'node:stream';
+import type {
+  FastifyInstance,
+  FastifyReply,
+  FastifyRequest,
+  onSendHookHandler,
+  preParsingHookHandler,
+  preSerializationHookHandler,
+} from 'fastify';
+import { isPlainObject } from '../../lib/json/values.js';
+import { jsonInSteps } from '../../lib/json/write.js';
+import { getOrCreate } from '../../lib/maps.js';
+import { Allowance, type Lease } from '../../platform/fairness/allowance.js';
+import type { Sender } from '../../platform/fairness/sender.js';
+import { inTurns, takeTurn } from '../../platform/fairness/turns.js';
+import { beforeBody, rulesOf } from './adapter.js';
+import { BODY_LIMIT, bodyTooLarge, SMALL_BODY } from './body.js';
+import type { RouteRules } from './route.js';
+import { senderOf } from './sender.js';
+
+const MIB = 2 ** 20;
+/** What any request is taken to cost in memory, beside its body. */
+const REQUEST_BYTES = 32 * 1024;
+/** Held for an answer until its size is known, and for a stream throughout. */
+const ANSWER_BYTES = 4 * MIB;
+/** An answer with a list longer than this is written a slice at a time. */
+const LONG_LIST = 20;
+
+/** Each kind of sender has its own, so that no number of strangers takes anything from agents or keys. */
+class Allowances {
+  readonly requests: Allowance;
+  readonly answers: Allowance;
+  readonly reads: Allowance;
+
+  constructor(mebibytes: number, reads: number) {
+    this.requests = new Allowance(mebibytes * MIB, `the ${mebibytes} MiB for requests in flight`);
+    this.answers = new Allowance(mebibytes * MIB, `the ${mebibytes} MiB for answers that are not yet read`);
+    this.reads = new Allowance(reads, `the ${reads} reads that run at once`);
+  }
+}
+
+/** What one request holds: until its work is done, and its reply is sent or can no longer be. */
+class Ticket {
+  answer: Lease | undefined;
+  read: Lease | undefined;
+  private readonly leases: Lease[] = [];
+  private isWorking = false;
+  private isClosed = false;
+
+  /** A lease that comes after the end is given back at once. */
+  hold(lease: Lease): Lease {
+    this.leases.push(lease);
+    this.releaseIfDone();
+    return lease;
+  }
+
+  startWork(): void {
+    this.isWorking = true;
+  }
+
+  endWork(): void {
+    this.isWorking = false;
+    this.read?.release();
+    this.releaseIfDone();
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.releaseIfDone();
+  }
+
+  private releaseIfDone(): void {
+    if (this.isClosed && !this.isWorking) for (const lease of this.leases.splice(0)) lease.release();
+  }
+}
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    ticket: Ticket | undefined;
+  }
+}
+
+/** Call it last, so that its hooks know the sender and wrap the final handler. */
+export function admitRequests(fastify: FastifyInstance): void {
+  const allowances = { anonymous: new Allowances(64, 2), agent: new Allowances(64, 2), key: new Allowances(128, 4) };
+  const allowancesOf = ({ kind }: Sender): Allowances => allowances[kind];
+  fastify.decorateRequest('ticket');
+  fastify.addHook('onRoute', (route) => {
+    const {
+      lane = ['GET', 'HEAD'].includes(String(route.method)) ? 'read' : 'call',
+      handler,
+      bodyLimitNow,
+    } = rulesOf(route);
+    if (lane === 'probe') return;
+    beforeBody(route, (request, reply, done) => {
+      // The service's own small calls are bounded by the ledger's queue, and pay for no bookkeeping.
+      if (handler && lane === 'call' && (request.caller as unknown) && declaredBytes(request) <= SMALL_BODY) done();
+      else admit(request, reply, allowancesOf(senderOf(request))).then(() => done(), done);
+    });
+    if (bodyLimitNow) route.preParsing = [route.preParsing ?? [], enforceBodyLimit].flat();
+    if (lane !== 'call') route.preSerialization = [route.preSerialization ?? [], writeInTurns].flat();
+    route.onSend = [route.onSend ?? [], countAnswer].flat();
+    const inner = route.handler;
+    route.handler = function (request, reply) {
+      const { ticket } = request;
+      const work = (): unknown => inner.call(this, request, reply);
+      return ticket ? runHandler(ticket, senderOf(request), allowancesOf(senderOf(request)), lane, work) : work();
+    };
+  });
+}
+
+/** A body of unknown length may be as large as is allowed. */
+const declaredBytes = ({ headers }: FastifyRequest): number =>
+  headers['transfer-encoding'] ? Infinity : Number(headers['content-length'] ?? 0);
+
+/** No byte of the body is read before there is room for all of it. */
+async function admit(request: FastifyRequest, reply: FastifyReply, { requests }: Allowances): Promise<void> {
+  const ticket = (request.ticket = new Ticket());
+  whenClosed(reply, () => ticket.close());
+  const { bodyLimit, config } = request.routeOptions;
+  const declared = declaredBytes(request);
+  const current = declared > BODY_LIMIT ? await config.rules?.bodyLimitNow?.(request) : undefined;
+  const limit = Math.min(current ?? Infinity, bodyLimit);
+  if (declared > limit && declared < Infinity) throw bodyTooLarge(limit);
+  if (declared === Infinity) streamedLimits.set(request, limit);
+  ticket.hold(await requests.take(senderOf(request), REQUEST_BYTES + Math.min(declared, limit)));
+}
+
+const streamedLimits = new WeakMap<FastifyRequest, number>();
+
+/** Fastify knows only a route's fixed limit. */
+const enforceBodyLimit: preParsingHookHandler = (request, _reply, body, done) => {
+  const limit = streamedLimits.get(request);
+  if (limit === undefined) return done(null, body);
+  let bytes = 0;
+  const counted = new Transform({
+    transform: (chunk: Buffer, _, next) => next((bytes += chunk.length) > limit ? bodyTooLarge(limit) : null, chunk),
+  });
+  done(null, body.pipe(counted));
+};
+
+async function runHandler(
+  ticket: Ticket,
+  sender: Sender,
+  { answers, reads }: Allowances,
+  lane: RouteRules['lane'],
+  work: () => unknown,
+): Promise<unknown> {
+  ticket.startWork();
+  try {
+    // A sender that leaves its answers unread waits here, where it keeps nobody from reading.
+    if (lane !== 'call') ticket.answer = ticket.hold(await answers.take(sender, ANSWER_BYTES));
+    if (lane === 'read') ticket.read = await reads.take(sender);
+    if (lane !== 'call') await takeTurn();
+    return await work();
+  } finally {
+    ticket.endWork();
+  }
+}
+
+const writeInTurns: preSerializationHookHandler = (_request, reply, payload, done) => {
+  const hasLongList =
+    isPlainObject(payload) && Object.values(payload).some((one) => Array.isArray(one) && one.length > LONG_LIST);
+  if (!hasLongList) return done(null, payload);
+  inTurns(jsonInSteps(payload)).then((bytes) => {
+    // Fastify sends a serializer's bytes as it does its text.
+    reply.serializer(() => bytes as unknown as string);
+    done(null, payload);
+  }, done);
+};
+
+const countAnswer: onSendHookHandler = ({ ticket }, _reply, payload, done) => {
+  if (ticket && !(payload instanceof Readable))
+    ticket.answer?.resize((payload as string | Buffer | undefined)?.length ?? 0);
+  ticket?.endWork();
+  done();
+};
+
+const openReplies = new WeakMap<Socket, Set<() => void>>();
+
+/** A pipelined reply that still waits for its connection is never told that the connection closed. */
+export function whenClosed({ raw, request: { socket } }: FastifyReply, listener: () => void): void {
+  if (socket.destroyed) return listener();
+  const open = getOrCreate(openReplies, socket, () => {
+    const listeners = new Set<() => void>();
+    socket.once('close', () => listeners.forEach((one) => one()));
+    return listeners;
+  });
+  const close = (): void => void (open.delete(close) && listener());
+  open.add(close);
+  raw.once('close', close);
+}

@@ -1,0 +1,55 @@
+import { Controller, Get, Header, Param, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { In } from 'typeorm';
+import { Proofs } from '../../api/audit/proofs.service.js';
+import { bearerOf } from '../../api/keys/access.js';
+import { RecordParams, RecordView } from '../../ledger/records.dto.js';
+import { Records } from '../../ledger/records.service.js';
+import { JSON_TEXT, PLAIN_TEXT } from '../../http/route.js';
+import { Valid } from '../../http/valid.pipe.js';
+import { Pats } from '../../api/tokens/pats.service.js';
+import { UimRoute } from './uim-route.js';
+
+/** Not `agent` or `revocation`, which hold the owner's own notes on the agent. */
+const OWN_KINDS = ['agreement', 'token', 'decision', 'tally', 'outcome', 'payment', 'duty'];
+
+@ApiTags('UIM')
+@Controller('pat')
+export class ReceiptsController {
+  constructor(
+    private readonly pats: Pats,
+    private readonly records: Records,
+    private readonly proofs: Proofs,
+  ) {}
+
+  @Get('records/:index')
+  @UimRoute({ access: 'agent', summary: "One of the agent's own records, byte for byte", returns: RecordView })
+  @Header('content-type', JSON_TEXT)
+  async record(@Param(Valid) { index }: RecordParams, @Req() request: FastifyRequest): Promise<string> {
+    await this.requireOwn(request, index);
+    return this.records.textAt(index);
+  }
+
+  @Get('records/:index/proof')
+  @UimRoute({ access: 'agent', summary: "The receipt of one of the agent's own records", produces: [PLAIN_TEXT] })
+  async receipt(@Param(Valid) { index }: RecordParams, @Req() request: FastifyRequest): Promise<string> {
+    await this.requireOwn(request, index);
+    return this.proofs.receipt(index);
+  }
+
+  @Get('ledger/key')
+  @UimRoute({ access: 'agent', summary: 'The key that verifies receipts', produces: [PLAIN_TEXT] })
+  async key(@Req() request: FastifyRequest): Promise<string> {
+    await this.holderOf(request);
+    return this.proofs.verifierKey();
+  }
+
+  private async requireOwn(request: FastifyRequest, index: number): Promise<void> {
+    await this.records.timeOf(index, { agent_id: await this.holderOf(request), kind: In(OWN_KINDS) });
+  }
+
+  private holderOf(request: FastifyRequest): Promise<string> {
+    return this.pats.asHolder(bearerOf(request), (_, { agent_id }) => agent_id);
+  }
+}

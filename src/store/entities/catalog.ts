@@ -1,0 +1,16 @@
+import { Entity } from 'typeorm';
+import type { IntentRow, ServiceRow } from '../../domain/kernel/rows.js';
+import { JsonColumn, KeyColumn } from './columns.js';
+
+@Entity('services')
+export class ServiceEntity implements ServiceRow {
+  @KeyColumn() origin!: string;
+  @JsonColumn() issuers!: string[];
+  @JsonColumn({ nullable: true }) description!: ServiceRow['description'];
+}
+
+@Entity('intents')
+export class IntentEntity implements IntentRow {
+  @KeyColumn() uid!: string;
+  @JsonColumn() definition!: IntentRow['definition'];
+}

@@ -1,0 +1,212 @@
+import type { OnApplicationShutdown } from '@nestjs/common';
+import { allTargets } from '../../domain/catalog/targets.js';
+import { Refusal } from '../../lib/refusal.js';
+import { PolicyCache, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
+import { NotLoaded } from '../../domain/kernel/table.js';
+import type { Transaction, View } from '../../domain/kernel/state.js';
+import { SECOND } from '../../lib/time.js';
+import { isOutage, unavailable } from '../../platform/outage.js';
+import { FairQueue } from '../../platform/fairness/fair-queue.js';
+import { noteLiveCall } from '../../platform/fairness/turns.js';
+import type { Page } from '../../server/http/paging.js';
+import { log } from '../../platform/log.js';
+import { metrics, watchQueue } from '../../platform/metrics.js';
+import { messageOf } from '../../platform/startup-error.js';
+import { type LedgerStore, ValueRefused } from './ledger-store.js';
+import { PolicyLoader } from '../../server/ledger/policy-loader.js';
+import { type QueuedCommand, Writer } from './writer.js';
+
+/** Whose turn a command takes: an agent's, by its id, or one of these. */
+export type Owner = string | symbol;
+/** The service's own changes, and its checks of keys. */
+const SERVICE = Symbol('service');
+/** All that is asked for a page or a report. Together they take no more turns than one agent. */
+const READERS = Symbol('readers');
+/** All who have yet to show who they are. */
+export const STRANGERS = Symbol('strangers');
+
+interface Waiting extends QueuedCommand {
+  owner: Owner;
+  /** Policies that were loaded for it, held so that loading the next cannot drop them. */
+  loaded?: object[];
+  resolve(result: never): void;
+  reject(error: unknown): void;
+}
+
+const MOST_IN_GROUP = 1000;
+const MOST_WAITING = 10_000;
+const ROWS_IN_COMMAND = 250;
+/** How soon after the last call the tables of totals catch up, in milliseconds. */
+const IDLE = 100;
+/** A full disk can take a commit of no records, so one that did have records is believed for this long. */
+const FAILURE_BELIEVED = 3 * SECOND;
+
+/** The only way to read or change the state. What arrives during one commit goes into the next. */
+export class Ledger implements OnApplicationShutdown {
+  /** How many groups this process has seen through. Background work watches it, to give way to live calls. */
+  commits = 0;
+  private readonly writer: Writer;
+  private readonly queue = new FairQueue<Owner, Waiting>(MOST_WAITING);
+  private draining: Promise<void> | undefined;
+  private readonly idle = setTimeout(() => void (this.draining ??= this.drain()), IDLE).unref();
+  /** When a commit last failed, unless one has succeeded since. */
+  private failedAt: number | undefined;
+  private wantsTrialCommit = false;
+
+  /** `policies` may be left out where no command needs a policy. */
+  constructor(
+    store: LedgerStore,
+    private readonly policies?: PolicyLoader,
+  ) {
+    this.writer = new Writer(store, policies?.policyCache ?? new PolicyCache());
+    watchQueue(this.queue);
+  }
+
+  /** Settles with the command's result or error only once its records are on disk, or what it read is known current. */
+  run<Result>(command: (tx: Transaction) => Result, owner: Owner = SERVICE): Promise<Result> {
+    return new Promise((resolve, reject) =>
+      this.enqueue({ command, owner, status: 'postponed', outcome: undefined, resolve, reject }),
+    );
+  }
+
+  /**
+   * For what is not on the path of a live call. The result must not be a live part of the state, such as a shelf,
+   * because later commands change those.
+   */
+  read<Result>(query: (view: View) => Result): Promise<Result> {
+    return this.run(query, READERS);
+  }
+
+  /** Runs a query for each row of a page, and loads together whatever they miss. */
+  async readEach<Row, Item>({ items, next }: Page<Row>, query: (view: View, row: Row) => Item): Promise<Page<Item>> {
+    const found: Item[] = [];
+    while (found.length < items.length) {
+      const rows = items.slice(found.length, found.length + ROWS_IN_COMMAND);
+      found.push(...(await this.read((view) => mapLoading(rows, (row) => query(view, row)))));
+    }
+    return { items: found, next };
+  }
+
+  /** Refuses unless the ledger can be read and, if its last commit failed, written again. It locks nothing otherwise. */
+  async checkReady(): Promise<void> {
+    this.wantsTrialCommit = this.failedAt !== undefined && Date.now() - this.failedAt >= FAILURE_BELIEVED;
+    await this.run(() => undefined);
+    if (this.failedAt !== undefined)
+      throw unavailable("The ledger's last commit failed. The server's log has the cause.");
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.draining;
+    await (this.draining ??= this.drain());
+    clearTimeout(this.idle);
+  }
+
+  private enqueue(queued: Waiting): void {
+    if (this.queue.push(queued.owner, queued)) this.draining ??= this.drain();
+    else
+      queued.reject(
+        unavailable(
+          `The server is overloaded: this caller has its share of the ${MOST_WAITING} commands that may wait. Try again shortly.`,
+        ),
+      );
+  }
+
+  private async drain(): Promise<void> {
+    // Requests that the event loop has already received join the first group.
+    await new Promise(setImmediate);
+    if (!this.queue.size && this.writer.isBehind) await this.commit([], this.writer.flush());
+    while (this.queue.size) {
+      if (this.wantsTrialCommit) await this.commit([]);
+      this.wantsTrialCommit = false;
+      if (this.queue.size) await this.commit(this.queue.take(MOST_IN_GROUP));
+    }
+    this.draining = undefined;
+    if (this.writer.isBehind) this.idle.refresh();
+  }
+
+  private async commit(commands: Waiting[], writing?: Promise<void>): Promise<void> {
+    const start = performance.now();
+    try {
+      await (writing ?? this.writer.write(commands));
+    } catch (error) {
+      await this.recover(commands, error);
+      return;
+    }
+    this.commits++;
+    if (this.writer.triedToCommit) {
+      this.failedAt = undefined;
+      noteLiveCall();
+    }
+    const done = commands.filter(({ status }) => status !== 'postponed');
+    if (done.length < commands.length) this.putBack(commands.filter(({ status }) => status === 'postponed'));
+    metrics.groupSize.observe(done.length);
+    metrics.groupTime.observe((performance.now() - start) / SECOND);
+    // The next group is sent first, so that the database works on it while these are answered.
+    if (this.queue.size) setImmediate(() => this.answer(done));
+    else this.answer(done);
+  }
+
+  private putBack(commands: Waiting[]): void {
+    for (const queued of commands.toReversed()) this.queue.putBack(queued.owner, queued);
+  }
+
+  private answer(commands: Waiting[]): void {
+    for (const queued of commands) {
+      if (queued.status === 'returned') queued.resolve(queued.outcome as never);
+      else if (queued.outcome instanceof PolicyNotLoaded) void this.runWhenLoaded(queued, queued.outcome);
+      else queued.reject(queued.outcome);
+    }
+  }
+
+  /** Reading a policy can take seconds, so only the commands that need it wait. */
+  private async runWhenLoaded(queued: Waiting, miss: PolicyNotLoaded): Promise<void> {
+    try {
+      if (!this.policies) throw new Error('This ledger loads no policy.');
+      const loaded = await this.policies.load(miss, () => this.run(({ state }) => allTargets(state)));
+      (queued.loaded ??= []).push(loaded);
+      this.enqueue(queued);
+    } catch (error) {
+      queued.reject(error);
+    }
+  }
+
+  private async recover(commands: Waiting[], error: unknown): Promise<void> {
+    if (error instanceof ValueRefused && commands.length) return this.isolate(commands, error);
+    if (this.writer.triedToCommit) this.failedAt = Date.now();
+    // Nobody knows whether the commit happened, so its commands are never run again.
+    const isAway = error instanceof Refusal || isOutage(error);
+    metrics.failedGroups.inc();
+    log.warn(`A commit failed: ${messageOf(error)}`);
+    const refusal = isAway && !(error instanceof Refusal) ? unavailable() : error;
+    for (const queued of [...commands, ...(isAway ? this.queue.take() : [])]) queued.reject(refusal);
+  }
+
+  /** One command is at fault, and halving the group finds it. An owner with many such commands delays only itself. */
+  private async isolate(commands: Waiting[], error: ValueRefused): Promise<void> {
+    const owners = [...new Set(commands.map(({ owner }) => owner))];
+    if (owners.length > 1) {
+      const first = new Set(owners.slice(0, owners.length >> 1));
+      await this.commit(commands.filter(({ owner }) => first.has(owner)));
+      await this.commit(commands.filter(({ owner }) => !first.has(owner)));
+    } else if (commands.length > 1) {
+      this.putBack(commands.splice(commands.length >> 1));
+      await this.commit(commands);
+    } else commands[0]?.reject(error);
+  }
+}
+
+/** Like `map`, but it goes on past a row that is not in memory, and throws all the misses at the end. */
+function mapLoading<Row, Item>(rows: readonly Row[], query: (row: Row) => Item): Item[] {
+  const misses: NotLoaded[] = [];
+  const items = rows.flatMap((row) => {
+    try {
+      return [query(row)];
+    } catch (error) {
+      if (!(error instanceof NotLoaded)) throw error;
+      misses.push(error);
+      return [];
+    }
+  });
+  if (misses[0]) throw new NotLoaded(misses[0].table, misses[0].partition, misses);
+  return items;
+}

@@ -1,0 +1,44 @@
+import { DataSource } from 'typeorm';
+import { State } from '../../domain/kernel/state.js';
+import { TreeHeadEntity } from '../entities/ledger.js';
+import { Spool } from '../database/spool.js';
+import { TableReader } from '../database/table-reader.js';
+import { describeTable } from '../database/table-reader.js';
+import { endIfFrozen } from '../database/time.js';
+
+const TABLES = new State(true).tables.map(({ name }) => name);
+
+/** A replay does not keep the others. */
+const COMPARED: Record<string, string | undefined> = { dedupKeys: '(until IS NULL OR value IS NULL)' };
+
+/**
+ * Every table that records build, as the JSON of a `Snapshot`. It is read from the database, never from memory, in one
+ * transaction. The rows wait on disk, so that the transaction never waits for a slow reader.
+ */
+export async function* dumpState(dataSource: DataSource): AsyncGenerator<string> {
+  const spool = await Spool.open();
+  try {
+    const { size, flushed } = await dataSource.transaction('REPEATABLE READ', async (manager) => {
+      await manager.query(endIfFrozen(10));
+      for (const name of TABLES) {
+        // JSON would turn a `numeric` into a float.
+        const reader = new TableReader(await describeTable(manager, name), (type) => type === 'numeric');
+        await spool.keep(reader.batches(manager, COMPARED[name]));
+      }
+      return manager.getRepository(TreeHeadEntity).findOneByOrFail({ only_row: true });
+    });
+    yield `{"size":${size},"settled":${flushed},"now":${Date.now()},"tables":{`;
+    for (const [place, name] of TABLES.entries()) {
+      yield `${place ? ',' : ''}"${name}":[`;
+      let comma = '';
+      for await (const { rows } of spool.batches(name)) {
+        yield comma + rows.slice(1, -1);
+        comma = ',';
+      }
+      yield ']';
+    }
+    yield '}}';
+  } finally {
+    await spool.remove();
+  }
+}
