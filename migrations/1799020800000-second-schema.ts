@@ -1,11 +1,26 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { ENROLMENT_SOURCES } from './second-schema/enrolments.js';
-import { FASTER_COMPRESSION, REFUSED_TOTALS } from './second-schema/ledger.js';
+import {
+  DEDUP_KEYS,
+  FASTER_COMPRESSION,
+  REFUSED_TOTALS,
+  STOP_FIRST_RELEASE,
+  VERSIONS,
+} from './second-schema/ledger.js';
 import { UAI_RESULTS, UAI_USAGE } from './second-schema/uai.js';
 
 export class SecondSchema1799020800000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const part of [FASTER_COMPRESSION, REFUSED_TOTALS, ENROLMENT_SOURCES, UAI_RESULTS, UAI_USAGE])
+    for (const part of [
+      STOP_FIRST_RELEASE,
+      VERSIONS,
+      DEDUP_KEYS,
+      FASTER_COMPRESSION,
+      REFUSED_TOTALS,
+      ENROLMENT_SOURCES,
+      UAI_RESULTS,
+      UAI_USAGE,
+    ])
       await runner.query(part);
   }
 

@@ -3,14 +3,18 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import openapiTS, { astToString, COMMENT_HEADER } from 'openapi-typescript';
 import { Authority } from '../test/support/authority.ts';
 
-const TARGET = 'console/src/api/schema.d.ts';
-
 const authority = await Authority.start();
 const document = await authority.must('GET', '/openapi.json').finally(() => authority.stop());
-const types = COMMENT_HEADER + astToString(await openapiTS(document));
+const kinds = document.paths['/v1/records'].get.parameters.find(({ name }) => name === 'kind').schema.enum;
+const files = {
+  'console/src/api/schema.d.ts': COMMENT_HEADER + astToString(await openapiTS(document)),
+  'console/src/api/record-kinds.json': `${JSON.stringify(kinds, null, 2)}\n`,
+};
 
-if (!process.argv.includes('--check')) writeFileSync(TARGET, types);
-else if (readFileSync(TARGET, 'utf8') !== types) {
-  console.error(`${TARGET} is out of date. Run \`npm run api-types\`.`);
-  process.exitCode = 1;
+for (const [file, text] of Object.entries(files)) {
+  if (!process.argv.includes('--check')) writeFileSync(file, text);
+  else if (readFileSync(file, 'utf8') !== text) {
+    console.error(`${file} is out of date. Run \`npm run api-types\`.`);
+    process.exitCode = 1;
+  }
 }

@@ -6,7 +6,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { brotliCompressSync, constants } from 'node:zlib';
-import { RECORD_KINDS } from '../src/domain/kernel/records.js';
+import { RECORD_KINDS } from '../src/domain/records/registry.js';
 import build from '../test/support/build.js';
 import clean from '../test/support/clean.js';
 
@@ -64,7 +64,7 @@ async function appendTally({ env }, agent_id) {
   const settings = new (await built('platform/config/settings')).Settings(env);
   const database = await (
     await built('store/database/database')
-  ).openDatabase(settings, (await built('server/app.module')).ENTITIES);
+  ).openDatabase(settings, (await built('store/entities/index')).ENTITIES);
   const ledger = new (await built('store/ledger/ledger')).Ledger(
     new (await built('store/ledger/postgres-store')).PostgresStore(database.dataSource),
   );

@@ -1,1 +1,1 @@
-export const ENROLMENT_SOURCES = `ALTER TABLE enrolments ADD source text COLLATE "C" NOT NULL DEFAULT ''`;
+export const ENROLMENT_SOURCES = `ALTER TABLE enrolment_requests ADD source text COLLATE "C" NOT NULL DEFAULT ''`;

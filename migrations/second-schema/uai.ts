@@ -24,9 +24,9 @@ const addUp = (changes: string): string => `
 
 // A result is not compressed, so that a part of it can be read without the rest. Outcomes that exist stay as they are.
 export const UAI_RESULTS = `
-  ALTER TABLE uai_messages ADD status bigint, ADD result bytea, ADD failure text, ADD bytes bigint;
-  ALTER TABLE uai_messages ALTER result SET STORAGE EXTERNAL;
-  CREATE INDEX uai_messages_queued ON uai_messages (agent_id, due_at) WHERE state = 'queued'`;
+  ALTER TABLE uai_tasks ADD status bigint, ADD result bytea, ADD failure text, ADD bytes bigint;
+  ALTER TABLE uai_tasks ALTER result SET STORAGE EXTERNAL;
+  CREATE INDEX uai_tasks_queued ON uai_tasks (agent_id, due_at) WHERE state = 'queued'`;
 
 // Triggers keep the totals, so a backup leaves them out and a restore makes them again.
 export const UAI_USAGE = `
@@ -38,7 +38,7 @@ export const UAI_USAGE = `
     waiting_since bigint NOT NULL
   );
   CREATE INDEX uai_usage_waiting ON uai_usage (waiting_since) WHERE queued > 0;
-  ${addUp(usageOf('uai_messages', 1))};
+  ${addUp(usageOf('uai_tasks', 1))};
 
   CREATE FUNCTION count_uai_usage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     IF TG_OP = 'INSERT' THEN
@@ -49,9 +49,9 @@ export const UAI_USAGE = `
     END IF;
     RETURN NULL;
   END $$;
-  CREATE TRIGGER count_inserts AFTER INSERT ON uai_messages REFERENCING NEW TABLE AS added
+  CREATE TRIGGER count_inserts AFTER INSERT ON uai_tasks REFERENCING NEW TABLE AS added
     EXECUTE FUNCTION count_uai_usage();
-  CREATE TRIGGER count_updates AFTER UPDATE ON uai_messages REFERENCING NEW TABLE AS added OLD TABLE AS removed
+  CREATE TRIGGER count_updates AFTER UPDATE ON uai_tasks REFERENCING NEW TABLE AS added OLD TABLE AS removed
     EXECUTE FUNCTION count_uai_usage();
-  CREATE TRIGGER count_deletes AFTER DELETE ON uai_messages REFERENCING OLD TABLE AS removed
+  CREATE TRIGGER count_deletes AFTER DELETE ON uai_tasks REFERENCING OLD TABLE AS removed
     EXECUTE FUNCTION count_uai_usage()`;

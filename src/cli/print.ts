@@ -1,6 +1,6 @@
 /** All that commands print. Users' text must not steer the terminal, start a line of its own, or reorder one. */
-import type { Money } from '../domain/terms/call.js';
 import { escaped } from '../lib/json/values.js';
+import type { Money } from '../lib/money.js';
 import type { FileFinding } from './files.js';
 
 const STEERING = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;

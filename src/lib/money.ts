@@ -15,3 +15,11 @@ export const subtract = (a: string, b: string): string => new Big(a).minus(b).to
 export const exceeds = (a: string, b: string): boolean => new Big(a).gt(b);
 
 export const times = (amount: string, count: number): string => new Big(amount).times(count).toFixed();
+
+export interface Money {
+  amount: string;
+  currency: string;
+}
+
+export const moneyText = (amounts: readonly Money[]): string =>
+  amounts.map(({ amount, currency }) => `${amount} ${currency}`).join(' and ');

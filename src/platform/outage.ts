@@ -32,3 +32,8 @@ export function promptly<Result>(work: Promise<Result>): Promise<Result> {
     work.finally(() => clearTimeout(timer)).then(resolve, reject);
   });
 }
+
+export const superseded = (): Refusal =>
+  unavailable(
+    'A newer pat-authority has upgraded this database, so this replica does nothing more. Replace it with that release.',
+  );

@@ -1,5 +1,6 @@
 /** What the authority sends, as the library's users see it. These types need no other package's. */
-import type { Limit, Money, Reason } from '../domain/terms/call.js';
+import type { Limit, Reason } from '../domain/terms/call.js';
+import type { Money } from '../lib/money.js';
 
 export type { Limit, Money, Reason };
 

@@ -1,18 +1,18 @@
 import 'reflect-metadata';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { AppModule, ENTITIES } from './app.module.js';
 import { SECOND } from '../lib/time.js';
-import { ApiKeys } from './api/keys/api-keys.service.js';
 import type { Settings } from '../platform/config/settings.js';
-import { openDatabase } from '../store/database/database.js';
-import { createAdapter } from './http/adapter.js';
-import { admitRequests } from './http/admission.js';
-import { wireDirectRoutes } from './http/adapter.js';
-import { OpenApi } from './http/openapi.js';
-import { RefusalFilter } from './http/refusal.filter.js';
 import { log } from '../platform/log.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
+import { openDatabase } from '../store/database/database.js';
+import { ENTITIES } from '../store/entities/index.js';
+import { ApiKeys } from './api/keys/api-keys.service.js';
+import { AppModule } from './app.module.js';
+import { createAdapter, wireDirectRoutes } from './http/adapter.js';
+import { admitRequests } from './http/admission.js';
+import { OpenApi } from './http/openapi.js';
+import { RefusalFilter } from './http/refusal.filter.js';
 
 export interface Server {
   /** The admin key, if this start generated it. */

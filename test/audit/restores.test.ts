@@ -3,7 +3,7 @@ import { stubIn } from '../../src/domain/audit/export-format.js';
 import { Integrity } from '../../src/domain/audit/integrity.js';
 import { Replay } from '../../src/domain/audit/replay.js';
 import { Frontier, leafDigest } from '../../src/lib/merkle/tree.js';
-import { linkTo } from '../../src/domain/kernel/records.js';
+import { linkTo } from '../../src/domain/kernel/record.js';
 
 // An operator holds the checkpoint key, so each forgery here is well linked and has its own root.
 const folder = `test/fixtures/stores/${readdirSync('test/fixtures/stores')[0]}`;
@@ -24,7 +24,7 @@ async function audit(forged, origin = restore.origin) {
   const integrity = new Integrity({ origin, size: tree.size, root: tree.root(), extensions: [] }, undefined);
   for (const body of bodies) integrity.accept(body, body);
   integrity.finish();
-  const replay = new Replay(origin, () => true, { number: 0, of: 1 });
+  const replay = new Replay(origin, { has: () => true }, { number: 0, of: 1 });
   await replay.forEach(bodies, (body) => replay.step(body));
   return replay.restores;
 }

@@ -19,7 +19,7 @@ export const BREAKS: Record<string, Break> = {
     faults: ['crash'],
     file: 'src/store/ledger/writer.js',
     find: /const premises = /,
-    put: 'for (const job of jobs) if (job.status === "returned") job.resolve(job.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
+    put: 'for (const one of commands) if (one.status === "returned") one.resolve(one.outcome); await new Promise((done) => setTimeout(done, 20)); $&',
   },
   'skip-head-check': {
     caughtBy: 'limits',
@@ -56,7 +56,7 @@ export const BREAKS: Record<string, Break> = {
   'omit-counts': {
     caughtBy: 'replay',
     file: 'src/domain/decisions/authorize.js',
-    find: /counters: verdict\.counters/,
+    find: /counters: decision\.counters/,
     put: 'counters: undefined',
   },
   'keep-revoked': {
@@ -73,7 +73,7 @@ export const BREAKS: Record<string, Break> = {
   },
   'reuse-signatures': {
     caughtBy: 'signatures',
-    file: 'src/domain/kernel/apply-standing.js',
+    file: 'src/domain/tokens/token.js',
     find: /if \(signature\)/,
     put: 'if (false)',
   },

@@ -58,7 +58,7 @@ describe('types', () => {
       ts.sys,
       resolve('.'),
     );
-    const entries = SUBPATHS.map((subpath) => resolve(`src/client/${subpath}/index.ts`));
+    const entries = SUBPATHS.map((subpath) => resolve(`src/sdk/${subpath}/index.ts`));
     ts.createProgram(entries, {
       ...options,
       outDir: join(installed, 'dist'),

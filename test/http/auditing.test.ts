@@ -305,15 +305,21 @@ describe('as days pass', () => {
     const agent = await Agent.under(authority, permitting({ constraint: [atMost(9, 'month'), atMost(1)] }));
     await agent.call(SEARCH, { idempotency_key: 'once' });
     await authority.must('POST', `${agent.path}/payments`, { amount: '1', currency: 'USD', reference: 'kept' });
-    const tables = ['marks', 'counters', 'tokens', 'enrolments', 'records'];
+    const tables = ['dedup_keys', 'usage_counters', 'issued_tokens', 'enrolment_requests', 'records'];
     const count = async () =>
       (await authority.sql(`SELECT ${tables.map((table) => `(SELECT count(*)::int FROM ${table}) AS ${table}`)}`))[0];
     const before = await count();
-    expect(before).toMatchObject({ marks: 3, counters: 2, tokens: 1, enrolments: 1 });
+    expect(before).toMatchObject({ dedup_keys: 3, usage_counters: 2, issued_tokens: 1, enrolment_requests: 1 });
 
     await daysOn(32);
     expect(await authority.all('/v1/tokens')).toEqual([]);
-    const swept = { marks: 1, counters: 1, tokens: 0, enrolments: 0, records: before.records };
+    const swept = {
+      dedup_keys: 1,
+      usage_counters: 1,
+      issued_tokens: 0,
+      enrolment_requests: 0,
+      records: before.records,
+    };
     let left = await count();
     // A look stops the embedded server, which cuts its sweep short, so each wait is longer.
     for (let tries = 1; tries <= 6 && !isDeepStrictEqual(left, swept); tries++)

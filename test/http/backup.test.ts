@@ -56,11 +56,11 @@ beforeAll(async () => {
   // In the old store, a queued task is never claimed, and counters and balances never catch up with the records.
   await authority.sql(`
     CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
-    CREATE TRIGGER hold BEFORE UPDATE ON uai_messages FOR EACH ROW WHEN (OLD.state = 'queued') EXECUTE FUNCTION skip();
-    CREATE TRIGGER hold BEFORE UPDATE ON counters FOR EACH ROW EXECUTE FUNCTION skip();
+    CREATE TRIGGER hold BEFORE UPDATE ON uai_tasks FOR EACH ROW WHEN (OLD.state = 'queued') EXECUTE FUNCTION skip();
+    CREATE TRIGGER hold BEFORE UPDATE ON usage_counters FOR EACH ROW EXECUTE FUNCTION skip();
     CREATE TRIGGER hold BEFORE UPDATE ON balances FOR EACH ROW EXECUTE FUNCTION skip();
-    CREATE FUNCTION unsettle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.settled := 0; RETURN NEW; END';
-    CREATE TRIGGER hold BEFORE UPDATE ON ledger_head FOR EACH ROW EXECUTE FUNCTION unsettle()`);
+    CREATE FUNCTION unsettle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.flushed := 0; RETURN NEW; END';
+    CREATE TRIGGER hold BEFORE UPDATE ON tree_head FOR EACH ROW EXECUTE FUNCTION unsettle()`);
   queued = await send(agent, intentRequest(agent.id, task, { delivery: { mode: 'async' } }));
   kept = await authority.must('GET', '/v1/ledger/checkpoint');
   oldKey = await authority.must('GET', '/v1/ledger/key');
@@ -234,8 +234,8 @@ describe('a restore', () => {
 
   test('keeps the counts and charges that were written behind', async () => {
     const calls = rowsIn(file, 'records').filter(({ kind, agent_id }) => kind === 'decision' && agent_id === caller.id);
-    const [{ size, settled }] = rowsIn(file, 'ledger_head');
-    expect(size - settled).toBeGreaterThan(2000);
+    const [{ size, flushed }] = rowsIn(file, 'tree_head');
+    expect(size - flushed).toBeGreaterThan(2000);
     expect(await owedBy(caller)).toBe(calls.length / 10);
     caller.pat = await caller.token();
     const { record } = await caller.call(SEARCH);

@@ -18,11 +18,11 @@ import { POSTGRES } from '../support/store.js';
   afterEach(() => command.child.kill('SIGKILL'));
   afterAll(() => authority.stop());
 
-  const HEAD = 'SELECT FROM ledger_head FOR UPDATE';
+  const HEAD = 'SELECT FROM tree_head FOR UPDATE';
 
   test.each([
-    ['a restore in place', () => ['restore', '--in-place'], /ledger_head FOR UPDATE/, HEAD],
-    ['a restore that was given a live store', () => ['restore', file('earlier')], /ledger_head FOR UPDATE/, HEAD],
+    ['a restore in place', () => ['restore', '--in-place'], /tree_head FOR UPDATE/, HEAD],
+    ['a restore that was given a live store', () => ['restore', file('earlier')], /tree_head FOR UPDATE/, HEAD],
     // A migration would wait for this one, and every call for the migration.
     ['a backup', () => ['backup', file('later')], /FROM agent_keys/, 'LOCK agent_keys'],
   ])('%s is cut off, changes nothing and fails', async (_, args, statement, lock) => {

@@ -60,7 +60,7 @@ async function expectRecords(server = authority) {
   for (const range of ['hour', 'day', 'week', 'month']) expectSumsOf(records, await overview(`range=${range}`, server));
 }
 
-const ROLLED_UP = `SELECT FROM activity, ledger_head WHERE subject = 'cursor' AND amount = size`;
+const ROLLED_UP = `SELECT FROM activity, tree_head WHERE subject = 'cursor' AND amount = size`;
 
 /** Makes each roll-up fail after it has moved its cursor. */
 const HOLD = `TRUNCATE activity; ALTER TABLE activity ADD CONSTRAINT held CHECK (subject = 'cursor')`;
@@ -187,8 +187,8 @@ describe('a ledger of many slices and days', () => {
     SELECT size + n, ${START} + n * ${GAP}, 'agent-' || n * n % 23, CASE WHEN tally THEN 'tally' ELSE 'decision' END,
       CASE WHEN NOT tally AND n % 7 = 0 THEN 'UIM-AUZ-002' END, CASE WHEN NOT tally AND n % 7 > 0 THEN 'call 0.01 USD' END,
       CASE WHEN tally THEN '${JSON.stringify({ denials })}' ELSE '{}' END
-    FROM ledger_head, generate_series(0::bigint, ${COUNT - 1}) AS n, LATERAL (SELECT n % 1000 = 0 AS tally) AS kind;
-    UPDATE ledger_head SET size = size + ${COUNT}, settled = size + ${COUNT},
+    FROM tree_head, generate_series(0::bigint, ${COUNT - 1}) AS n, LATERAL (SELECT n % 1000 = 0 AS tally) AS kind;
+    UPDATE tree_head SET size = size + ${COUNT}, flushed = size + ${COUNT},
       frontier = decode(repeat('00', 32 * bit_count((size + ${COUNT})::bit(64))::int), 'hex')`;
   const period = (from, to) => `from=${iso(START + from)}&to=${iso(START + to)}`;
   const [short, whole] = [period(HOUR, 2 * HOUR), period(0, 5 * DAY)];

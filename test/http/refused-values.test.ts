@@ -21,13 +21,13 @@ const readiness = async () => (await authority.request('GET', '/readyz')).status
 
 test('a new row that the database refuses fails its own calls, and none in the same group', async () => {
   const unlucky = await customer();
-  await authority.sql(`ALTER TABLE counters ADD CHECK (agent_id <> '${unlucky.id}')`);
+  await authority.sql(`ALTER TABLE usage_counters ADD CHECK (agent_id <> '${unlucky.id}')`);
   expect(await statusesOf(unlucky, honest, unlucky, unlucky, honest)).toEqual([500, 200, 500, 500, 200]);
   expect([await readiness(), (await unlucky.usage()).balances]).toEqual([200, []]);
 });
 
 test.each([
-  ['counters', 'value'],
+  ['usage_counters', 'value'],
   ['balances', 'owed'],
 ])(
   'a total of answered calls that %s refuses is kept, across restarts, and stops nobody else',

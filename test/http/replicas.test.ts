@@ -33,12 +33,12 @@ const DAY = 86_400_000;
     Agent.under(a, permitting({ ...(constraint.length && { constraint }), duty: [priced('1')] }));
   const owed = async (replica, agent) => (await replica.must('GET', `${agent.path}/usage`)).balances[0].amount;
 
-  const settled = () => eventually(async () => (await query('SELECT FROM ledger_head WHERE size = settled')).length);
+  const settled = () => eventually(async () => (await query('SELECT FROM tree_head WHERE size = flushed')).length);
 
   async function holdHead() {
     const holder = new pg.Client(store.env.DATABASE_URL);
     await holder.connect();
-    await holder.query('BEGIN; SELECT FROM ledger_head FOR UPDATE');
+    await holder.query('BEGIN; SELECT FROM tree_head FOR UPDATE');
     return holder;
   }
 
@@ -155,7 +155,7 @@ const DAY = 86_400_000;
     const agent = await customer(atMost(1e6));
     if (knowsAgent) await ask(b, agent);
     // Steady calls keep it from catching up, and it stops writing behind for a second after another's commit.
-    const isBehind = async () => (await query('SELECT size - settled > 1 AS yes FROM ledger_head'))[0].yes;
+    const isBehind = async () => (await query('SELECT size - flushed > 1 AS yes FROM tree_head'))[0].yes;
     const load = async () => {
       for (let call = 0; call < 20_000; call++) await spare.authorize(agent.pat, SEARCH);
     };
@@ -190,7 +190,7 @@ const DAY = 86_400_000;
     expect((await halting).code).toBe(0);
     expect(replies.length).toBeLessThan(20_000);
     expect(replies.filter(({ body }) => !body.allowed)).toEqual([]);
-    expect(await query('SELECT size - settled AS behind FROM ledger_head')).toEqual([{ behind: '0' }]);
+    expect(await query('SELECT size - flushed AS behind FROM tree_head')).toEqual([{ behind: '0' }]);
     expect(await owed(a, agent)).toBe(String(replies.length));
   });
 
@@ -199,7 +199,9 @@ const DAY = 86_400_000;
     const { record } = await agent.call(SEARCH, { idempotency_key: 'once' });
     await settled();
     const rows = () =>
-      query(`SELECT ${['marks', 'counters', 'tokens'].map((table) => `(SELECT count(*) FROM ${table}) AS ${table}`)}`);
+      query(
+        `SELECT ${['dedup_keys', 'usage_counters', 'issued_tokens'].map((table) => `(SELECT count(*) FROM ${table}) AS ${table}`)}`,
+      );
     const before = await rows();
     for (const shift of [-60_000, 400 * DAY]) {
       await spare.restart({ TEST_CLOCK_SHIFT: String(shift) });
@@ -224,7 +226,7 @@ const DAY = 86_400_000;
     const other = await customer();
     await settled();
     await query(
-      `INSERT INTO counters (agent_id, id, value) SELECT '${agent.id}', repeat('x', 2000) || n, 0 FROM generate_series(1, ${rows}) n`,
+      `INSERT INTO usage_counters (agent_id, id, value) SELECT '${agent.id}', repeat('x', 2000) || n, 0 FROM generate_series(1, ${rows}) n`,
     );
     // `a` and then `b` queue for the head. After what `a` writes, `b` must read the agent's counters again while it holds it.
     const holder = await holdHead();
@@ -238,15 +240,20 @@ const DAY = 86_400_000;
     await queued(1);
     const reply = ask(b, agent);
     await queued(2);
-    const child = await freezeAt(store.env.DATABASE_URL, /^SELECT \* FROM counters/, 'LOCK counters', async () => {
-      await Promise.all([holder.end(), written]);
-      return b.process;
-    });
+    const child = await freezeAt(
+      store.env.DATABASE_URL,
+      /^SELECT \* FROM usage_counters/,
+      'LOCK usage_counters',
+      async () => {
+        await Promise.all([holder.end(), written]);
+        return b.process;
+      },
+    );
     // A call waits for the database for ten seconds at most.
     const meanwhile = await ask(a, other);
     child.kill('SIGCONT');
     const frozen = await reply;
-    await query(`DELETE FROM counters WHERE agent_id = '${agent.id}'`);
+    await query(`DELETE FROM usage_counters WHERE agent_id = '${agent.id}'`);
     expect([meanwhile.body.allowed, refusal(frozen)]).toEqual([true, [503, 'unavailable']]);
     expect((await ask(b, agent)).body.allowed).toBe(true);
     expect(await owed(b, agent)).toBe('1');

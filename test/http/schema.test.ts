@@ -18,7 +18,7 @@ test('the migrations give the schema that the entities describe', async () => {
     (load) => `
       const { Settings } = ${load('platform/config/settings')};
       const { openDatabase } = ${load('store/database/database')};
-      const database = await openDatabase(new Settings(process.env), (${load('server/app.module')}).ENTITIES);
+      const database = await openDatabase(new Settings(process.env), (${load('store/entities/index')}).ENTITIES);
       const { upQueries } = await database.dataSource.driver.createSchemaBuilder().log();
       console.log(JSON.stringify(upQueries.map(({ query }) => query)));
       await database.close();`,

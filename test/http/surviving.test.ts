@@ -68,7 +68,7 @@ test('under load and after kill -9, the tables and the records that they lack ad
   await agent.call(SEARCH);
   expect(await authority.command('check')).toMatchObject({ code: 0, differences: [] });
   await authority.restart();
-  expect(await authority.sql('SELECT size = settled AS settled FROM ledger_head')).toEqual([{ settled: true }]);
+  expect(await authority.sql('SELECT size = flushed AS settled FROM tree_head')).toEqual([{ settled: true }]);
 });
 
 test('a used signature stays used after a restart', async () => {

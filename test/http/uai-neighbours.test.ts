@@ -131,7 +131,7 @@ test('an agent whose storage is full keeps what it paid for, and is refused more
   const ofFirst = `message_id = '${first.message_id}'`;
   const small = intentRequest(agent.id, intent);
   await send(agent, small);
-  await authority.sql(`UPDATE uai_messages SET bytes = ${2 ** 30 - 1000} WHERE ${ofFirst}`);
+  await authority.sql(`UPDATE uai_tasks SET bytes = ${2 ** 30 - 1000} WHERE ${ofFirst}`);
 
   const accepted = await times(2, () => send(agent, intentRequest(agent.id, stuck, ASYNC)));
   await until(() => held.length === 2);
@@ -144,7 +144,7 @@ test('an agent whose storage is full keeps what it paid for, and is refused more
   expect((await send(agent, small)).status).toBe(200);
   expect([(await decisionsOf(agent)).length, await owedBy(agent)]).toEqual([4, 4]);
 
-  await authority.sql(`UPDATE uai_messages SET due_at = 0 WHERE agent_id = '${agent.id}'`);
+  await authority.sql(`UPDATE uai_tasks SET due_at = 0 WHERE agent_id = '${agent.id}'`);
   await authority.restart();
   await until(async () => (await send(agent, next)).status === 200);
   expect(await usageOf(agent)).toEqual([{ bytes: expect.any(Number), open: 0, queued: 0 }]);
@@ -159,7 +159,7 @@ test('outcomes that the first schema stored are still given', async () => {
   const messages = outcomes.map(() => intentRequest(agent.id, intent));
   for (const message of messages) await send(agent, message);
   const updates = outcomes.map(
-    (outcome, place) => `UPDATE uai_messages SET status = NULL, result = NULL, bytes = NULL,
+    (outcome, place) => `UPDATE uai_tasks SET status = NULL, result = NULL, bytes = NULL,
       outcome = '${JSON.stringify(outcome)}' WHERE message_id = '${messages[place].message_id}'`,
   );
   await authority.sql(updates.join(';'));
@@ -179,9 +179,9 @@ test('a task that the first schema queued is counted by the migration, and runs'
     trace_id: 't',
   });
   await authority.sql(`
-    DROP TABLE uai_usage; DROP FUNCTION count_uai_usage CASCADE; DROP INDEX uai_messages_queued;
-    ALTER TABLE uai_messages DROP status, DROP result, DROP failure, DROP bytes;
-    INSERT INTO uai_messages VALUES ('old', '${agent.id}', 'old', '', NULL, '', NULL, '${intent}', '${thread}', 'async',
+    DROP TABLE uai_usage; DROP FUNCTION count_uai_usage CASCADE; DROP INDEX uai_tasks_queued;
+    ALTER TABLE uai_tasks DROP status, DROP result, DROP failure, DROP bytes;
+    INSERT INTO uai_tasks VALUES ('old', '${agent.id}', 'old', '', NULL, '', NULL, '${intent}', '${thread}', 'async',
       'queued', 0, ${record}, '{"city":"Tromsø"}');
     ${UAI_RESULTS}; ${UAI_USAGE}`);
   await until(async () => (await follow(agent, `${authority.url}/uai/v1/tasks/old/result`)).status === 200);

@@ -41,7 +41,7 @@ test('after kill -9, a queued task runs once, and those that were running are cr
   expect(backend.seen.slice(SLOTS + 1)).toMatchObject([{ body: '{"city":"Bergen"}' }]);
   expect(await owedBy(agent)).toBe(1);
 
-  const stored = JSON.stringify(await authority.sql('SELECT * FROM uai_messages'));
+  const stored = JSON.stringify(await authority.sql('SELECT * FROM uai_tasks'));
   for (const secret of [agent.pat, 'Oslo', 'Bergen']) expect(stored).not.toContain(secret);
 });
 
@@ -64,7 +64,7 @@ test('a crash around the decision frees the id and credits any charge, and old o
   const row = ({ message_id: id }, state) =>
     `('${id}', '${agent.id}', '${id}', '', NULL, '', 'PAT_ADMIN_KEY', '${intent}', '{}', 'sync', '${state}', 0)`;
   await authority.sql(
-    `INSERT INTO uai_messages VALUES ${row(charged, 'deciding')}, ${row(undecided, 'deciding')}, ${row(old, 'ended')}`,
+    `INSERT INTO uai_tasks VALUES ${row(charged, 'deciding')}, ${row(undecided, 'deciding')}, ${row(old, 'ended')}`,
   );
   if (POSTGRES) await authority.restart();
   await until(async () => (await owedBy(agent)) === 0);

@@ -324,15 +324,15 @@ describe('the live database', () => {
   test('matches its ledger, until a counter, a balance, a revocation or a key is edited in SQL', async () => {
     expect(await authority.command('check')).toMatchObject({ code: 0, differences: [] });
     await authority.sql(`
-      UPDATE counters SET value = 0 WHERE agent_id = '${agent.id}';
+      UPDATE usage_counters SET value = 0 WHERE agent_id = '${agent.id}';
       UPDATE balances SET owed = owed + 0.000000000000000000001;
-      UPDATE tokens SET revoked_record = 0;
+      UPDATE issued_tokens SET revoked_record = 0;
       UPDATE agent_keys SET jwk = '{}' WHERE agent_id = '${agent.id}';
       INSERT INTO api_keys VALUES ('sha256:0', 'back-door', 'x', 'admin', 0, 0)`);
     const { code, differences } = await authority.command('check', '--key', key);
     expect([code, differences.map(({ table }) => table).sort()]).toEqual([
       1,
-      ['agent_keys', 'api_keys', 'balances', 'counters', 'tokens'],
+      ['agent_keys', 'api_keys', 'balances', 'issued_tokens', 'usage_counters'],
     ]);
   });
 });

@@ -25,7 +25,7 @@ export const SCENARIOS = {
 
   async 'calls whose counter the database refuses'(authority) {
     const unlucky = await Agent.under(authority, permitting({ constraint: [atMost(1e6)] }));
-    await authority.sql(`ALTER TABLE counters ADD CHECK (agent_id <> '${unlucky.id}' OR value < 3)`);
+    await authority.sql(`ALTER TABLE usage_counters ADD CHECK (agent_id <> '${unlucky.id}' OR value < 3)`);
     const call = () => authority.admin('POST', '/v1/authorize', { token: unlucky.pat, intent_uid: SEARCH });
     return async () => {
       for (let refused = 0, round = 0; refused < 100; round++) {

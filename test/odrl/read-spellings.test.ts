@@ -1,6 +1,6 @@
 import jsonld from 'jsonld';
 import { bundledContext } from '../../src/lib/odrl/read/contexts.js';
-import { readCurrency } from '../../src/lib/odrl/values.js';
+import { readCurrency } from '../../src/lib/odrl/currencies.js';
 import { broaderAction, canonicalAction, canonicalOperand, ODRL } from '../../src/lib/odrl/vocabulary.js';
 import { comparing, CONTEXT, meaningOf, modelOf, permitting, policyWith, read, SEARCH } from './reading.js';
 

@@ -1,4 +1,4 @@
-import type { Call, Counter, Balance, Party, Ruling, Target, TrackedDuty } from '../../src/domain/terms/call.js';
+import type { Call, Counter, Balance, Party, Decision, Target, TrackedDuty } from '../../src/domain/terms/call.js';
 import { add } from '../../src/lib/money.js';
 import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
 import { checkTerms } from '../../src/domain/terms/check.js';
@@ -50,7 +50,7 @@ export const party = (more: Partial<Party> = {}): Party => ({
   ...more,
 });
 
-/** An agent whose account keeps the effects of each ruling, as the ledger would. */
+/** An agent whose account keeps the effects of each decision, as the ledger would. */
 export class Customer {
   now = START;
   terms: Terms;
@@ -87,21 +87,21 @@ export class Customer {
     this.keep(dutiesOnAgreement(this.terms, this.agentContext));
   }
 
-  call(more: Partial<Call> = {}): Ruling {
+  call(more: Partial<Call> = {}): Decision {
     const call = { ...this.agentContext, target: SEARCH, context: undefined, channels: ['credentialed'], ...more };
-    const ruling = judge(this.terms, { signature: 'absent', ...call });
-    for (const counter of ruling.counters) this.account.counters.set(counter.id, counter);
-    for (const { amount, currency } of ruling.charges) {
+    const decision = withEveryList(judge(this.terms, { signature: 'absent', ...call }));
+    for (const counter of decision.counters) this.account.counters.set(counter.id, counter);
+    for (const { amount, currency } of decision.charges) {
       const { owed = '0', paid = '0' } = this.account.balances.get(currency) ?? {};
       this.account.balances.set(currency, { currency, owed: add(owed, amount), paid });
     }
-    this.keep(ruling.changedDuties);
-    return ruling;
+    this.keep(decision.changed_duties);
+    return decision;
   }
 
   /** The HTTP statuses of some calls in a row. */
   statuses(calls: number, more: Partial<Call> = {}): number[] {
-    return Array.from({ length: calls }, () => STATUS[this.call(more).denial ?? 'allowed']);
+    return Array.from({ length: calls }, () => STATUS[this.call(more).code ?? 'allowed']);
   }
 
   status(more: Partial<Call> = {}): number {
@@ -122,6 +122,15 @@ export class Customer {
     for (const duty of duties) this.account.duties.set(duty.id, JSON.parse(JSON.stringify(duty)));
   }
 }
+
+/** A decision leaves out its empty lists. */
+export const withEveryList = (decision: Decision): Decision => ({
+  code: undefined,
+  ...decision,
+  ...Object.fromEntries(LISTS.map((name) => [name, decision[name] ?? []])),
+});
+
+const LISTS = ['reasons', 'counters', 'changed_duties', 'charges', 'meters', 'limits', 'owed'];
 
 const STATUS = {
   allowed: 200,

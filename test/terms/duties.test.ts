@@ -13,8 +13,8 @@ test('a precondition opens with the token, denies until fulfilled, and stays met
     ['attribute', true],
     ['obtainConsent', false],
   ]);
-  const { denial, owed, changedDuties, reasons } = customer.call();
-  expect([denial, owed, changedDuties]).toEqual(['UIM-POL-002', customer.duties, []]);
+  const { code, owed, changed_duties, reasons } = customer.call();
+  expect([code, owed, changed_duties]).toEqual(['UIM-POL-002', customer.duties, []]);
   expect(reasons[0].message).toContain(`/pat/duties/${owed[0].id}`);
   customer.fulfil('attribute');
   expect(customer.status()).toBe(403);
@@ -48,7 +48,7 @@ test('a duty owed on use has one open instance, due from the first use that it c
   customer.now += DAY;
   expect(customer.call().owed).toMatchObject([{ kind: 'on_use', due_at: START + 8 * DAY }]);
   customer.now += DAY;
-  expect(customer.call()).toMatchObject({ denial: undefined, changedDuties: [], owed: [{ due_at: START + 8 * DAY }] });
+  expect(customer.call()).toMatchObject({ code: undefined, changed_duties: [], owed: [{ due_at: START + 8 * DAY }] });
   customer.fulfil('attribute');
   customer.call();
   expect(customer.duties).toMatchObject([{ state: 'pending', due_at: START + 9 * DAY }]);
@@ -107,7 +107,7 @@ test('an obligation with a timeInterval is owed again in each interval', async (
   customer.fulfil('inform');
   expect(customer.call().owed).toEqual([]);
   customer.now += 7 * DAY;
-  expect(customer.call()).toMatchObject({ denial: undefined, owed: [{ due_at: START + 14 * DAY }] });
+  expect(customer.call()).toMatchObject({ code: undefined, owed: [{ due_at: START + 14 * DAY }] });
   customer.now += 7 * DAY;
   expect(customer.status()).toBe(403);
 });

@@ -11,7 +11,7 @@ test('a rate allows its count, says what is left and why it refuses, and starts 
   expect(customer.call().limits).toEqual([{ ...limit, remaining: 1 }]);
   customer.call();
   expect(customer.call()).toMatchObject({
-    denial: 'UIM-AUZ-004',
+    code: 'UIM-AUZ-004',
     limits: [{ ...limit, remaining: 0 }],
     reasons: [
       {
@@ -50,7 +50,7 @@ test.each([
   expect(customer.statuses(2)).toEqual([200, 200]);
   customer.now += 1000 * DAY;
   expect(customer.call()).toMatchObject({
-    denial: 'UIM-AUZ-005',
+    code: 'UIM-AUZ-005',
     limits: [{ limit: 2, remaining: 0, reset_at: null }],
   });
 });
@@ -110,7 +110,7 @@ test('a prohibition counts only the calls that its other constraints cover', asy
 test('a count inside "or" limits only the calls that need it', async () => {
   const customer = await Customer.under({ permission: when({ or: [hourly(1), is('purpose', 'eq', 'research')] }) });
   expect(customer.statuses(2, { context: { purpose: 'ads' } })).toEqual([200, 429]);
-  expect(customer.call({ context: { purpose: 'research' } })).toMatchObject({ denial: undefined, limits: [] });
+  expect(customer.call({ context: { purpose: 'research' } })).toMatchObject({ code: undefined, limits: [] });
 });
 
 test('what waiting cannot cure outranks a rate limit', async () => {
@@ -129,7 +129,7 @@ test('timeInterval is a gap between calls, and the first call passes', async () 
   const customer = await Customer.under({ permission: when(is('timeInterval', 'eq', 'PT10S')) });
   expect(customer.status()).toBe(200);
   customer.now += 10 * SECOND - 1;
-  expect(customer.call()).toMatchObject({ denial: 'UIM-AUZ-004', limits: [{ reset_at: '2030-01-16T10:00:10Z' }] });
+  expect(customer.call()).toMatchObject({ code: 'UIM-AUZ-004', limits: [{ reset_at: '2030-01-16T10:00:10Z' }] });
   customer.now += 1;
   expect(customer.status()).toBe(200);
 });
@@ -140,5 +140,5 @@ test('meteredTime is used up by what is reported', async () => {
   customer.account.counters.set(id, { id, value: 999, until: null });
   expect(customer.status()).toBe(200);
   customer.account.counters.set(id, { id, value: 1000, until: null });
-  expect(customer.call().denial).toBe('UIM-AUZ-005');
+  expect(customer.call().code).toBe('UIM-AUZ-005');
 });

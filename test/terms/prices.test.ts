@@ -4,9 +4,7 @@ import { Customer, is, ORDER, pay, rule, SEARCH, when } from './customer.js';
 const free = when(is('count', 'lteq', 2, 'day'));
 const beyond = is('count', 'gt', 2, 'day');
 const prices = (customer: Customer, calls: number) =>
-  Array.from({ length: calls }, () => customer.call()).map(
-    ({ denial, charges }) => denial ?? charges[0]?.amount ?? '0',
-  );
+  Array.from({ length: calls }, () => customer.call()).map(({ code, charges }) => code ?? charges[0]?.amount ?? '0');
 
 test.each([
   ['the free one first', [free, rule({ duty: pay('0.01') })]],
@@ -29,7 +27,7 @@ test('priced permissions are tried in document order, so a volume discount works
 
 test('a price of zero needs no billing account', async () => {
   const customer = await Customer.under({ permission: rule({ duty: pay('0.00') }) }, { billing: null });
-  expect(customer.call()).toMatchObject({ denial: undefined, charges: [] });
+  expect(customer.call()).toMatchObject({ code: undefined, charges: [] });
 });
 
 test('the balance may reach the credit limit exactly, and no currency is converted', async () => {
@@ -47,7 +45,7 @@ test('a recurring price is charged once an interval, whatever is called and howe
   expect(customer.call().charges).toEqual([{ amount: '10', currency: 'USD', fee: 'recurring' }]);
   await customer.sign(subscription('12', ['urn:agent:0', 'urn:agent:1']));
   customer.now = Date.parse('2030-02-16T09:59:59Z');
-  expect(customer.call({ target: ORDER })).toMatchObject({ denial: undefined, charges: [] });
+  expect(customer.call({ target: ORDER })).toMatchObject({ code: undefined, charges: [] });
   customer.now += 1000;
   expect(prices(customer, 2)).toEqual(['12', '0']);
 });
@@ -82,7 +80,7 @@ test.each([
   ["another party's", pay('5', { assignee: 'urn:sponsor' })],
 ])('a payment that is %s waits for the service to confirm it', async (_, duty) => {
   const customer = await Customer.under({ permission: rule({ duty }) });
-  expect(customer.call()).toMatchObject({ denial: 'UIM-POL-002', owed: [{ action: 'compensate', declarable: false }] });
+  expect(customer.call()).toMatchObject({ code: 'UIM-POL-002', owed: [{ action: 'compensate', declarable: false }] });
   customer.fulfil('compensate');
   expect(prices(customer, 1)).toEqual(['0']);
 });

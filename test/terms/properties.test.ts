@@ -80,20 +80,25 @@ test('whatever is published judges without throwing; a denial spends nothing, an
     for (const { wait, ...call } of steps) {
       customer.now += wait;
       const withFewerFacts = Object.keys(call.context).map((key) =>
-        judge(terms, { ...customer.agentContext, ...call, channels: [], context: { ...call.context, [key]: undefined } }),
+        judge(terms, {
+          ...customer.agentContext,
+          ...call,
+          channels: [],
+          context: { ...call.context, [key]: undefined },
+        }),
       );
-      const ruling = customer.call(call);
-      seen.add(ruling.denial ?? 'allowed');
+      const decision = customer.call(call);
+      seen.add(decision.code ?? 'allowed');
       for (const { remaining } of finish(limitsOf(terms, customer.agentContext, [SEARCH, ORDER])))
         expect(remaining).toBeGreaterThanOrEqual(0);
-      if (ruling.denial) {
-        expect(ruling).toMatchObject({
+      if (decision.code) {
+        expect(decision).toMatchObject({
           counters: [],
           charges: [],
           meters: [],
           reasons: expect.arrayContaining([expect.anything()]),
         });
-        expect(withFewerFacts.filter(({ denial }) => !denial)).toEqual([]);
+        expect(withFewerFacts.filter(({ code }) => !code)).toEqual([]);
       } else {
         expect(intents).toContain(call.target.uid);
         expect(customer.now).toBeLessThan(endOf(terms) ?? Infinity);

@@ -134,7 +134,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Whether the ledger answers
+         * Whether the ledger answers, and takes writes
          * @description Who may call: public.
          */
         get: operations["HealthController_ready"];
@@ -2238,14 +2238,14 @@ export interface operations {
     RecordsController_search: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
                 /** @description Oldest first by default. */
                 order?: "asc" | "desc";
                 agent_id?: string;
-                kind?: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
+                kind?: "agent" | "agreement" | "api_key" | "assertion" | "decision" | "deployment" | "duty" | "intent" | "key_withdrawal" | "outcome" | "payment" | "policy" | "prune" | "restore" | "resumption" | "revocation" | "service" | "signing_key" | "tally" | "token" | "upgrade";
                 jti?: string;
                 intent_uid?: string;
                 /** @description Only decisions with this verdict. */
@@ -2261,6 +2261,8 @@ export interface operations {
                 from?: string;
                 /** @description Not included. */
                 to?: string;
+                /** @description Adds to each record a `summary` of a few words, which is no part of it. */
+                summary?: boolean;
             };
             header?: never;
             path?: never;
@@ -2279,9 +2281,10 @@ export interface operations {
                         items: ({
                             index: number;
                             /** @enum {string} */
-                            kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
+                            kind: "agent" | "agreement" | "api_key" | "assertion" | "decision" | "deployment" | "duty" | "intent" | "key_withdrawal" | "outcome" | "payment" | "policy" | "prune" | "restore" | "resumption" | "revocation" | "service" | "signing_key" | "tally" | "token" | "upgrade";
                             /** Format: date-time */
                             time: string;
+                            summary?: string;
                         } & {
                             [key: string]: unknown;
                         })[];
@@ -2335,9 +2338,10 @@ export interface operations {
                     "application/json": {
                         index: number;
                         /** @enum {string} */
-                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
+                        kind: "agent" | "agreement" | "api_key" | "assertion" | "decision" | "deployment" | "duty" | "intent" | "key_withdrawal" | "outcome" | "payment" | "policy" | "prune" | "restore" | "resumption" | "revocation" | "service" | "signing_key" | "tally" | "token" | "upgrade";
                         /** Format: date-time */
                         time: string;
+                        summary?: string;
                     } & {
                         [key: string]: unknown;
                     };
@@ -2423,7 +2427,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Whether the ledger answers */
+            /** @description Whether the ledger answers, and takes writes */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2463,7 +2467,7 @@ export interface operations {
     ApiKeysController_list: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -3115,7 +3119,7 @@ export interface operations {
     CatalogController_list: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -3486,7 +3490,7 @@ export interface operations {
     PoliciesController_list: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -3546,7 +3550,7 @@ export interface operations {
     PoliciesController_versions: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
@@ -3667,7 +3671,7 @@ export interface operations {
     PoliciesController_signatories: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -4410,7 +4414,7 @@ export interface operations {
     AgentsController_list: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -4495,7 +4499,7 @@ export interface operations {
     AgentsController_pending: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -4732,7 +4736,7 @@ export interface operations {
     TokensController_tokens: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
@@ -4807,7 +4811,7 @@ export interface operations {
     TokensController_agreements: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: number;
@@ -5123,7 +5127,7 @@ export interface operations {
     DutiesController_list: {
         parameters: {
             query?: {
-                /** @description How many items; 100 by default. */
+                /** @description The most items; 100 by default. A page of large items has fewer. */
                 limit?: number;
                 /** @description The `next` of the page before. */
                 after?: string;
@@ -5827,7 +5831,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         size: number;
-                        settled: number;
+                        flushed: number;
                         now: number;
                         tables: {
                             [key: string]: unknown;
@@ -7565,9 +7569,10 @@ export interface operations {
                     "application/json": {
                         index: number;
                         /** @enum {string} */
-                        kind: "deployment" | "restore" | "service" | "signing_key" | "key_withdrawal" | "api_key" | "intent" | "policy" | "agent" | "revocation" | "prune" | "agreement" | "token" | "assertion" | "decision" | "tally" | "outcome" | "payment" | "duty" | "resumption";
+                        kind: "agent" | "agreement" | "api_key" | "assertion" | "decision" | "deployment" | "duty" | "intent" | "key_withdrawal" | "outcome" | "payment" | "policy" | "prune" | "restore" | "resumption" | "revocation" | "service" | "signing_key" | "tally" | "token" | "upgrade";
                         /** Format: date-time */
                         time: string;
+                        summary?: string;
                     } & {
                         [key: string]: unknown;
                     };

@@ -1,7 +1,13 @@
 import type { components, paths } from './schema';
 
 /** The OpenAPI document leaves a record's members open. They are a stored format, so the server's own types serve. */
-export type * from '../../../src/domain/kernel/records';
+export type { AgreementEntry } from '../../../src/domain/tokens/agreement';
+export type { TokenEntry } from '../../../src/domain/tokens/token';
+export type { Entry, Recorded } from '../../../src/domain/kernel/record';
+export type { DecisionEntry } from '../../../src/domain/decisions/decision';
+export type { Trust } from '../../../src/domain/tokens/trust';
+// Brings every kind of record into `Recorded`.
+export type {} from '../../../src/domain/records/kinds';
 
 type Json<Reply> = Reply extends { content: { 'application/json': infer Body } } ? Body : never;
 

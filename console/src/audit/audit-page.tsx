@@ -12,14 +12,14 @@ import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/values';
 import { titleOfCode } from '../ui/verdict';
-import { describe } from './describe';
+
 import { FilterForm, filtersIn } from './filters';
 import { KindStatus } from './kind-status';
 import { csvOf } from './records-csv';
 
 const PAGE_SIZE = 25;
 
-const COLUMNS: Column<Recorded>[] = [
+const COLUMNS: Column<Recorded & { summary?: string }>[] = [
   {
     name: 'Record',
     cell: ({ index, time }) => (
@@ -38,7 +38,7 @@ const COLUMNS: Column<Recorded>[] = [
     name: 'What happened',
     cell: (record) => (
       <>
-        {describe(record)}
+        {record.kind === 'decision' ? record.intent_uid : record.summary}
         {record.kind === 'decision' && !record.allowed && (
           <Text size="xs" c="dimmed">
             {titleOfCode(record.code)}
@@ -61,7 +61,7 @@ export default function AuditPage() {
   const search = { ...filters, order: 'desc' } as RecordSearch;
   const query = useQuery({
     queryKey: ['records', search, after],
-    queryFn: () => findRecords({ ...search, limit: PAGE_SIZE, ...(after && { after: Number(after) }) }),
+    queryFn: () => findRecords({ ...search, summary: true, limit: PAGE_SIZE, ...(after && { after: Number(after) }) }),
     placeholderData: keepPreviousData,
     staleTime: 0,
   });

@@ -2,12 +2,12 @@ import { Button, Group, NativeSelect, SimpleGrid, Stack, Text, TextInput } from 
 import { useForm } from '@mantine/form';
 import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useEffectEvent } from 'react';
-import { TRUST_CHANNELS } from '../../../src/domain/terms/call';
-import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../../src/domain/kernel/records';
+import { INTEGRITY_RESULTS, TRUST_CHANNELS } from '../../../src/domain/terms/call';
+import RECORD_KINDS from '../api/record-kinds.json';
 import { useIntentIds } from '../api/queries';
 import { AgentInput, IdInput } from '../ui/id-input';
 import { asOptions } from '../ui/format';
-import { kindName } from './describe';
+import { kindName } from './kind-status';
 
 const USUAL = ['agent_id', 'intent_uid', 'kind', 'allowed'] as const;
 const FURTHER = ['from', 'to', 'jti', 'integrity', 'declared', 'verified', 'attested'] as const;

@@ -1,6 +1,8 @@
 import type { Recorded } from '../api/types';
+import { label } from '../ui/format';
 import { State, Status } from '../ui/status';
-import { kindName } from './describe';
+
+export const kindName = (kind: string): string => (kind === 'api_key' ? 'API key' : label(kind));
 
 export function KindStatus({ record }: { record: Recorded }) {
   if (record.kind === 'decision') return <State is={record.allowed ? 'allowed' : 'denied'} />;

@@ -8,11 +8,11 @@ import { AgentLink, PolicyLink, RecordLink } from '../ui/links';
 import { Facts, Page, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Time } from '../ui/values';
-import { describe } from './describe';
+
 import { KindStatus } from './kind-status';
 import { Line } from './line';
 import { TrustSection } from './trust';
-import { useRecord } from './use-record';
+import { useRecord, useSummary } from './use-record';
 
 export default function RecordPage() {
   const { index = '' } = useParams();
@@ -66,7 +66,7 @@ function Origin({ record: { time, by } }: { record: Recorded }) {
 }
 
 const Gist = ({ record }: { record: Recorded }) => (
-  <Section title="What happened" about={describe(record)}>
+  <Section title="What happened" about={<Summary index={record.index} />}>
     <Facts
       of={{
         Agent: 'agent_id' in record && <AgentLink id={record.agent_id} />,
@@ -76,3 +76,5 @@ const Gist = ({ record }: { record: Recorded }) => (
     />
   </Section>
 );
+
+const Summary = ({ index }: { index: number }) => useSummary(index).data;

@@ -13,3 +13,15 @@ export function useRecord<Kind extends Entry = Entry>(index: number) {
     staleTime: Infinity,
   });
 }
+
+/** The server's few words on a record, which only a search gives. */
+export function useSummary(index: number) {
+  return useQuery({
+    queryKey: ['record', index, 'summary'],
+    async queryFn() {
+      const query = { summary: true, order: 'desc', after: index + 1, limit: 1 } as const;
+      return (await dataOf(client.GET('/v1/records', { params: { query } }))).items[0]?.summary ?? '';
+    },
+    staleTime: Infinity,
+  });
+}

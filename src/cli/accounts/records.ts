@@ -1,8 +1,8 @@
-import { postingsOf } from '../../domain/kernel/postings.js';
-import type { Recorded } from '../../domain/kernel/records.js';
+import type { Recorded } from '../../domain/kernel/record.js';
+import { postingsOf, summaryOf } from '../../domain/records/registry.js';
 import { Api, route } from '../api.js';
 import type { Period } from '../command.js';
-import { showCsv, showList, type ListOptions } from '../list.js';
+import { type ListOptions, showCsv, showList } from '../list.js';
 import { show, sums, write } from '../print.js';
 import { mistyped } from '../run.js';
 
@@ -25,8 +25,8 @@ export async function records(index: string | undefined, options: RecordsOptions
     TIME: ({ time }) => time,
     KIND: (record) => record.kind,
     AGENT: (record) => ('agent_id' in record ? record.agent_id : undefined),
-    MONEY: (record) => sums(postingsOf(record) ?? []),
-    WHAT: gistOf,
+    MONEY: (record) => sums(postingsOf(record)),
+    WHAT: summaryOf,
   });
 }
 
@@ -36,32 +36,4 @@ async function showOne(index: string, { json, receipt, ...filters }: RecordsOpti
   const text = await Api.fromEnvironment().text(route`/v1/records/${index}` + (receipt ? '/proof' : ''));
   if (receipt && json) show({ json }, { index: Number(index), receipt: text }, []);
   else await write(receipt ? text : `${text}\n`);
-}
-
-function gistOf(record: Recorded): string | undefined {
-  switch (record.kind) {
-    case 'decision':
-      return `${record.intent_uid} ${record.allowed ? 'allowed' : `denied ${record.code ?? ''}: ${record.reasons?.[0]?.message ?? ''}`}`;
-    case 'outcome':
-      return `record ${record.decision} ${record.outcome}`;
-    case 'intent':
-      return `${record.intent_uid} ${record.intent ? 'saved' : 'removed'}`;
-    case 'policy':
-    case 'agreement':
-      return `${record.policy}@${record.version}`;
-    case 'token':
-      return `${record.jti} under ${record.policy}@${record.version}`;
-    case 'agent':
-      return record.status;
-    case 'revocation':
-      return record.reason;
-    case 'payment':
-      return record.reference;
-    case 'duty':
-      return `${record.duty} ${record.event}`;
-    case 'api_key':
-      return `${record.name} (${record.revoked ? 'revoked' : record.role})`;
-    default:
-      return undefined;
-  }
 }

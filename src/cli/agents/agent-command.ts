@@ -1,5 +1,5 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Money } from '../../domain/terms/call.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Money } from '../../lib/money.js';
 import { command, group, lazily, listing, repeatable } from '../command.js';
 
 const agents = lazily(() => import('./agents.js'));

@@ -1,9 +1,9 @@
+import type { Money } from '../../lib/money.js';
 import type { AgentView } from '../../server/api/agents/agents.dto.js';
-import type { Money } from '../../domain/terms/call.js';
 import { Api, route } from '../api.js';
 import { BadFile, readText } from '../files.js';
-import { showList, type ListOptions } from '../list.js';
-import { facts, show, sums, type Output } from '../print.js';
+import { type ListOptions, showList } from '../list.js';
+import { facts, type Output, show, sums } from '../print.js';
 import { Failure, mistyped } from '../run.js';
 
 /** False stands for `--no-`. */

@@ -1,10 +1,10 @@
+import type { Money } from '../../lib/money.js';
 import type { PaymentView, Usage } from '../../server/api/billing/billing.dto.js';
-import type { Money } from '../../domain/terms/call.js';
 import type { AgreementView } from '../../server/api/tokens/tokens.dto.js';
 import { DUTY_COLUMNS } from '../accounts/duties.js';
 import { Api, route } from '../api.js';
-import { showList, type ListOptions } from '../list.js';
-import { facts, paragraphs, show, sums, table, type Output } from '../print.js';
+import { type ListOptions, showList } from '../list.js';
+import { facts, type Output, paragraphs, show, sums, table } from '../print.js';
 
 export const agreements = (options: ListOptions & { agent?: string; policy?: string }): Promise<void> =>
   showList<AgreementView>('/v1/agreements', { agent_id: options.agent, policy: options.policy }, options, {

@@ -1,10 +1,9 @@
-/** The passes over an export. They share nothing, so each can have a thread. */
+/** The two checks of an export. They share nothing, so each can have a thread. */
 import { Integrity } from '../../domain/audit/integrity.js';
-import { OutcomeIndex } from '../../domain/audit/outcome-index.js';
-import { Replay } from '../../domain/audit/replay.js';
-import type { Shard } from '../../domain/audit/shards.js';
+import { ReportedCalls } from '../../domain/audit/replay-memory.js';
+import { Replay, type Shard } from '../../domain/audit/replay.js';
+import type { Recorded } from '../../domain/kernel/record.js';
 import type { Checkpoint } from '../../lib/merkle/checkpoint.js';
-import type { Recorded } from '../../domain/kernel/records.js';
 import { batchesOf, piecesOf } from './export-file.js';
 
 export interface Export {
@@ -33,9 +32,9 @@ export async function replayShard(
   shard: Shard,
   listeners: Listeners = {},
 ): Promise<Replay> {
-  const outcomes = new OutcomeIndex(checkpoint.size);
-  for await (const piece of piecesOf(file)) if (piece.includes('outcome"')) outcomes.scan(piece.toString());
-  const replay = new Replay(checkpoint.origin, outcomes.has, shard);
+  const outcomes = new ReportedCalls(checkpoint.size);
+  for await (const piece of piecesOf(file)) outcomes.scan(piece);
+  const replay = new Replay(checkpoint.origin, outcomes, shard);
   for await (const { bodies } of batchesOf(file, archives)) {
     await replay.forEach(bodies, (body) => {
       const record = replay.step(body);

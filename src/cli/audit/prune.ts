@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Pruned } from '../../server/api/audit/audit.dto.js';
+import type { Recorded } from '../../domain/kernel/record.js';
 import { counted } from '../../lib/odrl/describe/words.js';
-import type { Recorded } from '../../domain/kernel/records.js';
-import { syncDirectory } from '../../store/embedded/disk.js';
-import type { Page } from '../../server/http/paging.js';
 import { StartupError } from '../../platform/startup-error.js';
+import type { Pruned } from '../../server/api/audit/audit.dto.js';
+import type { Page } from '../../server/http/paging.js';
+import { syncDirectory } from '../../store/embedded/disk.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
 import { conclude } from './outcome.js';

@@ -1,8 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
+import type { Replay, Shard } from '../../domain/audit/replay.js';
 import { AuditFault } from '../../domain/kernel/audit-fault.js';
-import type { Replay } from '../../domain/audit/replay.js';
-import type { Shard } from '../../domain/audit/shards.js';
-import { checkIntegrity, replayShard, type Export } from './export-checks.js';
+import { checkIntegrity, type Export, replayShard } from './export-checks.js';
 
 /** With no share to replay, the thread checks integrity. */
 export interface ThreadJob {

@@ -20,7 +20,7 @@ export async function withStore<Result>(
   work: (dataSource: DataSource) => Promise<Result>,
 ): Promise<Result> {
   await import('reflect-metadata');
-  const { ENTITIES } = await import('../../server/app.module.js');
+  const { ENTITIES } = await import('../../store/entities/index.js');
   const { openDatabase } = await import('../../store/database/database.js');
   // A backup must change nothing, and a restore starts from the backup's own schema.
   const database = await openDatabase(settings, ENTITIES, { migrates: false });

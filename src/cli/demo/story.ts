@@ -1,15 +1,16 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { decodeJwt } from 'jose';
-import type { Statement } from '../../server/api/billing/billing.dto.js';
-import { Agent, AgentKey } from '../../sdk/agent/index.js';
-import { AuditFault } from '../../domain/kernel/audit-fault.js';
 import type { Answer } from '../../domain/decisions/authorize.js';
+import { AuditFault } from '../../domain/kernel/audit-fault.js';
+import type { Recorded } from '../../domain/kernel/record.js';
+import { summaryOf } from '../../domain/records/registry.js';
 import type { PatClaims } from '../../domain/tokens/grant-token.js';
-import type { Recorded } from '../../domain/kernel/records.js';
-import type { Page } from '../../server/http/paging.js';
 import { packagedPath } from '../../platform/package.js';
+import { Agent, AgentKey } from '../../sdk/agent/index.js';
+import type { Statement } from '../../server/api/billing/billing.dto.js';
 import type { Published } from '../../server/api/policies/policies.dto.js';
+import type { Page } from '../../server/http/paging.js';
 import type { Api } from '../api.js';
 import { download } from '../audit/export.js';
 import { faultLine } from '../audit/outcome.js';
@@ -60,7 +61,7 @@ export async function* story(owner: Api, folder: string): AsyncGenerator<Step> {
   const { totals } = await owner.json<Statement>('GET', `/v1/statements?agent_id=${AGENT}`);
   yield {
     title: `Each step was in the ledger before it was answered. The agent owes ${sums(totals)}`,
-    lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${recordText(record)}`),
+    lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${summaryOf(record)}`),
   };
   yield* audit(owner, join(folder, 'ledger.jsonl'));
 }
@@ -85,21 +86,4 @@ async function* audit(owner: Api, file: string): AsyncGenerator<Step> {
 function answerLine({ allowed, status, code, charges, limits, reasons }: Answer): string {
   if (!allowed) return `denied   ${status} ${code ?? ''}  ${reasons[0]?.message ?? ''}`;
   return `allowed  charged ${sums(charges)}, ${Math.min(...limits.map(({ remaining }) => remaining))} left this minute`;
-}
-
-function recordText(record: Recorded): string {
-  switch (record.kind) {
-    case 'agent':
-      return `registered with the key ${record.key_thumbprint.slice(0, 12)}…`;
-    case 'agreement':
-      return `its signature over version ${record.version} of the policy, kept whole`;
-    case 'token':
-      return `good until ${record.expires_at}`;
-    case 'decision':
-      return record.allowed ? `allowed, ${sums(record.charges ?? [])}` : `denied, ${record.code ?? ''}`;
-    case 'revocation':
-      return record.reason;
-    default:
-      return '';
-  }
 }

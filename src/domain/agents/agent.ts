@@ -1,9 +1,13 @@
+import type { JsonWebKey } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { type Static, Type } from '@sinclair/typebox';
+import { type PublicKey, publicKeyAt } from '../../lib/jws/keys.js';
 import { Refusal } from '../../lib/refusal.js';
-import type { PublicKey } from '../../lib/jws/keys.js';
+import { demand, demandSame } from '../kernel/audit-fault.js';
+import type { RecordKind } from '../kernel/record-kind.js';
+import { Amount, entryShape, ListOf, ObjectOf, OrNull, Text, TextOf } from '../kernel/record.js';
 import type { AgentRow, AgentSettings } from '../kernel/rows.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
+import type { State, Transaction } from '../kernel/state.js';
 
 export const DEFAULT_POLICY = 'default';
 
@@ -12,6 +16,61 @@ export const DEFAULT_POLICY = 'default';
  * No URL can name `.` or `..`, so nobody could suspend such an agent.
  */
 export const AGENT_ID_PATTERN = '^(?!\\.\\.?$)[!-~](?:[ -~]{0,254}[!-~])?$';
+
+/** An agent as it stands after it was registered or changed. */
+const AgentEntry = entryShape('agent', {
+  agent_id: Text,
+  key_thumbprint: Text,
+  public_key: ObjectOf<JsonWebKey>(),
+  status: TextOf<AgentSettings['status']>(),
+  policies: ListOf<string>(),
+  groups: Type.Unsafe<readonly string[]>({ type: 'array' }),
+  attributes: ObjectOf<AgentSettings['attributes']>(),
+  billing: OrNull(Type.Object({ method: Text, id: Text })),
+  credit_limit: OrNull(Type.Object({ amount: Amount, currency: Text })),
+});
+export type AgentEntry = Static<typeof AgentEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    agent: AgentEntry;
+  }
+}
+
+export const agent: RecordKind<AgentEntry> = {
+  shape: AgentEntry,
+  changes: 'configuration',
+  // A key belongs to one agent for good, which can be checked only by knowing all of them.
+  concerns: 'everyone',
+  // It holds the owner's own notes on the agent.
+  visibleTo: 'auditors',
+  totals: null,
+  apply(state, record, now) {
+    const { agent_id: id, key_thumbprint } = record;
+    const before = state.agents.get(id);
+    if (!state.agentKeys.get(key_thumbprint)) {
+      state.agentKeys.put({ thumbprint: key_thumbprint, agent_id: id, jwk: record.public_key, revoked_record: 0 });
+    }
+    // A key is often replaced because it leaked, so what the old one signed ends with it.
+    const keyReplaced = before !== undefined && before.key_thumbprint !== key_thumbprint;
+    state.agents.put({
+      id,
+      key_thumbprint,
+      ...choicesOf(record),
+      self_enrolled: record.by === undefined,
+      created_at: before?.created_at ?? now,
+      revoked_record: keyReplaced ? record.index : (before?.revoked_record ?? 0),
+    });
+  },
+  verify({ state }, record) {
+    const key = publicKeyAt(record.public_key);
+    demandSame('key thumbprint', record.key_thumbprint, key.thumbprint);
+    if (state.agents.get(record.agent_id)?.key_thumbprint === key.thumbprint) return;
+    const conflict = keyConflict(state, record.agent_id, key);
+    demand(!conflict, conflict ?? '');
+  },
+  summary: ({ status }) => `Saved as ${status}`,
+};
 
 export type AgentChoices = Omit<AgentSettings, 'id' | 'key_thumbprint'>;
 

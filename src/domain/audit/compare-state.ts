@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { TOKEN_RETENTION } from '../tokens/grant-token.js';
 import { add } from '../../lib/money.js';
-import { applyTotals, hasTotals } from '../kernel/apply-usage.js';
-import type { Recorded } from '../kernel/records.js';
+import type { Recorded } from '../kernel/record.js';
 import { State } from '../kernel/state.js';
 import type { AnyTable } from '../kernel/table.js';
+import { applyTotals, hasTotals } from '../records/registry.js';
+import { TOKEN_RETENTION } from '../tokens/grant-token.js';
 
 type Row = Record<string, unknown>;
 
@@ -27,12 +27,12 @@ export interface Difference {
 
 /** Rows that a sweep may have removed, or that a replay does not keep. They decide nothing. */
 function isSpent(table: string, row: Row, now: number): boolean {
-  if (table === 'tokens') return Number(row.chain_ends_at) + TOKEN_RETENTION < now;
-  if (table !== 'counters' && table !== 'marks') return false;
-  return row.until !== null && (Number(row.until) <= now || (table === 'marks' && row.value !== null));
+  if (table === 'issued_tokens') return Number(row.chain_ends_at) + TOKEN_RETENTION < now;
+  if (table !== 'usage_counters' && table !== 'dedup_keys') return false;
+  return row.until !== null && (Number(row.until) <= now || (table === 'dedup_keys' && row.value !== null));
 }
 
-/** `unsettled` are the records from the snapshot's `settled` on. */
+/** `unflushed` are the records from the dump's `flushed` on. */
 export function differencesFrom(state: State, dump: StateDump, unflushed: readonly Recorded[]): Difference[] {
   const { now } = dump;
   const tables = { ...dump.tables, ...caughtUp(dump, unflushed) };

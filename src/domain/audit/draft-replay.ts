@@ -1,16 +1,18 @@
 /** What a draft of a policy would have made of the recorded calls. */
-import { outcomeEffects } from '../billing/outcome.js';
-import { FULL_SCOPE } from '../tokens/scope.js';
-import { agentContextOf } from '../tokens/validity.js';
-import type { Money, Reason } from '../terms/call.js';
+import { add, type Money, subtract } from '../../lib/money.js';
+import { outcomeEffects, type OutcomeEntry } from '../billing/outcome.js';
 import { decide } from '../decisions/decide.js';
-import { add, subtract } from '../../lib/money.js';
-import { applyDuties } from '../kernel/apply-usage.js';
-import type { DecisionEntry, OutcomeEntry, Recorded, Verdict } from '../kernel/records.js';
+import type { DecisionEntry } from '../decisions/decision.js';
+import { applyDuties } from '../duties/duty.js';
+import type { Recorded } from '../kernel/record.js';
 import type { TokenRow } from '../kernel/rows.js';
+import type { Decision, Reason } from '../terms/call.js';
 import { dutiesOnAgreement } from '../terms/duties.js';
 import type { Terms } from '../terms/terms.js';
+import { FULL_SCOPE } from '../tokens/scope.js';
+import { agentContextOf } from '../tokens/validity.js';
 import { Rebuilder } from './rebuilder.js';
+import { ReportedCalls } from './replay-memory.js';
 
 const EXAMPLES_OF_EACH = 10;
 
@@ -41,7 +43,7 @@ export interface DraftResult extends Record<Change, number> {
 
 /** Before `start`, records apply as they are. From there on, the draft's own counts, charges and duties carry forward. */
 export class DraftReplay extends Rebuilder {
-  private readonly tally = { replayed: 0, newly_denied: 0, newly_allowed: 0, charged_otherwise: 0 };
+  private readonly counts = { replayed: 0, newly_denied: 0, newly_allowed: 0, charged_otherwise: 0 };
   private readonly examples: DraftResult['examples'] = [];
   private readonly totals = new Map<string, { recorded: string; draft: string }>();
   private readonly signedUp = new Set<string>();
@@ -50,7 +52,7 @@ export class DraftReplay extends Rebuilder {
   constructor(
     private readonly draft: Terms,
     private readonly start: number,
-    private readonly hasOutcome: (index: number) => boolean,
+    private readonly reported: ReportedCalls,
   ) {
     super();
   }
@@ -63,7 +65,7 @@ export class DraftReplay extends Rebuilder {
   }
 
   get result(): DraftResult {
-    const { replayed, ...changes } = this.tally;
+    const { replayed, ...changes } = this.counts;
     return {
       replayed,
       changed: Object.values(changes).reduce((sum, count) => sum + count),
@@ -83,17 +85,18 @@ export class DraftReplay extends Rebuilder {
     if (token.policy !== this.draft.name) return record;
     this.signUp(token);
     // Under the draft, a token that asked for no scope would have had the draft's.
-    const { verdict } = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, this.draft);
-    this.compare(record, verdict);
-    const redecided = { ...record, ...NO_EFFECTS, ...verdict };
-    if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, redecided);
+    const drafted = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, this.draft);
+    this.compare(record, drafted);
+    const redecided = { ...record, ...NO_EFFECTS, ...drafted };
+    if (this.reported.has(record.index)) this.awaitingOutcome.set(record.index, redecided);
     return redecided;
   }
 
   private signUp(token: TokenRow): void {
     if (this.signedUp.has(token.agent_id)) return;
     this.signedUp.add(token.agent_id);
-    applyDuties(this.state, token.agent_id, dutiesOnAgreement(this.draft, agentContextOf(this, token)));
+    const changed_duties = dutiesOnAgreement(this.draft, agentContextOf(this, token));
+    applyDuties(this.state, { agent_id: token.agent_id, changed_duties });
   }
 
   private recredit(record: Recorded<OutcomeEntry>): Recorded {
@@ -106,12 +109,12 @@ export class DraftReplay extends Rebuilder {
     return { ...record, ...effects };
   }
 
-  private compare(record: Recorded<DecisionEntry>, verdict: Verdict): void {
-    this.tally.replayed++;
+  private compare(record: Recorded<DecisionEntry>, drafted: Decision): void {
+    this.counts.replayed++;
     this.total('recorded', record.charges, add);
-    this.total('draft', verdict.charges, add);
-    const change = changeBetween(record, verdict);
-    if (!change || ++this.tally[change] > EXAMPLES_OF_EACH) return;
+    this.total('draft', drafted.charges, add);
+    const change = changeBetween(record, drafted);
+    if (!change || ++this.counts[change] > EXAMPLES_OF_EACH) return;
     const { index, time, agent_id, intent_uid } = record;
     this.examples.push({
       record: index,
@@ -120,7 +123,7 @@ export class DraftReplay extends Rebuilder {
       intent_uid,
       change,
       recorded: sideOf(record),
-      draft: sideOf(verdict),
+      draft: sideOf(drafted),
     });
   }
 
@@ -134,12 +137,12 @@ export class DraftReplay extends Rebuilder {
 
 const NO_EFFECTS = { counters: undefined, charges: undefined, changed_duties: undefined, meters: undefined };
 
-function changeBetween(recorded: Verdict, draft: Verdict): Change | undefined {
+function changeBetween(recorded: Decision, draft: Decision): Change | undefined {
   if (recorded.allowed !== draft.allowed) return draft.allowed ? 'newly_allowed' : 'newly_denied';
   return JSON.stringify(recorded.charges) === JSON.stringify(draft.charges) ? undefined : 'charged_otherwise';
 }
 
-const sideOf = ({ allowed, code, reasons = [], charges = [] }: Verdict): Side => ({
+const sideOf = ({ allowed, code, reasons = [], charges = [] }: Decision): Side => ({
   allowed,
   code: code ?? null,
   reasons,

@@ -1,13 +1,13 @@
 import type { Checkpoint } from '../../lib/merkle/checkpoint.js';
 import type { TreeHead } from '../../lib/merkle/proofs.js';
-import { Frontier, leafDigest, type Digest } from '../../lib/merkle/tree.js';
+import { type Digest, Frontier, leafDigest } from '../../lib/merkle/tree.js';
+import type { RestoreEntry } from '../history/restore.js';
+import { unknownIn } from '../history/upgrade.js';
+import { AuditFault, needsNewerProgram } from '../kernel/audit-fault.js';
 import { branchingsOf } from '../kernel/origin.js';
-import { linkTo, type Recorded } from '../kernel/records.js';
+import { headerOf } from '../kernel/record-text.js';
+import { linkTo } from '../kernel/record.js';
 import { stubIn } from './export-format.js';
-import { AuditFault } from '../kernel/audit-fault.js';
-
-/** How every record starts. */
-const STAMP = /^\{"index":(\d+),"time":"[^"]*"(?:,"prev":"([^"]*)")?/;
 
 const altered = (record: number | null, message: string): AuditFault => new AuditFault('altered', record, message);
 
@@ -21,6 +21,11 @@ export class Integrity {
   /** The indexes at which the origin says that the log was restored. */
   private readonly restores: number[];
   private miscited: number | undefined;
+  /**
+   * Set at the first line that may be of a later format. From there on only the root is checked: if it matches, the log
+   * is intact, and the replay asks for a newer program. If not, this is the finding.
+   */
+  private ifRootDiffers: AuditFault | undefined;
 
   constructor(
     private readonly checkpoint: Checkpoint,
@@ -37,27 +42,36 @@ export class Integrity {
     const index = this.tree.size;
     if (index >= this.checkpoint.size) {
       throw (
-        this.edited() ?? altered(index, `It was appended: the checkpoint covers only ${this.checkpoint.size} records.`)
+        this.ifRootDiffers ??
+        this.edited() ??
+        altered(index, `It was appended: the checkpoint covers only ${this.checkpoint.size} records.`)
       );
     }
     const stub = stubIn(line);
     const digest = leafDigest(body ?? stub ?? line);
+    if (this.ifRootDiffers) return this.append(digest);
     if (stub && stub.digest !== digest)
       throw altered(index, 'Its body in the archive does not have the hash that the export gives.');
 
-    const [, found = stub?.index, prev] = STAMP.exec(body ?? '') ?? [];
-    if (found === undefined) throw this.edited() ?? altered(index, 'Its line is not a record.');
-    if (Number(found) !== index) {
+    const { index: found = stub?.index, prev, kind } = headerOf(body ?? '') ?? {};
+    if (found === undefined) {
+      this.ifRootDiffers = this.edited() ?? altered(index, 'Its line is not a record.');
+      return this.append(digest);
+    }
+    if (found !== index) {
       throw this.edited() ?? altered(index, `It was dropped, moved or renumbered: in its place is record ${found}.`);
     }
     if (this.restores.includes(index) && rootCitedIn(body) !== this.tree.root().toString('base64')) {
       this.miscited ??= index;
     }
     this.follow(body === undefined || prev === this.link, digest);
+    const unknown = (kind === 'upgrade' || kind === 'deployment') && unknownIn(parsed(body) ?? {});
+    if (unknown) this.ifRootDiffers = needsNewerProgram(index, unknown);
   }
 
   finish(): void {
     const { size } = this.tree;
+    if (this.ifRootDiffers && !this.tree.root().equals(this.checkpoint.root)) throw this.ifRootDiffers;
     if (size < this.checkpoint.size) {
       throw (
         this.edited() ??
@@ -89,6 +103,10 @@ export class Integrity {
     const index = this.tree.size;
     if (this.suspect !== undefined) throw editedAt(linked ? this.suspect : this.suspect + 1);
     if (!linked) this.suspect = Math.max(index - 1, 0);
+    this.append(digest);
+  }
+
+  private append(digest: Digest): void {
     this.link = linkTo(digest);
     this.tree.append({ digest });
     if (this.tree.size === this.earlier?.size && !this.tree.root().equals(this.earlier.root)) this.forked = true;
@@ -102,10 +120,13 @@ export class Integrity {
 const editedAt = (index: number): AuditFault =>
   altered(index, "It was edited: its hash is not the next record's `prev`.");
 
-function rootCitedIn(body = ''): string | undefined {
+function rootCitedIn(body: string | undefined): string | undefined {
+  return (parsed(body) as Partial<RestoreEntry> | undefined)?.from?.root;
+}
+
+function parsed(body = ''): object | undefined {
   try {
-    const record = JSON.parse(body) as Recorded;
-    return record.kind === 'restore' ? record.from.root : undefined;
+    return JSON.parse(body) as object;
   } catch {
     return undefined;
   }

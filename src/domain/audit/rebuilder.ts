@@ -1,12 +1,13 @@
-import { TOKEN_RETENTION } from '../tokens/grant-token.js';
-import { applyRecord } from '../kernel/apply.js';
-import { PolicyNotLoaded } from '../kernel/policy-cache.js';
-import type { Recorded } from '../kernel/records.js';
-import { State } from '../kernel/state.js';
-import { loadPolicy } from '../kernel/stored-policy.js';
-import type { View } from '../kernel/state.js';
+import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { DAY } from '../../lib/time.js';
+import { shippedOffset } from '../history/format-1.js';
 import { demand } from '../kernel/audit-fault.js';
+import { PolicyNotLoaded } from '../kernel/policy-cache.js';
+import type { Recorded } from '../kernel/record.js';
+import { State, type View } from '../kernel/state.js';
+import { loadPolicy } from '../kernel/stored-policy.js';
+import { applyRecord } from '../records/registry.js';
+import { TOKEN_RETENTION } from '../tokens/grant-token.js';
 
 const SWEEP_EVERY = 100_000;
 
@@ -16,9 +17,21 @@ export class Rebuilder implements View {
   now = 0;
   private time = '';
   private applied = 0;
+  private recordedOffsets: Record<string, number | null> | undefined;
+  /** For a zone whose offset the record does not hold. */
+  protected zoneSource: (timeZone: string, now: number) => number | undefined = shippedOffset;
+
+  // JSON writes an offset that was not known as null.
+  readonly offsetOf = (timeZone: string): number =>
+    this.recordedOffsets && Object.hasOwn(this.recordedOffsets, timeZone)
+      ? (this.recordedOffsets[timeZone] ?? NaN)
+      : (this.zoneSource(timeZone, this.now) ?? runtimeOffset(timeZone, this.now));
 
   /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
-  turnTo({ time }: Recorded): void {
+  turnTo(record: Recorded): void {
+    const { time } = record;
+    this.recordedOffsets = 'zone_offsets' in record ? record.zone_offsets : undefined;
+    this.zoneSource = shippedOffset;
     if (time === this.time) return;
     this.now = Date.parse(time);
     demand(new Date(this.now).toJSON() === time, 'Its time is not in UTC with milliseconds.');
@@ -30,7 +43,7 @@ export class Rebuilder implements View {
     applyRecord(state, record, now);
     state.changes.length = 0;
     if (++this.applied % SWEEP_EVERY) return;
-    // Marks that hold an answer for a repeated request decide nothing, and there can be one for each call.
+    // There can be an idempotency key and an outcome for each call. No decision reads those, and `Replay` checks them itself.
     state.dedupKeys.sweep(({ until, value }) => until !== null && (until < now || value !== null));
     state.tokens.sweep(({ chain_ends_at }) => chain_ends_at + TOKEN_RETENTION + DAY < now);
   }

@@ -1,36 +1,48 @@
-import { isHeld } from '../history/restore.js';
-import { subjectOf } from '../tokens/revocation.js';
+import { Ajv, type ValidateFunction } from 'ajv';
+import { getOrCreate } from '../../lib/maps.js';
+import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
+import type { RestoreEntry } from '../history/restore.js';
+import { unknownIn } from '../history/upgrade.js';
+import { AuditFault, demand, needsNewerProgram } from '../kernel/audit-fault.js';
 import { PolicyNotLoaded } from '../kernel/policy-cache.js';
-import { branchingsOf, firstOriginOf } from '../kernel/origin.js';
-import { CONFIGURED_KEY, RECORD_FORMAT, RECORD_KINDS, type Recorded, type RestoreEntry } from '../kernel/records.js';
-import { checkAgent, checkAgreement, checkPolicy, checkToken, checkUnspent } from './check-standing.js';
-import { checkDecision, checkDuty, checkOutcome, checkPayment } from './check-usage.js';
-import { AuditFault, demand, demandSame } from '../kernel/audit-fault.js';
+import type { RecordKind, Verifier } from '../kernel/record-kind.js';
+import { headerOf, type RecordHeader, startOfAgentId } from '../kernel/record-text.js';
+import { CONFIGURED_KEY, type Entry, type Recorded } from '../kernel/record.js';
+import type { ApiKeyRow } from '../kernel/rows.js';
+import { kindNamed, kindOf, soleAgentOf } from '../records/registry.js';
 import { Rebuilder } from './rebuilder.js';
-import { type Shard, shardOfRecord, shardOfText } from './shards.js';
+import { Claims, ReportedCalls } from './replay-memory.js';
+
+/** One agent's calls never depend on another's, so a replay can be split by agent. What concerns everyone goes to each shard. */
+export interface Shard {
+  number: number;
+  of: number;
+}
+
+const ajv = new Ajv({ strict: false });
+const shapes = new Map<RecordKind<Entry>, ValidateFunction>();
 
 /** Checks that each record follows from those before it, and then applies it. */
-export class Replay extends Rebuilder {
+export class Replay extends Rebuilder implements Verifier {
   /** How many records of each kind have passed. */
   readonly counts: Record<string, number> = {};
   readonly restores: Recorded<RestoreEntry>[] = [];
+  previousTime = '';
   private position = 0;
-  private latestTime = '';
   private readonly awaitingOutcome = new Map<number, Recorded>();
-  private readonly agreedSignatures = new Set<string>();
-  /** Whether each API key is revoked, by its id. */
-  private readonly apiKeys = new Map([[CONFIGURED_KEY, false]]);
+  private readonly claims = new Claims();
+  private keysById = { revision: -1, keys: new Map<string, ApiKeyRow>() };
 
-  /** `hasOutcome` tells which decisions a later record reports on, so that only those are remembered. */
+  /** `reported` tells which decisions a later record reports on, so that only those are remembered. */
   constructor(
-    private readonly origin: string,
-    private readonly hasOutcome: (index: number) => boolean,
+    readonly origin: string,
+    private readonly reported: ReportedCalls,
     private readonly shard: Shard,
   ) {
     super();
   }
 
-  /** Takes the next record's body, and gives the record unless it is another share's. Throws an `AuditFault` if it is not justified. */
+  /** Takes the next record's body, and gives the record unless it is another shard's. Throws an `AuditFault` if it is not justified. */
   step(body: string | undefined): Recorded | undefined {
     if (body === undefined) {
       throw new AuditFault(
@@ -39,115 +51,101 @@ export class Replay extends Rebuilder {
         'It was pruned. The log is intact, but replaying it needs the archive: add --archive FILE.',
       );
     }
-    const { shard } = this;
-    const owner = shardOfText(body, shard.of);
-    // Times have one fixed form, so their texts sort as they do.
-    const [earlierTime, time] = [this.latestTime, timeIn(body)];
-    if (owner !== undefined && owner !== shard.number) {
-      this.advance(time);
-      return undefined;
-    }
-
-    let record: Recorded;
+    const header = headerOf(body);
+    if (!header) throw needsNewerProgram(this.position, 'the form of this record');
+    let record: Recorded | undefined;
     try {
-      record = JSON.parse(body) as Recorded;
-      const isAsItLooks =
-        record.index === this.position && record.time === time && shardOfRecord(record, shard.of) === owner;
-      demand(isAsItLooks, 'It is not written as a record is.');
-      this.turnTo(record);
-      demand(time >= earlierTime, 'Its time is before that of the record before it.');
-      this.checkCaller(record);
-      this.check(record);
-      this.apply(record);
+      record = this.readIfOwn(body, header);
+      if (record) this.replay(record);
     } catch (error) {
       if (error instanceof PolicyNotLoaded || error instanceof AuditFault) throw error;
-      // A record of the wrong shape fails in whatever code reads it, and that is a finding too.
+      // A member of the wrong shape fails in whatever code reads it, and that is a finding too.
       throw new AuditFault('decided_wrongly', this.position, (error as Error).message);
     }
-    if (record.kind === 'outcome') this.awaitingOutcome.delete(record.decision);
-    else if (record.kind === 'api_key') this.apiKeys.set(record.id, record.revoked ?? false);
-    else if (record.kind === 'restore') this.noteRestore(record);
-    if (this.hasOutcome(record.index)) this.awaitingOutcome.set(record.index, record);
-    if ((owner ?? 0) === shard.number) this.counts[record.kind] = (this.counts[record.kind] ?? 0) + 1;
-    this.advance(time);
+    this.previousTime = header.time;
+    this.position++;
     return record;
   }
 
-  private advance(time: string): void {
-    this.latestTime = time;
-    this.position++;
+  isRevokedKey(id: string): boolean {
+    return id !== CONFIGURED_KEY && this.apiKey(id)?.revoked_record !== 0;
   }
 
-  private noteRestore(record: Recorded<RestoreEntry>): void {
-    this.restores.push(record);
-    for (const id of this.apiKeys.keys()) this.apiKeys.set(id, id !== CONFIGURED_KEY);
+  callAwaitingOutcome(index: number): Recorded | undefined {
+    return this.awaitingOutcome.get(index);
   }
 
-  /** The root that it cites is for `Integrity`, which has the tree. */
-  private checkRestore({ index, origin, from }: Recorded<RestoreEntry>): void {
-    demandSame('origin', origin, branchingsOf(this.origin).find((branching) => branching.index === index)?.to);
-    demandSame('citation', [from.origin, from.size, from.time], [this.state.service.origin, index, this.latestTime]);
+  claim(id: string, until: number): boolean {
+    return this.claims.claim(id, until, this.now);
   }
 
-  private checkCaller({ by, kind }: Recorded): void {
-    if (by === undefined) return;
-    const revoked = this.apiKeys.get(by);
-    demand(revoked !== undefined, 'Its API key was never made.');
-    // Only a decision confirms its key in its own commit. Any other request may have been let in just before a revocation.
-    demand(!revoked || kind !== 'decision', 'Its API key was revoked.');
+  /** Most records are for one agent, and those of other shards are passed over without being parsed. */
+  private readIfOwn(body: string, header: RecordHeader): Recorded | undefined {
+    const { number, of } = this.shard;
+    const apparent =
+      kindNamed(header.kind ?? '')?.concerns === 'its agent' ? shardOf(body, startOfAgentId(body), of) : undefined;
+    if (apparent !== undefined && apparent !== number) return undefined;
+
+    const record = JSON.parse(body) as Recorded;
+    const kind = kindNamed(record.kind);
+    const unknown = kind ? unknownIn(record as object) : `its kind ${JSON.stringify(record.kind)}`;
+    if (!kind || unknown) throw needsNewerProgram(this.position, unknown ?? '');
+    const hasShape = getOrCreate(shapes, kind, () => ajv.compile(kind.shape));
+    const fault = hasShape(record as unknown) ? undefined : ajv.errorsText(hasShape.errors, { dataVar: 'record' });
+    if (fault) throw new Error(`It is not written as a ${record.kind} is: ${fault}.`);
+
+    // A forged text could be written to look like one record and parse as another.
+    const agent = soleAgentOf(record);
+    const shard = agent === undefined ? undefined : shardOf(agent, 0, of);
+    const isAsItLooks = record.index === this.position && record.time === header.time && (apparent ?? shard) === shard;
+    demand(isAsItLooks, 'It is not written as a record is.');
+    return (shard ?? number) === number ? record : undefined;
   }
 
-  private check(record: Recorded): void {
-    demand(record.index > 0 || record.kind === 'deployment', 'The first record must be a deployment.');
-    switch (record.kind) {
-      case 'decision':
-        return checkDecision(this, record);
-      case 'outcome':
-        return checkOutcome(this, record, this.awaitingOutcome.get(record.decision));
-      case 'token':
-        return checkToken(this, record);
-      case 'agreement': {
-        const signature = checkAgreement(this, record);
-        demand(!this.agreedSignatures.has(signature), 'It repeats the signature of an earlier agreement.');
-        this.agreedSignatures.add(signature);
-        return;
-      }
-      case 'assertion':
-        return checkUnspent(this, record.signature);
-      case 'duty':
-        return checkDuty(this, record);
-      case 'payment':
-        return checkPayment(this, record);
-      case 'agent':
-        return checkAgent(this, record);
-      case 'policy':
-        return checkPolicy(this, record);
-      case 'revocation':
-        if ('jti' in record) demandSame('agent', record.agent_id, this.state.tokens.require(record.jti).agent_id);
-        else subjectOf(this, 'key_thumbprint' in record ? { key_thumbprint: record.key_thumbprint } : record);
-        return;
-      case 'deployment':
-        if (record.format !== RECORD_FORMAT) throw tooNew(record, `format ${record.format}`);
-        return demandSame(
-          'origin',
-          record.origin,
-          record.index ? this.state.service.origin : firstOriginOf(this.origin),
-        );
-      case 'restore':
-        return this.checkRestore(record);
-      case 'resumption':
-        return demand(record.by && isHeld(this.state), 'It is not by an API key, or nothing was held.');
-      default:
-        // What is left is an administrator's free choice, which follows from nothing.
-        if (!RECORD_KINDS.includes(record.kind)) throw tooNew(record, `kind ${JSON.stringify(record.kind)}`);
+  private replay(record: Recorded): void {
+    const { index, kind, by } = record;
+    this.turnTo(record);
+    // Times have one fixed form, so their texts sort as they do.
+    demand(record.time >= this.previousTime, 'Its time is before that of the record before it.');
+    demand(index > 0 || kind === 'deployment', 'The first record must be a deployment.');
+    demand(by === undefined || by === CONFIGURED_KEY || this.apiKey(by), 'Its API key was never made.');
+    this.withOffsetsOf(record, () => kindOf(record).verify(this, record));
+    this.apply(record);
+
+    if (kind === 'outcome') this.awaitingOutcome.delete(record.decision);
+    if (kind === 'restore') this.restores.push(record);
+    if (this.reported.has(index)) this.awaitingOutcome.set(index, record);
+    if (this.shard.number === 0 || soleAgentOf(record) !== undefined) this.counts[kind] = (this.counts[kind] ?? 0) + 1;
+  }
+
+  /**
+   * Format 1 was decided by whichever zone rules its server's Node had. Where those were out of date, the shipped ones
+   * give another verdict, so this Node's are tried too before a record is called wrong.
+   */
+  private withOffsetsOf(record: Recorded, verify: () => void): void {
+    try {
+      verify();
+    } catch (error) {
+      if (error instanceof PolicyNotLoaded || !record.index || this.state.service.format > 1) throw error;
+      this.zoneSource = runtimeOffset;
+      verify();
     }
   }
+
+  private apiKey(id: string): ApiKeyRow | undefined {
+    const { apiKeys } = this.state;
+    if (this.keysById.revision !== apiKeys.revision) {
+      this.keysById = { revision: apiKeys.revision, keys: new Map(Array.from(apiKeys.rows(), (key) => [key.id, key])) };
+    }
+    return this.keysById.keys.get(id);
+  }
 }
 
-function timeIn(body: string): string {
-  const start = body.indexOf('"time":"') + '"time":"'.length;
-  return body.slice(start, start + '2027-01-01T00:00:00.000Z'.length);
+/** Goes by an id up to its first character that JSON escapes, so that its text and its parsed value agree. */
+function shardOf(text: string, start: number, shards: number): number {
+  let hash = 0;
+  for (let at = start; at < text.length && text[at] !== '"' && text[at] !== '\\'; at++) {
+    hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  }
+  return ((hash ^ (hash >>> 15)) >>> 0) % shards;
 }
-
-const tooNew = ({ index }: Recorded, what: string): AuditFault =>
-  new AuditFault('incomplete', index, `This program does not know its ${what}. Use a newer one.`);

@@ -1,37 +1,61 @@
-/** What lowers a balance: a payment, or the credit for a call that failed. */
-import type { Counter, Money } from '../terms/call.js';
+import { type Static, Type } from '@sinclair/typebox';
 import { fingerprintOf } from '../../lib/digest.js';
+import { type Money, moneyText } from '../../lib/money.js';
 import { Refusal } from '../../lib/refusal.js';
-import { OUTCOME_WINDOW } from '../kernel/apply-usage.js';
-import { dedupIds } from '../kernel/ids.js';
-import { orAbsent, type DecisionEntry, type OutcomeEntry, type Recorded } from '../kernel/records.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
-import { requireAgent } from '../agents/agent.js';
+import { DAY } from '../../lib/time.js';
+import type { DecisionEntry } from '../decisions/decision.js';
+import { demand } from '../kernel/audit-fault.js';
+import { demandRemade, type RecordKind } from '../kernel/record-kind.js';
+import { entryShape, Index, ListOf, type Recorded, Text, TextOf } from '../kernel/record.js';
+import type { State, Transaction } from '../kernel/state.js';
+import { type Counter, orAbsent } from '../terms/call.js';
+import type { RecordedOnce } from './payment.js';
 
-export interface Once {
-  record: number;
-  /** The same was reported before, in that record. */
-  replayed?: true;
+/** How an allowed call went. */
+const OutcomeEntry = entryShape('outcome', {
+  agent_id: Text,
+  intent_uid: Text,
+  /** The index of the decision's record. */
+  decision: Index,
+  outcome: TextOf<'succeeded' | 'failed'>(),
+  metered_ms: Type.Optional(Index),
+  credits: Type.Optional(ListOf<Money>()),
+  counters: Type.Optional(ListOf<Counter>()),
+});
+export type OutcomeEntry = Static<typeof OutcomeEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    outcome: OutcomeEntry;
+  }
 }
 
-export function recordPayment(
-  tx: Transaction,
-  agent_id: string,
-  payment: Money & { reference: string },
-  by?: string,
-): Once {
-  const { amount, currency, reference } = payment;
-  requireAgent(tx.state, agent_id);
-  const earlier = tx.state.findDedupKey(dedupIds.payment(agent_id, reference), tx.now);
-  if (!earlier) return { record: tx.append({ kind: 'payment', by, agent_id, amount, currency, reference }).index };
-  if (earlier.value?.digest === fingerprintOf(amount, currency)) return { record: earlier.record, replayed: true };
-  throw Refusal.at(
-    '/reference',
-    `This reference was used for another amount, in record ${earlier.record}.`,
-    'conflict',
-  );
-}
+/** How long after a call its outcome can be reported. */
+export const OUTCOME_WINDOW = DAY;
+
+const outcomeId = (decision: number): string => `outcome:${decision}`;
+
+export const outcome: RecordKind<OutcomeEntry> = {
+  shape: OutcomeEntry,
+  changes: 'totals',
+  concerns: 'its agent',
+  visibleTo: 'its agent',
+  totals: {
+    postings: ({ credits = [] }) => credits.map(({ amount, currency }) => ({ kind: 'credit', amount, currency })),
+    counters: ({ counters = [] }) => counters,
+  },
+  apply(state, record, now) {
+    const value = { digest: fingerprintOf(record.outcome, record.metered_ms) };
+    state.dedupKeys.put({ id: outcomeId(record.decision), until: now + OUTCOME_WINDOW, record: record.index, value });
+  },
+  verify(verifier, record) {
+    const call = verifier.callAwaitingOutcome(record.decision);
+    demand(call, `Record ${record.decision} is not a call that awaits its outcome.`);
+    demandRemade(verifier, record, (tx) => recordOutcome(tx, call, record));
+  },
+  summary: (record) =>
+    `Call #${record.decision} ${record.outcome}${record.credits ? `; ${moneyText(record.credits)} credited` : ''}`,
+};
 
 export type OutcomeReport = Pick<OutcomeEntry, 'outcome' | 'metered_ms' | 'by'>;
 
@@ -39,14 +63,18 @@ export const notAllowedCall = (index: number): Refusal =>
   Refusal.at('/record', `Record ${index} is not an allowed call, so it has no outcome.`, 'conflict');
 
 /** Records, once, how an allowed call went. */
-export function recordOutcome(tx: Transaction, call: Recorded, report: OutcomeReport): Once & { credits: Money[] } {
+export function recordOutcome(
+  tx: Transaction,
+  call: Recorded,
+  report: OutcomeReport,
+): RecordedOnce & { credits: Money[] } {
   const { state, now } = tx;
   const { outcome, metered_ms, by } = report;
   if (call.kind !== 'decision' || !call.allowed) throw notAllowedCall(call.index);
   const effects = outcomeEffects(state, call, report);
   const credits = effects.credits ?? [];
 
-  const earlier = state.findDedupKey(dedupIds.outcome(call.index), now);
+  const earlier = state.findDedupKey(outcomeId(call.index), now);
   if (earlier?.value?.digest === fingerprintOf(outcome, metered_ms))
     return { record: earlier.record, replayed: true, credits };
   if (earlier)

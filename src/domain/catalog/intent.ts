@@ -1,12 +1,48 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Static } from '@sinclair/typebox';
 import { canonicalAction, isKnownAction } from '../../lib/odrl/vocabulary.js';
 import { Refusal } from '../../lib/refusal.js';
+import { demandSame } from '../kernel/audit-fault.js';
+import { demandApiKey, type RecordKind } from '../kernel/record-kind.js';
+import { entryShape, ObjectOf, OrNull, Text } from '../kernel/record.js';
 import type { Intent, PolicyVersionRow } from '../kernel/rows.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
+import { openVersions, type State, type Transaction } from '../kernel/state.js';
 import { unmatchedProhibitions } from '../terms/check.js';
 import { allNames, targetOf } from './targets.js';
-import { openVersions } from '../tokens/validity.js';
+
+const IntentEntry = entryShape('intent', {
+  intent_uid: Text,
+  /** Null when the intent is removed. */
+  intent: OrNull(ObjectOf<Intent>()),
+});
+export type IntentEntry = Static<typeof IntentEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    intent: IntentEntry;
+  }
+}
+
+export const intent: RecordKind<IntentEntry> = {
+  shape: IntentEntry,
+  changes: 'configuration',
+  concerns: 'everyone',
+  visibleTo: 'auditors',
+  totals: null,
+  apply({ intents }, { intent_uid: uid, intent: definition }) {
+    if (definition) intents.put({ uid, definition });
+    else intents.delete(intents.require(uid));
+  },
+  verify(verifier, record) {
+    demandApiKey(verifier, record);
+    demandSame(
+      'UID',
+      record.intent_uid,
+      (record.intent ?? requireIntent(verifier.state, record.intent_uid)).intent_uid,
+    );
+  },
+  summary: (record) => `${record.intent ? 'Saved' : 'Removed'} ${record.intent_uid}`,
+};
 
 export function requireIntent(state: State, uid: string): Intent {
   const intent = state.intents.of().get(uid)?.definition;

@@ -1,9 +1,10 @@
 /** Would this agent be allowed? Asked of its standing agreements, with no token, and spending nothing. */
-import { decide, denied, type Decision } from './decide.js';
 import { canonicalAction } from '../../lib/odrl/vocabulary.js';
-import type { Question, Trust } from '../kernel/records.js';
 import type { View } from '../kernel/state.js';
+import type { Decision } from '../terms/call.js';
 import { openAgreements } from '../tokens/reissue.js';
+import type { Trust } from '../tokens/trust.js';
+import { decide, denied, type Question } from './decide.js';
 
 export interface AccessQuery extends Pick<Question, 'intent_uid' | 'context'> {
   agent_id: string;
@@ -29,7 +30,7 @@ export function evaluateAccess(view: View, { agent_id, action, intent_uid, conte
     .filter((agreement) => policy === undefined || agreement.policy === policy)
     .map((agreement) => decide(view, agreement, { intent_uid, context, trust }));
   return (
-    decisions.find(({ verdict }) => verdict.allowed) ??
+    decisions.find(({ allowed }) => allowed) ??
     decisions[0] ??
     denied({
       code: 'agreement_required',

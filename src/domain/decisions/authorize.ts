@@ -1,19 +1,29 @@
 /** A call under a token: decided, recorded and answered. */
+
 import { fingerprintOf } from '../../lib/digest.js';
+import type { Money } from '../../lib/money.js';
 import { Refusal, REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../../lib/refusal.js';
 import { DAY, timestamp } from '../../lib/time.js';
-import { dutyView, type DutyView } from '../duties/duty.js';
-import { dedupIds } from '../kernel/ids.js';
-import type { DecisionEntry, Question } from '../kernel/records.js';
-import type { TokenRow } from '../kernel/rows.js';
+import { type DutyView, dutyView } from '../duties/duty.js';
+import { storedAnswerOf } from '../history/format-1.js';
+import type { Recorded } from '../kernel/record.js';
+import type { AgentRow, TokenRow } from '../kernel/rows.js';
 import type { Transaction, View } from '../kernel/state.js';
-import type { Limit, Money, Reason } from '../terms/call.js';
-import { type CallEvidence, trustInCall } from '../tokens/trust.js';
+import type { Decision, Limit, Reason } from '../terms/call.js';
+import { type Arrival, type MessageEvidence, type Trust, trustInBearer } from '../tokens/trust.js';
 import { type Rejection, rejectionOf } from '../tokens/validity.js';
-import { decide, type Decision, denied, SEMANTICS } from './decide.js';
-import { checkRequestSignature } from './request-signature.js';
+import { decide, denied, type Question } from './decide.js';
+import { type DecisionEntry, idempotencyId } from './decision.js';
+import { checkRequestSignature, type SignatureCheck } from './request-signature.js';
 
-const REPEAT_WINDOW = DAY;
+/** How long an idempotency key is remembered, unless its caller asks for less. */
+const IDEMPOTENCY_WINDOW = DAY;
+
+export interface CallEvidence extends Pick<Question, 'body_digest'> {
+  arrival?: Arrival;
+  message?: MessageEvidence;
+  attested?: Trust['attested'];
+}
 
 export interface CallRequest
   extends Pick<Question, 'intent_uid' | 'context' | 'audience'>, CallEvidence, Pick<DecisionEntry, 'trace'> {
@@ -43,27 +53,45 @@ export interface Answer {
   replayed?: true;
 }
 
+/** A call that repeats an idempotency key. Its answer is that of the decision in this record. */
+export interface Repeat {
+  repeats: number;
+}
+
 /** Every member must be named, if only as undefined. */
 type Complete<Shape> = Shape & Record<keyof Shape, unknown>;
 
-/** With `tallyDenials`, a denial that changes nothing gets no record of its own. */
-export function answerCall(tx: Transaction, token: TokenRow, request: CallRequest, tallyDenials = false): Answer {
-  const { agent_id, jti } = token;
-  const { repeat_window = REPEAT_WINDOW } = request;
-  const repeat = repeatOf(agent_id, request);
-  const earlier = repeat && earlierAnswer(tx, token, repeat);
-  if (earlier) return earlier;
+type IdempotencyKey = NonNullable<DecisionEntry['repeat']>;
 
+/** With `tallyDenials`, a denial that changes nothing gets no record of its own. */
+export function authorizeCall(
+  tx: Transaction,
+  token: TokenRow,
+  request: CallRequest,
+  tallyDenials: boolean,
+): Answer | Repeat {
+  const key = idempotencyKeyOf(tx, token.agent_id, request);
+  const earlier = key && findEarlier(tx, token, key);
+  if (earlier) return earlier;
+  return answerCall(tx, token, request, key, tallyDenials);
+}
+
+export function answerCall(
+  tx: Transaction,
+  token: TokenRow,
+  request: CallRequest,
+  key?: IdempotencyKey,
+  tallyDenials = false,
+): Answer {
+  const { agent_id, jti } = token;
   const question = questionOf(tx, agent_id, request);
   const decision = decide(tx, token, question);
-  const { verdict } = decision;
-  const answer = answerOf(decision, agent_id);
-  if (request.dry_run || (tallyDenials && !verdict.allowed && !verdict.changed_duties)) return answer;
-
+  if (request.dry_run || (tallyDenials && !decision.allowed && !decision.changed_duties))
+    return answerOf(decision, agent_id, null);
   // Spelt out, as spreading two objects into a third costs more than deciding the call.
   const entry: Complete<DecisionEntry> = {
     kind: 'decision',
-    semantics: SEMANTICS,
+    semantics: tx.state.service.semantics,
     by: request.by,
     agent_id,
     jti,
@@ -74,22 +102,45 @@ export function answerCall(tx: Transaction, token: TokenRow, request: CallReques
     trust: question.trust,
     signature: question.signature,
     body_digest: question.body_digest,
-    allowed: verdict.allowed,
-    code: verdict.code,
-    rule: verdict.rule,
-    reasons: verdict.reasons,
-    counters: verdict.counters,
-    charges: verdict.charges,
-    changed_duties: verdict.changed_duties,
-    meters: verdict.meters,
-    repeat: repeat && { ...repeat, until: timestamp(tx.now + repeat_window), answer: { ...answer } },
+    allowed: decision.allowed,
+    code: decision.code,
+    rule: decision.rule,
+    reasons: decision.reasons,
+    counters: decision.counters,
+    charges: decision.charges,
+    changed_duties: decision.changed_duties,
+    meters: decision.meters,
+    zone_offsets: decision.zone_offsets,
+    repeat: key,
+    limits: key && decision.limits,
+    owed: key && decision.owed,
   };
-  answer.record = tx.append(entry).index;
-  return answer;
+  return answerOf(decision, agent_id, tx.append(entry).index);
 }
 
 /** For a token that is not ours or has expired. Such a call is not recorded, so nobody can fill the disk with them. */
-export const answerWithoutToken = (rejection: Rejection): Answer => answerOf(denied(rejection), null);
+export const answerWithoutToken = (rejection: Rejection): Answer => answerOf(denied(rejection), null, null);
+
+export const answerToRepeat = (first: Recorded<DecisionEntry>): Answer => ({
+  ...answerOf(first, first.agent_id, first.index),
+  replayed: true,
+});
+
+function answerOf(decision: Decision, agent_id: string | null, record: number | null): Answer {
+  const { allowed, code = null, reasons = [], limits = [], charges = [], owed = [] } = decision;
+  return {
+    allowed,
+    status: code ? REFUSALS[REFUSAL_BY_CODE[code]].status : 200,
+    code,
+    record,
+    agent_id,
+    reasons,
+    limits,
+    charges: charges.map(({ amount, currency }) => ({ amount, currency })),
+    duties: owed.map(dutyView),
+    metered: decision.meters && true,
+  };
+}
 
 function questionOf(view: View, agentId: string, request: CallRequest): Question {
   const { intent_uid, context, audience, body_digest } = request;
@@ -99,49 +150,40 @@ function questionOf(view: View, agentId: string, request: CallRequest): Question
   return { intent_uid, context, audience, trust, signature, body_digest };
 }
 
-function answerOf({ verdict, limits, owed }: Decision, agent_id: string | null): Answer {
-  const { allowed, code = null, reasons = [], charges = [] } = verdict;
-  return {
-    allowed,
-    status: code ? REFUSALS[REFUSAL_BY_CODE[code]].status : 200,
-    code,
-    record: null,
-    agent_id,
-    reasons,
-    limits,
-    charges: charges.map(({ amount, currency }) => ({ amount, currency })),
-    duties: owed.map(dutyView),
-    metered: verdict.meters && true,
-  };
+function trustInCall(agent: AgentRow, evidence: CallEvidence, signature: SignatureCheck | undefined): Trust {
+  const trust = trustInBearer(agent, evidence.arrival);
+  trust.attested = evidence.attested;
+  trust.hash = evidence.body_digest;
+  if (signature?.result === 'valid') {
+    trust.verified = [...trust.verified, 'signed-envelope'];
+    trust.integrity = 'verified';
+  }
+  Object.assign(trust, evidence.message);
+  if (signature?.result === 'invalid' && signature.mismatch) trust.integrity = 'mismatch';
+  return trust;
 }
-
-interface Repeat {
-  id: string;
-  digest: string;
-}
-
-const repeatId = (by: string | undefined, agentId: string, key: string): string => fingerprintOf(by, agentId, key);
 
 /** The record of the decision that was made under an idempotency key, if one was. */
 export const recordOfRepeat = (view: View, by: string | undefined, agentId: string, key: string): number | undefined =>
-  view.state.findDedupKey(dedupIds.repeat(repeatId(by, agentId, key)), view.now)?.record;
+  view.state.findDedupKey(idempotencyId(fingerprintOf(by, agentId, key)), view.now)?.record;
 
 // The token and the signature are left out of the digest, since an honest retry may have new ones.
-function repeatOf(agentId: string, request: CallRequest): Repeat | undefined {
+function idempotencyKeyOf({ now }: View, agentId: string, request: CallRequest): IdempotencyKey | undefined {
   const { by, idempotency_key, intent_uid, context = {}, audience, attested, body_digest } = request;
   if (idempotency_key === undefined) return undefined;
   const facts = Object.entries(context).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
-    id: repeatId(by, agentId, idempotency_key),
+    id: fingerprintOf(by, agentId, idempotency_key),
     digest: fingerprintOf(intent_uid, facts, audience, attested?.channel, attested?.principal, body_digest),
+    until: timestamp(now + (request.repeat_window ?? IDEMPOTENCY_WINDOW)),
   };
 }
 
-function earlierAnswer(view: View, token: TokenRow, { id, digest }: Repeat): Answer | undefined {
-  const earlier = view.state.findDedupKey(dedupIds.repeat(id), view.now);
+function findEarlier(view: View, token: TokenRow, { id, digest }: IdempotencyKey): Answer | Repeat | undefined {
+  const earlier = view.state.findDedupKey(idempotencyId(id), view.now);
   if (!earlier) return undefined;
   const rejection = rejectionOf(view, token);
-  if (rejection) return answerOf(denied(rejection), token.agent_id);
+  if (rejection) return answerOf(denied(rejection), token.agent_id, null);
   if (earlier.value?.digest !== digest) {
     throw Refusal.at(
       '/idempotency_key',
@@ -149,7 +191,8 @@ function earlierAnswer(view: View, token: TokenRow, { id, digest }: Repeat): Ans
       'conflict',
     );
   }
-  return { ...(earlier.value.answer as Answer), record: earlier.record, replayed: true };
+  const stored = storedAnswerOf(earlier) as Answer | undefined;
+  return stored ? { ...stored, replayed: true } : { repeats: earlier.record };
 }
 
 export const CONTEXT_BYTES = 2048;

@@ -1,22 +1,23 @@
 import { REFUSALS } from '../../lib/refusal.js';
 import { targetOf } from '../catalog/targets.js';
-import { orAbsent, type Question, type Trust, type Verdict } from '../kernel/records.js';
 import type { View } from '../kernel/state.js';
-import type { Limit, TrackedDuty } from '../terms/call.js';
+import type { Decision } from '../terms/call.js';
 import { judge } from '../terms/judge.js';
 import type { Terms } from '../terms/terms.js';
 import { audienceRejection } from '../tokens/audience.js';
 import { inScope, scopeFor } from '../tokens/scope.js';
+import type { Trust } from '../tokens/trust.js';
 import { agentContextOf, type Grant, type Rejection, rejectionOf } from '../tokens/validity.js';
+import type { SignatureCheck } from './request-signature.js';
 
-/** Moves when a change to this program would decide some recorded call differently. */
-export const SEMANTICS = 1;
-
-export interface Decision {
-  /** What the record keeps. */
-  verdict: Verdict;
-  limits: Limit[];
-  owed: TrackedDuty[];
+/** All that a decision depends on, beside the state and the time. */
+export interface Question {
+  intent_uid: string;
+  context?: Record<string, unknown>;
+  audience?: string;
+  trust: Trust;
+  signature?: SignatureCheck;
+  body_digest?: string;
 }
 
 /**
@@ -36,41 +37,31 @@ export function decide(view: View, grant: Grant, question: Question, draft?: Ter
   const misdirected = 'scope' in grant && audienceRejection(grant.audience, question.audience, intent, service);
   if (misdirected) return denied(misdirected);
 
-  const { agent, account, agreedAt, purpose } = agentContextOf(view, grant);
-  const ruling = judge(draft ?? state.policyCache.termsOf(state.versions.require(grant.version_id)), {
+  const { agent, account, agreedAt, purpose, zones } = agentContextOf(view, grant);
+  const decision = judge(draft ?? state.termsOf(state.versions.require(grant.version_id)), {
     now,
     agent,
     account,
     agreedAt,
     purpose,
+    zones,
     target: targetOf(intent, service.issuers),
     context: question.context,
     channels: channelsOf(question.trust),
     signature: question.signature?.result ?? 'absent',
   });
   // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
-  const owesRemedy = ruling.denial && ruling.changedDuties.some(({ kind }) => kind === 'remedy');
+  const owesRemedy = !decision.allowed && decision.changed_duties?.some(({ kind }) => kind === 'remedy');
   if ('scope' in grant && !inScope(grant.scope, intent_uid) && !owesRemedy) {
-    return denied({ code: 'out_of_scope', message: `The token's scope does not hold "${scopeFor(intent_uid)}".` });
+    const message = `The token's scope does not hold "${scopeFor(intent_uid)}".`;
+    return { ...denied({ code: 'out_of_scope', message }), zone_offsets: zones.read };
   }
-  return {
-    verdict: {
-      allowed: ruling.denial === undefined,
-      code: ruling.denial,
-      rule: ruling.rule,
-      reasons: orAbsent(ruling.reasons),
-      counters: orAbsent(ruling.counters),
-      charges: orAbsent(ruling.charges),
-      changed_duties: orAbsent(ruling.changedDuties),
-      meters: orAbsent(ruling.meters),
-    },
-    limits: ruling.limits,
-    owed: ruling.owed,
-  };
+  if (zones.read) decision.zone_offsets = zones.read;
+  return decision;
 }
 
 export function denied({ code, message }: Rejection): Decision {
-  return { verdict: { allowed: false, code: REFUSALS[code].uim, reasons: [{ message }] }, limits: [], owed: [] };
+  return { allowed: false, code: REFUSALS[code].uim, reasons: [{ message }] };
 }
 
 /** What a policy's `trustChannel` reads. What a message merely declares is never among them. */

@@ -1,25 +1,30 @@
-import { doubtAbout } from '../history/restore.js';
 import { fingerprintOf } from '../../lib/digest.js';
-import { Refusal } from '../../lib/refusal.js';
 import { openJws } from '../../lib/jws/jws.js';
 import { publicKeyAt } from '../../lib/jws/keys.js';
-import { FRESHNESS } from '../tokens/nonce.js';
-import { dedupIds } from '../kernel/ids.js';
-import type { Question, SignatureCheck } from '../kernel/records.js';
-import type { View } from '../kernel/state.js';
+import { Refusal } from '../../lib/refusal.js';
 import { CLOCK_LEEWAY, SECOND } from '../../lib/time.js';
-import { isOwnAddress } from '../tokens/audience.js';
+import { doubtAbout } from '../history/restore.js';
+import type { View } from '../kernel/state.js';
 import { SIGNATURE_LENGTH } from '../terms/call.js';
+import { isOwnAddress } from '../tokens/audience.js';
+import { FRESHNESS } from '../tokens/nonce.js';
+
+interface SignedCall {
+  intent_uid: string;
+  body_digest?: string;
+}
 
 const CLAIMS = ['aud', 'iat', 'jti', 'digest', 'iss', 'sub', 'exp', 'nbf'];
 
+/** How the check of a request signature came out. One that verified is kept, so that an auditor can check it again. */
+export type SignatureCheck =
+  { result: 'invalid'; cause: string; mismatch?: true } | { result: 'valid' | 'used'; id: string; jws: string };
+
+/** The deduplication key that says a request signature was used. */
+export const signedRequestId = (id: string): string => `request:${id}`;
+
 /** Checks a request signature: a JWS by the agent's key over `{aud, iat, jti, digest}`, which is accepted once. */
-export function checkRequestSignature(
-  view: View,
-  agentId: string,
-  jws: string,
-  question: Pick<Question, 'intent_uid' | 'body_digest'>,
-): SignatureCheck {
+export function checkRequestSignature(view: View, agentId: string, jws: string, question: SignedCall): SignatureCheck {
   const { state, now } = view;
   if (jws.length > SIGNATURE_LENGTH)
     return { result: 'invalid', cause: `It is longer than ${SIGNATURE_LENGTH} characters.` };
@@ -37,13 +42,13 @@ export function checkRequestSignature(
     return { result: 'invalid', cause: "Its `digest` is not that of the request's body.", mismatch: true };
   }
   const id = fingerprintOf(agentId, claims.jti);
-  return { result: state.findDedupKey(dedupIds.signedRequest(id), now) ? 'used' : 'valid', id, jws };
+  return { result: state.findDedupKey(signedRequestId(id), now) ? 'used' : 'valid', id, jws };
 }
 
 function faultIn(
   claims: Record<string, unknown>,
   { state, now }: View,
-  { intent_uid, body_digest }: Pick<Question, 'intent_uid' | 'body_digest'>,
+  { intent_uid, body_digest }: SignedCall,
 ): string | undefined {
   const { aud, iat, jti, exp = Infinity, nbf = 0 } = claims;
   // The JWS goes into the ledger, so it must not carry a call's parameters, nor a policy that could buy a token.

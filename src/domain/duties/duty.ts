@@ -1,9 +1,53 @@
-import type { Evidence, TrackedDuty } from '../terms/call.js';
+import { type Static, Type } from '@sinclair/typebox';
 import { Refusal } from '../../lib/refusal.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
-import { fulfil, isOverdue, missDeadline } from '../terms/duties.js';
 import { timestamp } from '../../lib/time.js';
+import { demandRemade, type RecordKind } from '../kernel/record-kind.js';
+import { entryShape, ListOf, ObjectOf, Text, TextOf } from '../kernel/record.js';
+import type { State, Transaction } from '../kernel/state.js';
+import type { Evidence, TrackedDuty } from '../terms/call.js';
+import { fulfil, isOverdue, missDeadline } from '../terms/duties.js';
+
+const DutyEntry = entryShape('duty', {
+  agent_id: Text,
+  duty: Text,
+  event: TextOf<'fulfilled' | 'missed'>(),
+  evidence: Type.Optional(ObjectOf<{ known: Evidence; detail?: unknown }>()),
+  changed_duties: ListOf<TrackedDuty>(),
+});
+export type DutyEntry = Static<typeof DutyEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    duty: DutyEntry;
+  }
+}
+
+export const duty: RecordKind<DutyEntry> = {
+  shape: DutyEntry,
+  changes: 'account',
+  concerns: 'its agent',
+  visibleTo: 'its agent',
+  totals: null,
+  apply: applyDuties,
+  verify(verifier, record) {
+    const { agent_id, duty: id, event, evidence, by } = record;
+    demandRemade(verifier, record, (tx) => {
+      if (event === 'missed') noteMissedDeadline(tx, agent_id, id);
+      else fulfilDuty(tx, agent_id, id, evidence?.detail, by);
+    });
+  },
+  summary: ({ event, evidence }) =>
+    event === 'missed' ? 'Missed a deadline' : `Met a duty (${evidence?.known ?? 'checked'})`,
+};
+
+export function applyDuties(
+  state: State,
+  { agent_id, changed_duties }: { agent_id: string; changed_duties?: TrackedDuty[] },
+): void {
+  for (const changed of changed_duties ?? []) {
+    state.duties.put({ agent_id, id: changed.id, state: changed.state, due_at: changed.due_at, duty: changed });
+  }
+}
 
 export interface DutyView extends Pick<
   TrackedDuty,

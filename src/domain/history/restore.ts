@@ -1,16 +1,89 @@
-/** What holds after a restore, which may have lost revocations and the marks of spent signatures. */
+/** A restore, and what holds after it: it may have lost revocations, and the note of which signatures are spent. */
+import { type Static, Type } from '@sinclair/typebox';
+import { fingerprintOf } from '../../lib/digest.js';
 import { Refusal } from '../../lib/refusal.js';
-import { RESTORE_REMEMBERED } from '../kernel/apply-restore.js';
-import { dedupIds } from '../kernel/ids.js';
-import { firstOriginOf } from '../kernel/origin.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction, View } from '../kernel/state.js';
-import { CLOCK_LEEWAY, SECOND, timestamp } from '../../lib/time.js';
+import { CLOCK_LEEWAY, HOUR, SECOND, timestamp } from '../../lib/time.js';
+import { demand, demandSame } from '../kernel/audit-fault.js';
+import { branchingsOf, firstOriginOf } from '../kernel/origin.js';
+import type { RecordKind } from '../kernel/record-kind.js';
+import { entryShape, Index, Text } from '../kernel/record.js';
+import type { State, Transaction, View } from '../kernel/state.js';
+
+/** Records after `from` may be lost. The ledger goes on under a new origin, and every key, agreement and token ends. */
+const RestoreEntry = entryShape('restore', {
+  origin: Text,
+  /** The log that this one continues, with the time of its last record. */
+  from: Type.Object({ origin: Text, size: Index, root: Text, time: Text }),
+});
+export type RestoreEntry = Static<typeof RestoreEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    restore: RestoreEntry;
+  }
+}
+
+/** An administrator has redone what a restore lost, so agents may sign again. */
+const ResumptionEntry = entryShape('resumption', {});
+export type ResumptionEntry = Static<typeof ResumptionEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    resumption: ResumptionEntry;
+  }
+}
+
+/** Longer than any signature stays fresh. An OAuth assertion lasts longest, an hour. */
+const RESTORE_REMEMBERED = 2 * HOUR;
+
+const restoreId = (origin: string): string => `restored:${fingerprintOf(origin)}`;
+const resumptionId = (origin: string): string => `resumed:${fingerprintOf(origin)}`;
+
+export const restore: RecordKind<RestoreEntry> = {
+  shape: RestoreEntry,
+  changes: 'configuration',
+  concerns: 'everyone',
+  visibleTo: 'auditors',
+  totals: null,
+  // Any key, agreement or token may have been revoked by a record that is now lost, so they all end.
+  apply(state, { origin, index }, now) {
+    const { service, signingKeys, apiKeys, policies } = state;
+    state.services.delete(service);
+    state.services.put({ ...service, origin });
+    const revoked = { revoked_record: index };
+    for (const key of signingKeys.of().values()) if (!key.revoked_record) signingKeys.put({ ...key, ...revoked });
+    for (const key of apiKeys.of().values()) if (!key.revoked_record) apiKeys.put({ ...key, ...revoked });
+    for (const policy of policies.of().values()) policies.put({ ...policy, ...revoked });
+    state.dedupKeys.put({ id: restoreId(origin), until: now + RESTORE_REMEMBERED, record: index, value: null });
+  },
+  // The root that it cites is checked with the tree.
+  verify(verifier, { index, origin, from }) {
+    demandSame('origin', origin, branchingsOf(verifier.origin).find((branching) => branching.index === index)?.to);
+    demandSame(
+      'citation',
+      [from.origin, from.size, from.time],
+      [verifier.state.service.origin, index, verifier.previousTime],
+    );
+  },
+  summary: ({ from }) => `Restored from a backup of ${from.size} records`,
+};
+
+export const resumption: RecordKind<ResumptionEntry> = {
+  shape: ResumptionEntry,
+  changes: 'account',
+  concerns: 'everyone',
+  visibleTo: 'auditors',
+  totals: null,
+  apply: (state, { index }) =>
+    state.dedupKeys.put({ id: resumptionId(state.service.origin), until: null, record: index, value: null }),
+  verify: ({ state }, { by }) => demand(by && isHeld(state), 'It is not by an API key, or nothing was held.'),
+  summary: () => 'Resumed after a restore',
+};
 
 export const wasRestored = ({ service: { origin } }: State): boolean => firstOriginOf(origin) !== origin;
 
 export const isHeld = (state: State): boolean =>
-  wasRestored(state) && !state.dedupKeys.get(dedupIds.resumption(state.service.origin));
+  wasRestored(state) && !state.dedupKeys.get(resumptionId(state.service.origin));
 
 /** A restore ends all agreements, so with no new one there can be no token. */
 export function refuseWhileHeld(state: State): void {
@@ -38,7 +111,7 @@ export function doubtAbout(
   claims: Record<string, unknown>,
   longestLife: number,
 ): string | undefined {
-  const until = wasRestored(state) && state.findDedupKey(dedupIds.restore(state.service.origin), now)?.until;
+  const until = wasRestored(state) && state.findDedupKey(restoreId(state.service.origin), now)?.until;
   if (!until) return undefined;
   const timeOf = (name: string): number => (typeof claims[name] === 'number' ? claims[name] * SECOND : 0);
   const safe = until - RESTORE_REMEMBERED + CLOCK_LEEWAY;

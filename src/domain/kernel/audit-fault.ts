@@ -16,6 +16,10 @@ export class AuditFault extends Error {
   }
 }
 
+/** Not a finding against the ledger: a later release wrote what this program cannot judge. */
+export const needsNewerProgram = (record: number | null, what: string): AuditFault =>
+  new AuditFault('incomplete', record, `This program does not know ${what}, so a newer program is needed.`);
+
 /** A check of one record does not know its place, so the replay makes an `AuditFault` of what this throws. */
 export function demand(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Error(otherwise);

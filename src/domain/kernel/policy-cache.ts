@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Prohibited } from '../terms/check.js';
+import type { Semantics } from '../terms/semantics.js';
 import type { Terms } from '../terms/terms.js';
 import type { PolicyVersionRow } from './rows.js';
 
@@ -7,8 +8,8 @@ import type { PolicyVersionRow } from './rows.js';
 export class PolicyNotLoaded {
   constructor(
     readonly digest: string,
-    /** The name to compile its terms under. Undefined if only its outline is needed. */
-    readonly name?: string,
+    /** What to compile its terms under. Undefined if only its outline is needed. */
+    readonly as?: Pick<Terms, 'name' | 'semantics'>,
   ) {}
 }
 
@@ -39,6 +40,8 @@ class Cache<Value extends object> {
   }
 }
 
+const keyOf = (digest: string, name: string, { version }: Semantics): string => `${version}${digest}${name}`;
+
 /** Published policies, read and compiled. A digest always means the same, so nothing here goes stale. */
 export class PolicyCache {
   private readonly terms: Cache<Terms>;
@@ -49,23 +52,25 @@ export class PolicyCache {
     this.outlines = new Cache(Math.ceil(bytes / 8));
   }
 
-  termsOf({ name, digest }: Pick<PolicyVersionRow, 'name' | 'digest'>): Terms {
-    const terms = this.terms.get(digest + name);
+  termsOf({ name, digest }: Pick<PolicyVersionRow, 'name' | 'digest'>, semantics: Semantics): Terms {
+    const terms = this.terms.get(keyOf(digest, name, semantics));
     if (terms) return terms;
     const outline = this.outlines.get(digest);
-    throw outline instanceof Error ? outline : new PolicyNotLoaded(digest, name);
+    if (outline instanceof Error) throw outline;
+    throw new PolicyNotLoaded(digest, { name, semantics });
   }
 
   outlineOf(digest: string): Outline {
-    const outline = this.outlines.get(digest) ?? new PolicyNotLoaded(digest);
-    if ('contentDigest' in outline) return outline;
-    throw outline;
+    const outline = this.outlines.get(digest);
+    if (outline instanceof Error) throw outline;
+    if (!outline) throw new PolicyNotLoaded(digest);
+    return outline;
   }
 
   add(digest: string, outline: Outline, terms?: Terms): void {
     const { targets, memberships } = outline.prohibited;
     this.outlines.set(digest, outline, 500 + 250 * (targets.length + memberships.size));
-    if (terms) this.terms.set(digest + terms.name, terms, outline.termsBytes);
+    if (terms) this.terms.set(keyOf(digest, terms.name, terms.semantics), terms, outline.termsBytes);
   }
 
   /** A policy that cannot be read fails the commands that need it, and no others. */

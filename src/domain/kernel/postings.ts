@@ -1,40 +1,34 @@
-import type { Charge, Money } from '../terms/call.js';
-import type { Entry } from './records.js';
+import { type Money, times } from '../../lib/money.js';
 
-export const POSTING_KINDS = ['call', 'recurring', 'once', 'credit', 'payment'] as const;
+/** Each way in which money moves: whether it raises or lowers what is owed, and whether it is part of the bill. */
+export const POSTING_KINDS = {
+  call: { sign: 1, isBilled: true },
+  recurring: { sign: 1, isBilled: true },
+  once: { sign: 1, isBilled: true },
+  credit: { sign: -1, isBilled: true },
+  payment: { sign: -1, isBilled: false },
+} as const;
 
-/** Money that a record moves. Amounts are never negative: a credit or a payment lowers the balance by its kind. */
+/** Money that a record moves. Its amount is never negative, as its kind gives the sign. */
 export interface Posting extends Money {
-  kind: (typeof POSTING_KINDS)[number];
+  kind: keyof typeof POSTING_KINDS;
 }
 
-export function postingsOf(entry: Entry): Posting[] | undefined {
-  switch (entry.kind) {
-    case 'decision':
-      return entry.charges?.map(({ fee, amount, currency }) => ({ kind: fee ?? 'call', amount, currency }));
-    case 'outcome':
-      return entry.credits?.map(({ amount, currency }) => ({ kind: 'credit', amount, currency }));
-    case 'payment':
-      return [{ kind: 'payment', amount: entry.amount, currency: entry.currency }];
-    default:
-      return undefined;
-  }
+export const isBilled = ({ kind }: Pick<Posting, 'kind'>): boolean => POSTING_KINDS[kind].isBilled;
+
+/** By how much some postings like this one raise what is owed. */
+export function effectOf({ kind, amount }: Posting, quantity = 1): string {
+  const factor = POSTING_KINDS[kind].sign * quantity;
+  return factor === 1 ? amount : times(amount, factor);
 }
 
-export const writePostings = (movements: Posting[]): string =>
-  movements.map(({ kind, amount, currency }) => `${kind} ${amount} ${currency}`).join();
+/** As the column `records.money` holds them. */
+export const writePostings = (postings: Posting[]): string =>
+  postings.map(({ kind, amount, currency }) => `${kind} ${amount} ${currency}`).join();
 
 export function readPostings(text: string): Posting[] {
   return text.split(',').map((posting) => {
     const [kind, amount = '', currency = ''] = posting.split(' ');
     return { kind: kind as Posting['kind'], amount, currency };
   });
-}
-
-/** A decision's charges, from its movements as written. */
-export function chargesIn(text: string | null): Charge[] | undefined {
-  if (text === null) return undefined;
-  return readPostings(text).map(({ kind, ...money }) =>
-    kind === 'recurring' || kind === 'once' ? { ...money, fee: kind } : money,
-  );
 }

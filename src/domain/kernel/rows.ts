@@ -18,6 +18,9 @@ export interface ServiceRow {
   /** Every public URL that the service has had: a rule that names an old one must keep matching. */
   issuers: string[];
   description: ServiceDescription | null;
+  /** Those of the latest release that has written to the ledger. */
+  format: number;
+  semantics: number;
 }
 
 export interface IntentParameter {
@@ -122,7 +125,7 @@ export interface TokenRow extends Revocable {
   agent_id: string;
   policy: string;
   version_id: string;
-  /** The key that signed it. Null in a rehearsal, which signs nothing. */
+  /** The key that signed it. Null in a simulation, which signs nothing. */
   kid: string | null;
   scope: string[];
   /** Whether the scope was asked for, so that renewal must not widen it. */
@@ -172,12 +175,12 @@ export interface DutyRow extends Pick<TrackedDuty, 'id' | 'state' | 'due_at'> {
   duty: TrackedDuty;
 }
 
-/** Says that something which may happen once has happened. */
+/** A deduplication key: it says that something which may happen once has happened, such as a signature or a payment. */
 export interface DedupKeyRow {
   id: string;
-  /** After this the thing could not happen again anyway, and the mark is swept. Null if never. */
+  /** After this the thing could not happen again anyway, and the key is swept. Null if never. */
   until: number | null;
   record: number;
-  /** What a repeat is compared with, and answered with. */
+  /** What a repeat is compared with. Only format 1 stored an `answer`. */
   value: { digest: string; answer?: object } | null;
 }

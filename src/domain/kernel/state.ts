@@ -1,7 +1,11 @@
 import type { Account, TrackedDuty } from '../terms/call.js';
+import { type Semantics, semanticsOf } from '../terms/semantics.js';
+import type { Terms } from '../terms/terms.js';
+import { versionId } from './ids.js';
 import { PolicyCache } from './policy-cache.js';
-import type { Entry, Recorded } from './records.js';
+import type { Entry, Recorded } from './record.js';
 import type * as Rows from './rows.js';
+import type { PolicyVersionRow } from './rows.js';
 import { type AnyTable, type Change, type Journal, PartitionedTable, RowTable } from './table.js';
 
 const NO_DUTIES: ReadonlyMap<string, TrackedDuty> = new Map();
@@ -23,13 +27,13 @@ export class State implements Journal {
   readonly documents = new RowTable<Rows.PolicyDocumentRow>(this, 'policy_documents', 'digest');
   readonly agents = new RowTable<Rows.AgentRow>(this, 'agents', 'id');
   readonly agentKeys = new RowTable<Rows.AgentKeyRow>(this, 'agent_keys', 'thumbprint');
-  readonly tokens = new RowTable<Rows.TokenRow>(this, 'tokens', 'jti');
+  readonly tokens = new RowTable<Rows.TokenRow>(this, 'issued_tokens', 'jti');
 
   readonly agreements = new PartitionedTable<Rows.AgreementRow>(this, 'agreements', 'version_id', 'agent_id');
-  readonly counters = new PartitionedTable<Rows.CounterRow>(this, 'counters', 'id', 'agent_id');
+  readonly counters = new PartitionedTable<Rows.CounterRow>(this, 'usage_counters', 'id', 'agent_id');
   readonly balances = new PartitionedTable<Rows.BalanceRow>(this, 'balances', 'currency', 'agent_id');
   readonly duties = new PartitionedTable<Rows.DutyRow>(this, 'duties', 'id', 'agent_id');
-  readonly dedupKeys = new RowTable<Rows.DedupKeyRow>(this, 'marks', 'id');
+  readonly dedupKeys = new RowTable<Rows.DedupKeyRow>(this, 'dedup_keys', 'id');
 
   /** The tables that `applyTotals` can bring up to date from any earlier point. */
   readonly totalsTables: readonly (AnyTable & { has(agentId: string): boolean })[] = [this.counters, this.balances];
@@ -62,6 +66,19 @@ export class State implements Journal {
     throw new Error('The ledger has no first record.');
   }
 
+  /** The meaning that policies have at this point of the ledger. */
+  get semantics(): Semantics {
+    return semanticsOf(this.service.semantics);
+  }
+
+  termsOf(version: Pick<Rows.PolicyVersionRow, 'name' | 'digest'>): Terms {
+    return this.policyCache.termsOf(version, this.semantics);
+  }
+
+  balanceOf(agent_id: string, currency: string): Rows.BalanceRow {
+    return this.balances.of(agent_id).get(currency) ?? { agent_id, currency, owed: '0', paid: '0', record: 0 };
+  }
+
   isTotals(table: AnyTable): boolean {
     return table === this.counters || table === this.balances;
   }
@@ -76,8 +93,8 @@ export class State implements Journal {
   }
 
   findDedupKey(id: string, now: number): Rows.DedupKeyRow | undefined {
-    const mark = this.dedupKeys.get(id);
-    return mark && (mark.until === null || mark.until >= now) ? mark : undefined;
+    const key = this.dedupKeys.get(id);
+    return key && (key.until === null || key.until >= now) ? key : undefined;
   }
 
   /** Takes back the changes made since there were `count`. */
@@ -90,6 +107,8 @@ export class State implements Journal {
 export interface View {
   readonly state: State;
   readonly now: number;
+  /** In a replay, a time zone's offset as it was when the record was made. Otherwise Node is asked. */
+  readonly offsetOf?: (timeZone: string) => number;
 }
 
 /**
@@ -99,4 +118,15 @@ export interface View {
 export interface Transaction extends View {
   /** Adds a record, and applies it to the state at once. */
   append<Kind extends Entry>(entry: Kind): Recorded<Kind>;
+}
+
+/** Of the policies with these names: each current version, then the previous one during its grace period. */
+export function openVersions({ state, now }: View, names: readonly string[]): PolicyVersionRow[] {
+  return names.flatMap((name) => {
+    const policy = state.policies.of().get(name);
+    if (!policy) return [];
+    const inGrace = policy.grace_until !== null && now < policy.grace_until;
+    const numbers = inGrace ? [policy.version, policy.version - 1] : [policy.version];
+    return numbers.map((version) => state.versions.require(versionId(name, version)));
+  });
 }

@@ -28,7 +28,7 @@ export async function readStoredPolicy(
     const text = await findDocument(digestInUri(pinnedIri) ?? '');
     return text === undefined ? undefined : { text, pinnedIri };
   };
-  const reading = await readPolicy((await findDocument(digest)) ?? '', { findParent });
+  const reading = await readPolicy((await findDocument(digest)) ?? '', { findParent, published: true });
   const { policy, faults } = reading;
   return policy ? { policy, outline: outlineOf(reading, policy) } : { fault: faults[0]?.message ?? '' };
 }
@@ -36,10 +36,10 @@ export async function readStoredPolicy(
 /** Loads a policy on this thread, which suits a replay, where no call waits. */
 export async function loadPolicy(
   policyCache: PolicyCache,
-  { digest, name }: PolicyNotLoaded,
+  { digest, as }: PolicyNotLoaded,
   findDocument: FindDocument,
 ): Promise<void> {
   const stored = await readStoredPolicy(digest, findDocument);
   if ('fault' in stored) policyCache.addUnreadable(digest, stored.fault);
-  else policyCache.add(digest, stored.outline, name === undefined ? undefined : compileTerms(stored.policy, name));
+  else policyCache.add(digest, stored.outline, as && compileTerms(stored.policy, as.name, as.semantics));
 }

@@ -1,6 +1,6 @@
-/** A table's rows in memory, loaded a shelf at a time: one row, all of one agent's rows, or the whole table. */
+/** A table's rows in memory, loaded a partition at a time: one row, all of one agent's rows, or the whole table. */
 
-/** Thrown when a command reads a shelf that is not in memory. The ledger loads it and runs the command again. */
+/** Thrown when a command reads a partition that is not in memory. The ledger loads it and runs the command again. */
 export class NotLoaded {
   constructor(
     readonly table: AnyTable,
@@ -28,7 +28,7 @@ export interface Journal {
 export interface AnyTable {
   readonly name: string;
   readonly keyColumn: string;
-  /** The column that a shelf is selected by; undefined when the whole table is one shelf. */
+  /** The column that a partition is selected by; undefined when the whole table is one partition. */
   readonly partitionColumn: string | undefined;
   /** About how much memory its rows and known gaps take. */
   readonly bytes: number;
@@ -39,6 +39,11 @@ export interface AnyTable {
 }
 
 type TextColumn<Row> = { [Column in keyof Row]: Row[Column] extends string ? Column : never }[keyof Row] & string;
+
+function required<Row>({ name }: AnyTable, key: string, row: Row | undefined): Row {
+  if (!row) throw new Error(`The table ${name} has no row "${key}".`);
+  return row;
+}
 
 const ENTRY_BYTES = 100;
 
@@ -51,7 +56,7 @@ function bytesOf(value: unknown): number {
   return bytes;
 }
 
-/** Each row is its own shelf. */
+/** Each row is its own partition. */
 export class RowTable<Row extends object> implements AnyTable {
   private known = new Map<string, Row | null>();
   /** What was known at the last `age`. A row moves back when it is used. */
@@ -77,9 +82,7 @@ export class RowTable<Row extends object> implements AnyTable {
 
   /** For a row that another row refers to. */
   require(key: string): Row {
-    const row = this.get(key);
-    if (!row) throw new Error(`The table ${this.name} has no row "${key}".`);
-    return row;
+    return required(this, key, this.get(key));
   }
 
   put(row: Row): void {
@@ -151,9 +154,14 @@ export class PartitionedTable<Row extends object> implements AnyTable {
     readonly partitionColumn: TextColumn<Row> | undefined,
   ) {}
 
-  /** A shelf's rows by key; with no argument, the whole of a table that has one shelf. */
+  /** A partition's rows by key; with no argument, the whole of a table that has one partition. */
   of(partition = WHOLE): ReadonlyMap<string, Row> {
     return this.open(partition);
+  }
+
+  /** For a row of a table that has one partition, which another row refers to. */
+  require(key: string): Row {
+    return required(this, key, this.of().get(key));
   }
 
   has(partition: string): boolean {

@@ -1,14 +1,67 @@
+import { type Static, Type } from '@sinclair/typebox';
 import { DateTime, Duration } from 'luxon';
+import { digestOf } from '../../lib/digest.js';
 import { Refusal } from '../../lib/refusal.js';
-import { versionId } from '../kernel/ids.js';
-import type { Outline } from '../kernel/policy-cache.js';
-import type { PolicyRow } from '../kernel/rows.js';
-import type { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
-import { unmatchedProhibitions } from '../terms/check.js';
 import { timestampOrNull } from '../../lib/time.js';
 import { DEFAULT_POLICY } from '../agents/agent.js';
 import { allNames } from '../catalog/targets.js';
+import { demandSame } from '../kernel/audit-fault.js';
+import { versionId } from '../kernel/ids.js';
+import type { Outline } from '../kernel/policy-cache.js';
+import type { RecordKind } from '../kernel/record-kind.js';
+import { entryShape, Index, OrNull, Text } from '../kernel/record.js';
+import type { PolicyRow } from '../kernel/rows.js';
+import type { State, Transaction } from '../kernel/state.js';
+import { unmatchedProhibitions } from '../terms/check.js';
+
+const PolicyEntry = entryShape('policy', {
+  policy: Text,
+  version: Index,
+  digest: Text,
+  uid: OrNull(Text),
+  public: Type.Boolean(),
+  grace_until: OrNull(Text),
+  /** Absent when only `public` or the grace period of the current version changes. */
+  text: Type.Optional(Text),
+});
+export type PolicyEntry = Static<typeof PolicyEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    policy: PolicyEntry;
+  }
+}
+
+export const policy: RecordKind<PolicyEntry> = {
+  shape: PolicyEntry,
+  changes: 'configuration',
+  concerns: 'everyone',
+  visibleTo: 'auditors',
+  totals: null,
+  apply(state, record, now) {
+    const { policy: name, version, digest, uid, text } = record;
+    state.policies.put({
+      name,
+      version,
+      digest,
+      uid,
+      public: record.public,
+      grace_until: record.grace_until === null ? null : Date.parse(record.grace_until),
+      revoked_record: state.policies.of().get(name)?.revoked_record ?? 0,
+    });
+    if (text === undefined) return;
+    state.documents.put({ digest, text });
+    const id = versionId(name, version);
+    state.versions.put({ id, name, version, digest, published_at: now, record: record.index, revoked_record: 0 });
+  },
+  verify({ state }, { policy: name, version, digest, text }) {
+    const current = state.policies.of().get(name);
+    demandSame('version', version, (current?.version ?? 0) + (text === undefined ? 0 : 1));
+    demandSame('digest', digest, text === undefined ? current?.digest : digestOf(text));
+  },
+  summary: ({ text, policy: name, version }) =>
+    `${text ? 'Published' : 'Changed the visibility or grace period of'} ${name}, version ${version}`,
+};
 
 export interface PublishOptions {
   public?: boolean;

@@ -1,10 +1,11 @@
 /** Compares what a step expects with what happened. */
-import type { Answer } from '../decisions/authorize.js';
-import type { Account, Money, TrackedDuty } from '../terms/call.js';
+import type { Money } from '../../lib/money.js';
 import type { Finding } from '../../lib/odrl/model.js';
 import { canonicalAction } from '../../lib/odrl/vocabulary.js';
-import { moneyFrom } from './simulated-agent.js';
+import type { Answer } from '../decisions/authorize.js';
+import type { Account, TrackedDuty } from '../terms/call.js';
 import type { Expectation } from './format.js';
+import { moneyFrom } from './simulated-agent.js';
 
 export type StepResult = Pick<Answer, 'allowed' | 'code' | 'reasons' | 'charges'>;
 

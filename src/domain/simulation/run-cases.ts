@@ -1,15 +1,15 @@
 /** Plays a policy's cases through the commands that serve live calls. */
-import { fulfilDuty } from '../duties/duty.js';
-import { recordPayment } from '../billing/outcome.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import type { Finding } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
 import { canonicalAction } from '../../lib/odrl/vocabulary.js';
 import { Refusal, REFUSALS } from '../../lib/refusal.js';
 import { timestamp } from '../../lib/time.js';
-import { SimulatedAgent, moneyFrom } from './simulated-agent.js';
-import { unmetByAccount, unmetByResult, type StepResult } from './expectations.js';
-import { DEFAULT_ISSUER, DEFAULT_START, timeFrom, type Case, type Cases, type Step } from './format.js';
+import { recordPayment } from '../billing/payment.js';
+import { fulfilDuty } from '../duties/duty.js';
+import { type StepResult, unmetByAccount, unmetByResult } from './expectations.js';
+import { type Case, type Cases, DEFAULT_ISSUER, DEFAULT_START, type Step, timeFrom } from './format.js';
+import { moneyFrom, SimulatedAgent } from './simulated-agent.js';
 import { intentsByName, OWNER, Simulator } from './simulator.js';
 
 export interface CaseResult {

@@ -1,17 +1,17 @@
-import { allTargets } from '../catalog/targets.js';
-import { checkForPublishing } from '../policies/check-policy.js';
-import { saveIntent } from '../catalog/intent.js';
-import { type Publication, publish } from '../policies/policy.js';
 import { getOrCreate } from '../../lib/maps.js';
 import type { Finding, Policy } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
-import { ENDPOINT_DEFAULTS } from '../catalog/parameters/backend-request.js';
-import { applyRecord } from '../kernel/apply.js';
-import { type Entry, RECORD_FORMAT, type Recorded } from '../kernel/records.js';
-import type { Intent } from '../kernel/rows.js';
-import { State } from '../kernel/state.js';
-import type { Transaction } from '../kernel/state.js';
 import { timestamp } from '../../lib/time.js';
+import { saveIntent } from '../catalog/intent.js';
+import { ENDPOINT_DEFAULTS } from '../catalog/parameters/backend-request.js';
+import { allTargets } from '../catalog/targets.js';
+import { deploy } from '../history/deployment.js';
+import type { Entry, Recorded } from '../kernel/record.js';
+import type { Intent } from '../kernel/rows.js';
+import { State, type Transaction } from '../kernel/state.js';
+import { checkForPublishing } from '../policies/check-policy.js';
+import { type Publication, publish } from '../policies/policy.js';
+import { applyRecord } from '../records/registry.js';
 import type { IntentSpec } from './format.js';
 
 export const OWNER = 'owner';
@@ -20,7 +20,7 @@ export const POLICY_NAME = 'draft';
 /** An authority in memory, whose clock its user moves. The server's own commands run on it. */
 export class Simulator implements Transaction {
   readonly state = new State(true);
-  /** Only the latest record is kept, so a long rehearsal does not fill the memory. */
+  /** Only the latest record is kept, so a long simulation does not fill the memory. */
   latest: Recorded | undefined;
 
   constructor(
@@ -28,7 +28,7 @@ export class Simulator implements Transaction {
     public now: number,
     intents: readonly IntentSpec[] = [],
   ) {
-    this.append({ kind: 'deployment', format: RECORD_FORMAT, origin: 'rehearsal', issuer });
+    deploy(this, issuer, 'simulation');
     for (const intent of intents) this.register(intent);
   }
 

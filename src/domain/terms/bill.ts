@@ -1,16 +1,16 @@
 /** What a call would cost the agent under one permission, in money and in duties, and what stands in its way. */
-import type { Charge, Counter, Limit, Reason, AgentContext, TermsDenial, TrackedDuty } from './call.js';
-import { add, exceeds } from '../../lib/money.js';
+import { add, exceeds, moneyText } from '../../lib/money.js';
 import { nameOf } from '../../lib/odrl/evaluate/rule.js';
 import { clip } from '../../lib/odrl/evaluate/show.js';
 import type { Duty } from '../../lib/odrl/model.js';
+import type { CallContext } from './call-context.js';
+import type { AgentContext, Charge, Counter, Limit, Reason, TermsDenial, TrackedDuty } from './call.js';
 import { instanceOf, isOverdue, missDeadline, stepsDue } from './duties.js';
 import type { LiveDuty, PriceStep, SignatureStep, TrackedStep } from './live-duty.js';
 import { dutyReason, reasonAt } from './reasons.js';
-import type { CallContext } from './call-context.js';
 import type { LiveMatch, LiveObligation } from './terms.js';
 
-export interface Obstacle {
+export interface Blocker {
   code: TermsDenial;
   reasons: Reason[];
   limits?: Limit[];
@@ -25,7 +25,7 @@ export const UNSIGNED = {
   used: 'The call must be signed, and its request signature has been used before.',
 };
 
-export const owing = (duty: TrackedDuty, now: number): Obstacle => {
+export const owing = (duty: TrackedDuty, now: number): Blocker => {
   const owed = isOverdue(duty, now) ? missDeadline(duty, now) : [duty];
   return { code: 'UIM-POL-002', reasons: owed.filter(({ state }) => state !== 'fulfilled').map(dutyReason), owed };
 };
@@ -33,7 +33,7 @@ export const owing = (duty: TrackedDuty, now: number): Obstacle => {
 /** Why the agent cannot be charged, if it cannot. A call may take the balance up to the credit limit, and not past it. */
 function shortfallOf(charges: readonly Charge[], { agent, account }: AgentContext): [TermsDenial, string] | undefined {
   if (!agent.billing) {
-    const prices = clip(charges.map(({ amount, currency }) => `${amount} ${currency}`).join(' and '));
+    const prices = clip(moneyText(charges));
     return ['UIM-AUZ-006', `The call costs ${prices}, and the agent has no billing account.`];
   }
   if (!agent.credit_limit) return undefined;
@@ -55,7 +55,7 @@ export class Bill {
   readonly charges: Charge[] = [];
   /** Pending duties that do not hold the call up. */
   readonly owed = new Map<string, TrackedDuty>();
-  readonly obstacles: Obstacle[] = [];
+  readonly blockers: Blocker[] = [];
   private firstPrice?: Duty;
 
   constructor(
@@ -112,11 +112,11 @@ export class Bill {
     const { now } = this.ctx;
     const duty = instanceOf(step, this.policyName, this.ctx);
     if (duty.state === 'fulfilled') return;
-    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.obstacles.push(owing(duty, now));
+    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.blockers.push(owing(duty, now));
     else if (!this.owed.has(duty.id)) this.owed.set(duty.id, duty);
   }
 
   private refuse(code: TermsDenial, message: string, duty: Duty): void {
-    this.obstacles.push({ code, reasons: [reasonAt(message, nameOf(duty), duty.pointer)] });
+    this.blockers.push({ code, reasons: [reasonAt(message, nameOf(duty), duty.pointer)] });
   }
 }

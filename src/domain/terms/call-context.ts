@@ -1,21 +1,19 @@
-/** The facts of a live call. The clock, the counts, the channel and the agent's attributes are ours alone. */
-import type { Call, AgentContext } from './call.js';
-import type { OwnFact } from '../../lib/odrl/evaluate/constraint.js';
+/** The evaluation context of a live call. The clock, the counts, the channel and the agent's attributes are ours alone. */
+import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import {
   Accounts,
+  type EvaluationContext,
+  type Facts,
   operandOf,
   reachable,
   readFacts,
-  Span,
-  type Facts,
-  type EvaluationContext,
   type Subject,
 } from '../../lib/odrl/evaluate/facts.js';
 import type { Match } from '../../lib/odrl/evaluate/rule-index.js';
 import type { Truth } from '../../lib/odrl/evaluate/truth.js';
-import type { Comparison, Policy, Value } from '../../lib/odrl/model.js';
-import { KeyError, readPublicKey } from '../../lib/jws/keys.js';
-import { measureOf, type CounterIds, type Measure, type Counting } from './counting.js';
+import type { AgentContext, Call } from './call.js';
+import type { CounterIds, Counting, Measure } from './counting.js';
+import type { Terms } from './terms.js';
 
 /** An agent as one policy sees it. */
 export interface AgentFacts {
@@ -23,11 +21,11 @@ export interface AgentFacts {
   attributes: Facts;
 }
 
-/** The counters as they are, as they will be after waiting, as they were at first, or set aside as unknown. */
+/**
+ * How counters are read. A call is decided on the `current` ones. The others ask "what if", to tell a limit that waiting
+ * cures (`after_reset`) from a lifetime quota (`never_used`), and to find the rules that cover a call whatever its count (`unknown`).
+ */
 export type CounterMode = 'current' | 'after_reset' | 'never_used' | 'unknown';
-
-/** Stands for the time of the last call before the first, which every gap lets through. */
-const LONG_AGO = -1e15;
 
 export class CallContext implements EvaluationContext {
   readonly now: number;
@@ -38,7 +36,7 @@ export class CallContext implements EvaluationContext {
   private context?: Facts;
 
   constructor(
-    private readonly policy: Policy,
+    readonly terms: Terms,
     private readonly known: AgentFacts,
     readonly call: AgentContext & Partial<Call>,
   ) {
@@ -57,13 +55,17 @@ export class CallContext implements EvaluationContext {
     return operand === 'purpose' && subject === 'request' ? Accounts.of(this.call.purpose, supplied) : supplied;
   }
 
+  offsetOf(timeZone: string): number {
+    return this.call.zones?.offsetOf(timeZone) ?? runtimeOffset(timeZone, this.now);
+  }
+
   /** A reference is looked up as a fact is: in the agent's attributes, then in the context. */
   reference(name: string): unknown {
     return this.fact('request', operandOf(name));
   }
 
   wholesOf(part: string): readonly string[] {
-    return reachable([part], this.policy.memberships);
+    return reachable([part], this.terms.policy.memberships);
   }
 
   /** No classes are known on a live call, so `isA` holds only for the class itself. */
@@ -100,67 +102,4 @@ export class CallContext implements EvaluationContext {
     }
     return highest;
   }
-}
-
-export function ownFacts(comparison: Comparison): OwnFact<CallContext> | undefined {
-  const { leftOperand, unit } = comparison;
-  switch (leftOperand) {
-    case 'count':
-    case 'meteredTime':
-    case 'timeInterval':
-      return { read: usage(measureOf(comparison)) };
-    case 'elapsedTime':
-    case 'delayPeriod':
-      return { read: ({ call, now }) => new Span(call.agreedAt, now) };
-    // All the payments recorded for the agent in that currency.
-    case 'payAmount':
-      return { read: ({ call }) => (unit === undefined ? undefined : (call.account.balances.get(unit)?.paid ?? '0')) };
-    case 'trustChannel':
-      return { read: channel(comparison) };
-    case 'publicKey':
-      return registeredKey(comparison);
-    default:
-      return undefined;
-  }
-}
-
-/** A count includes this call, so `lteq 3` allows three. Likewise, this call needs some metered time to be left. */
-function usage(measure: Measure | undefined): (ctx: CallContext) => unknown {
-  return (ctx) => {
-    if (measure === undefined || ctx.mode === 'unknown') return undefined;
-    const before = ctx.reading(measure);
-    if (measure === 'last') return new Span(before ?? LONG_AGO, ctx.now);
-    return measure === 'metered' ? new Span(0, (before ?? 0) + 1) : (before ?? 0) + 1;
-  };
-}
-
-/** A call is on each channel that was verified, so one listed channel is enough. */
-function channel({ operator, values }: Comparison): (ctx: CallContext) => unknown {
-  const listed = new Set(values.map((value) => (value.type === 'text' ? value.text : undefined)));
-  return ({ call: { channels } }) => {
-    return operator === 'isAllOf' || operator === 'hasPart'
-      ? channels
-      : (channels?.find((one) => listed.has(one)) ?? channels);
-  };
-}
-
-/** Undefined for a value that is no key. */
-export function thumbprintOf(value: Value): string | undefined {
-  try {
-    return value.type === 'text' ? readPublicKey(value.text).thumbprint : undefined;
-  } catch (error) {
-    if (error instanceof KeyError) return undefined;
-    throw error;
-  }
-}
-
-const REGISTERED = 'the registered key';
-
-/** A real key must be the agent's own. Under `use`, a value that is no key stands for whichever key it registered. */
-function registeredKey({ operator, values }: Comparison): OwnFact<CallContext> {
-  const thumbprints = values.map(thumbprintOf).filter((thumbprint) => thumbprint !== undefined);
-  if (operator === 'use' && !thumbprints.length) {
-    return { read: () => REGISTERED, values: [{ type: 'text', text: REGISTERED }] };
-  }
-  return { read: ({ call }) => call.agent.key_thumbprint, values: thumbprints.map((text) => ({ type: 'text', text })) };
 }

@@ -1,10 +1,7 @@
 /** What the terms of a policy are applied to, and what comes of it. Times are epoch milliseconds. */
+import type { Money } from '../../lib/money.js';
 import type { Deadline } from '../../lib/odrl/evaluate/duty-shape.js';
-
-export interface Money {
-  amount: string;
-  currency: string;
-}
+import type { UimCode } from '../../lib/refusal.js';
 
 /** What a policy can see of an intent. */
 export interface Target {
@@ -89,6 +86,8 @@ export interface AgentContext {
   agreedAt: number;
   /** As the agent signed it. */
   purpose: string | undefined;
+  /** Where the offsets of time zones come from, if they are to be recorded or replayed. */
+  zones?: { offsetOf(timeZone: string): number };
 }
 
 export interface Call extends AgentContext {
@@ -121,31 +120,35 @@ export interface Charge extends Money {
   fee?: 'recurring' | 'once';
 }
 
-/** What a record changes in an account. Counters and duties are given whole, as they stand afterwards. */
-export interface Effects {
-  counters: Counter[];
-  charges: Charge[];
-  changedDuties: TrackedDuty[];
-}
-
 export type TermsDenial = 'UIM-POL-002' | 'UIM-AUZ-004' | 'UIM-AUZ-005' | 'UIM-AUZ-006' | 'UIM-AUZ-007';
 
-export interface Ruling extends Effects {
-  /** Absent when the call is allowed. */
-  denial: TermsDenial | undefined;
-  /** The permission that allowed the call, by its uid or pointer. */
-  rule: string | undefined;
-  /** Empty when the call is allowed. */
-  reasons: Reason[];
-  limits: Limit[];
-  /** What the agent owes that bears on this call. */
-  owed: TrackedDuty[];
+/** What comes of one call. Empty lists are left out, as they are in its record. */
+export interface Decision {
+  allowed: boolean;
+  /** Why it is denied. */
+  code?: UimCode;
+  reasons?: Reason[];
+  /** The permission that allowed it, by its uid or pointer. */
+  rule?: string;
+  /** Counters and duties are given whole, as they stand afterwards. */
+  counters?: Counter[];
+  changed_duties?: TrackedDuty[];
+  charges?: Charge[];
   /** The counters to which this call's reported `metered_ms` is to be added. */
-  meters: string[];
+  meters?: string[];
+  limits?: Limit[];
+  /** The agent's open duties that bear on this call. */
+  owed?: TrackedDuty[];
+  /** The minutes ahead of UTC of each time zone that was read, so that a replay needs no list of zones. */
+  zone_offsets?: Record<string, number>;
 }
+
+export const orAbsent = <Item>(list: Item[]): Item[] | undefined => (list.length ? list : undefined);
 
 /** UAI-1's trust channels. They have no rank. */
 export const TRUST_CHANNELS = ['public-web', 'private-api', 'mtls', 'signed-envelope', 'credentialed'] as const;
+
+export const INTEGRITY_RESULTS = ['verified', 'mismatch', 'unverifiable'] as const;
 
 /** The most characters in a request signature, since one that verifies goes into the ledger. */
 export const SIGNATURE_LENGTH = 4096;

@@ -1,10 +1,11 @@
 /** Checks that each part of a duty is enforced, or that its author is told who vouches for it. */
 import { comparisonsIn, conjuncts, isAboutUsage, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
-import { mannerOf, shapeOf, type DutyShape } from '../../lib/odrl/evaluate/duty-shape.js';
+import { type DutyShape, mannerOf, shapeOf } from '../../lib/odrl/evaluate/duty-shape.js';
 import type { Comparison, Constraint, Duty, Findings, Permission, Policy } from '../../lib/odrl/model.js';
+import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
 import { checkComparison, note } from './check-rules.js';
 import { idsOf } from './identity.js';
-import { MET_BY_AUTHORITY, testedIn, type DutyRole } from './live-duty.js';
+import { type DutyRole, testedIn } from './live-duty.js';
 
 export function checkDuties(policy: Policy, findings: Findings): void {
   for (const duty of new Set(policy.permissions.flatMap(({ duties }) => duties))) checkDuty(duty, 'duty', findings);

@@ -1,11 +1,11 @@
 /** What a rule keeps count of, and the limits that it sets. */
 import Big from 'big.js';
+import { getOrCreate } from '../../lib/maps.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import { comparisonsIn, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
-import { getOrCreate } from '../../lib/maps.js';
-import type { Comparison, Constraint, Rule, TimeUnit } from '../../lib/odrl/model.js';
+import type { Constraint, Rule, TimeUnit } from '../../lib/odrl/model.js';
 import { identityOf, shortId } from './identity.js';
-import { isTimeUnit } from './windows.js';
+import { measureOf } from './operands.js';
 
 /** Calls in a window, calls ever, milliseconds reported, or the time of the last call. */
 export type Measure = TimeUnit | 'ever' | 'metered' | 'last';
@@ -20,13 +20,6 @@ export interface Ceiling {
   gapEnd?: (start: number) => number;
   /** False when another branch of a logical constraint can let a call past it. */
   firm: boolean;
-}
-
-export function measureOf({ leftOperand, unit }: Comparison): Measure | undefined {
-  if (leftOperand === 'meteredTime') return 'metered';
-  if (leftOperand === 'timeInterval') return 'last';
-  if (leftOperand !== 'count') return undefined;
-  return unit === undefined ? 'ever' : isTimeUnit(unit) ? unit : undefined;
 }
 
 /** A rule's own constraints, and the refinements of all that it lists. */

@@ -1,12 +1,12 @@
 /** Works out why a call is denied, and which answer helps its agent most. */
-import type { Call, Ruling, TermsDenial, TrackedDuty } from './call.js';
 import { isFor } from '../../lib/odrl/evaluate/rule.js';
 import { clip, quote } from '../../lib/odrl/evaluate/show.js';
-import { Bill, type Obstacle, owing } from './bill.js';
+import { Bill, type Blocker, owing } from './bill.js';
+import type { CallContext } from './call-context.js';
+import { type Call, type Decision, orAbsent, type TermsDenial, type TrackedDuty } from './call.js';
 import { distinctLimits, limitOf } from './counters.js';
 import { instanceOf, stepsDue } from './duties.js';
 import { MOST_REASONS, ruleReasons } from './reasons.js';
-import type { CallContext } from './call-context.js';
 import type { LiveMatch, LiveObligation, Terms } from './terms.js';
 
 /** All that bears on one call. */
@@ -30,64 +30,61 @@ const QUICKEST_FIRST = [undefined, 'UIM-AUZ-007', 'UIM-AUZ-006', 'UIM-AUZ-004', 
 
 const CONFLICT = ' A permission covers it too, and under the conflict strategy "invalid" such a conflict denies it.';
 
-const hardestOf = (obstacles: readonly Obstacle[]): TermsDenial | undefined =>
-  HARDEST_FIRST.find((code) => obstacles.some((obstacle) => obstacle.code === code));
+const hardestOf = (blockers: readonly Blocker[]): TermsDenial | undefined =>
+  HARDEST_FIRST.find((code) => blockers.some((blocker) => blocker.code === code));
 
-export function deny(evaluation: CallEvaluation): Ruling {
+export function deny(evaluation: CallEvaluation): Decision {
   const { call, ctx, violations } = evaluation;
   const routes = routesOf(evaluation);
   const [best = [uncovered(call)], ...others] = routes;
-  const obstacles = [
+  const blockers = [
     ...violations.map((duty) => owing(duty, call.now)),
     ...evaluation.prohibitions.filter((match) => ctx.test(match) !== false).map(prohibitedIn(evaluation)),
     ...best,
   ];
-  const denial = hardestOf(obstacles) ?? FORBIDDEN;
-  obstacles.sort((a, b) => HARDEST_FIRST.indexOf(a.code) - HARDEST_FIRST.indexOf(b.code));
+  const denial = hardestOf(blockers) ?? FORBIDDEN;
+  blockers.sort((a, b) => HARDEST_FIRST.indexOf(a.code) - HARDEST_FIRST.indexOf(b.code));
 
   // The other permissions are worth naming unless one is open, or they are plainly for other calls.
   const alternatives = others.filter(
     (route) => best.length && (denial === FORBIDDEN || hardestOf(route) !== FORBIDDEN),
   );
-  const named = [...obstacles, ...alternatives.flat()];
-  const reasons = new Map(named.flatMap((obstacle) => obstacle.reasons).map((reason) => [reason.message, reason]));
+  const named = [...blockers, ...alternatives.flat()];
+  const reasons = new Map(named.flatMap((blocker) => blocker.reasons).map((reason) => [reason.message, reason]));
   const duties = [...new Map(named.flatMap(({ owed = [] }) => owed).map((duty) => [duty.id, duty])).values()];
-  const limits = distinctLimits(obstacles.flatMap((obstacle) => obstacle.limits ?? []));
+  const limits = distinctLimits(blockers.flatMap((blocker) => blocker.limits ?? []));
   return {
-    denial,
-    rule: undefined,
-    reasons: [...reasons.values()].slice(0, MOST_REASONS),
-    limits,
-    owed: duties.filter(({ state }) => state !== 'fulfilled'),
-    meters: [],
-    counters: [],
-    charges: [],
-    changedDuties: duties.filter((duty) => duty !== call.account.duties.get(duty.id)),
+    allowed: false,
+    code: denial,
+    reasons: orAbsent([...reasons.values()].slice(0, MOST_REASONS)),
+    changed_duties: orAbsent(duties.filter((duty) => duty !== call.account.duties.get(duty.id))),
+    limits: orAbsent(limits),
+    owed: orAbsent(duties.filter(({ state }) => state !== 'fulfilled')),
   };
 }
 
-function uncovered({ agent, target }: Call): Obstacle {
+function uncovered({ agent, target }: Call): Blocker {
   const message = `No permission lets ${quote(agent.id)} ${clip(target.action)} ${quote(target.uid)}.`;
   return { code: FORBIDDEN, reasons: [{ message }] };
 }
 
 /** What stands in the way under each of the agent's most promising permissions, the best first. */
-function routesOf({ terms, ctx, permissions, obligations }: CallEvaluation): Obstacle[][] {
-  const routes: Obstacle[][] = [];
+function routesOf({ terms, ctx, permissions, obligations }: CallEvaluation): Blocker[][] {
+  const routes: Blocker[][] = [];
   let closed = 0;
   for (const match of permissions) {
     if (ctx.test(match) === true) {
-      routes.push(new Bill(terms.name, ctx, match, obligations).obstacles);
+      routes.push(new Bill(terms.name, ctx, match, obligations).blockers);
       continue;
     }
     const code = codeOf(match, ctx, true);
     if (code !== FORBIDDEN) {
-      routes.push([obstacleOf(match, ctx, code), ...new Bill(terms.name, ctx, match, obligations).obstacles]);
+      routes.push([blockerOf(match, ctx, code), ...new Bill(terms.name, ctx, match, obligations).blockers]);
     } else if (isFor(match.compiled, ctx.parties) && closed++ < MOST_REASONS) {
-      routes.push([obstacleOf(match, ctx, code)]);
+      routes.push([blockerOf(match, ctx, code)]);
     }
   }
-  const rank = (route: Obstacle[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
+  const rank = (route: Blocker[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
   return routes
     .map((route) => ({ route, rank: rank(route), readyAt: readyAt(route) }))
     .sort((a, b) => a.rank - b.rank || a.readyAt - b.readyAt)
@@ -96,7 +93,7 @@ function routesOf({ terms, ctx, permissions, obligations }: CallEvaluation): Obs
 }
 
 /** When the last of a route's spent limits resets. */
-const readyAt = (route: readonly Obstacle[]): number =>
+const readyAt = (route: readonly Blocker[]): number =>
   route
     .flatMap(({ limits = [] }) => limits)
     .reduce(
@@ -111,7 +108,7 @@ function codeOf(match: LiveMatch, ctx: CallContext, wanted: boolean): TermsDenia
   return ctx.test(match, 'never_used') === wanted ? 'UIM-AUZ-005' : FORBIDDEN;
 }
 
-function obstacleOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?: string): Obstacle {
+function blockerOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?: string): Blocker {
   const { counting } = match.compiled;
   ctx.turnTo(counting, match.targets);
   const limits = code === FORBIDDEN ? [] : counting.ceilings.map((ceiling) => limitOf(ceiling, ctx, 0));
@@ -119,15 +116,15 @@ function obstacleOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?
 }
 
 /** An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody. */
-function prohibitedIn({ terms, ctx, permissions }: CallEvaluation): (match: LiveMatch) => Obstacle {
+function prohibitedIn({ terms, ctx, permissions }: CallEvaluation): (match: LiveMatch) => Blocker {
   const isConflict = terms.policy.conflict === 'invalid' && permissions.some((match) => ctx.test(match) === true);
   return (match) => {
     const code = codeOf(match, ctx, false);
-    const obstacle = obstacleOf(match, ctx, code, code === FORBIDDEN && isConflict ? CONFLICT : '');
-    if (ctx.test(match) !== true) return obstacle;
+    const blocker = blockerOf(match, ctx, code, code === FORBIDDEN && isConflict ? CONFLICT : '');
+    if (ctx.test(match) !== true) return blocker;
     const owed = match.compiled.duties
       .flatMap((remedy) => stepsDue(remedy, ctx))
       .flatMap((step) => (step.type === 'tracked' ? [instanceOf(step, terms.name, ctx)] : []));
-    return { ...obstacle, owed };
+    return { ...blocker, owed };
   };
 }

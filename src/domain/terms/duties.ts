@@ -1,11 +1,12 @@
 /** The life of a tracked duty: pending, then fulfilled, or violated and perhaps fulfilled late. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Account, Evidence, Party, AgentContext, DutyTemplate, TrackedDuty } from './call.js';
-import { dueAt } from '../../lib/odrl/evaluate/duty-shape.js';
 import { getOrCreate } from '../../lib/maps.js';
-import { shortId } from './identity.js';
-import { MET_BY_AUTHORITY, type LiveDuty, type DutyStep, type TrackedStep } from './live-duty.js';
+import { dueAt } from '../../lib/odrl/evaluate/duty-shape.js';
+import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
 import { CallContext } from './call-context.js';
+import type { Account, AgentContext, DutyTemplate, Evidence, Party, TrackedDuty } from './call.js';
+import { shortId } from './identity.js';
+import type { DutyStep, LiveDuty, TrackedStep } from './live-duty.js';
 import type { Terms } from './terms.js';
 
 /** They go into the token's record. Any others open at the first call that needs them. */
@@ -96,7 +97,7 @@ const isTracked = (step: DutyStep): step is TrackedStep => step.type === 'tracke
 export function dutiesOnAgreement(terms: Terms, agentContext: AgentContext): TrackedDuty[] {
   const { agent, account, now } = agentContext;
   const known = terms.know(agent);
-  const ctx = new CallContext(terms.policy, known, agentContext);
+  const ctx = new CallContext(terms, known, agentContext);
   ctx.mode = 'unknown';
 
   const preconditions = terms.withPreconditions

@@ -1,11 +1,9 @@
 /** Names for rules and duties that last from one version of a policy to the next, however each is spelt. */
 import { fingerprintOf } from '../../lib/digest.js';
-import { conjuncts } from '../../lib/odrl/evaluate/constraint.js';
 import { getOrCreate } from '../../lib/maps.js';
+import { conjuncts } from '../../lib/odrl/evaluate/constraint.js';
 import type { Constraint, Duty, Refinable, Rule } from '../../lib/odrl/model.js';
-
-/** These say how much, which is no part of what a rule is. */
-const AMOUNTS = new Set(['count', 'meteredTime', 'timeInterval', 'payAmount']);
+import { AMOUNT_OPERANDS } from './operands.js';
 
 const SAME_AS: Partial<Record<string, string>> = { isAnyOf: 'eq', isNoneOf: 'neq' };
 
@@ -15,7 +13,10 @@ export const shortId = (...parts: unknown[]): string => fingerprintOf(...parts).
 export const idsOf = (members: readonly Refinable[]): string[] => [...new Set(members.map(({ id }) => id))].sort();
 
 /** Constraints without their order, places and names. */
-export function essenceOf(constraints: readonly Constraint[], leftOut: ReadonlySet<string> = AMOUNTS): string[] {
+export function essenceOf(
+  constraints: readonly Constraint[],
+  leftOut: ReadonlySet<string> = AMOUNT_OPERANDS,
+): string[] {
   const parts = conjuncts(constraints).flatMap((constraint) => {
     if (constraint.kind !== 'comparison') {
       const members = constraint.members.map((member) => essenceOf([member], leftOut)).filter(({ length }) => length);

@@ -1,17 +1,17 @@
 /** One call against the terms that its agent signed. */
-import type { Call, Limit, Ruling } from './call.js';
 import { matchesOn } from '../../lib/odrl/evaluate/rule-index.js';
 import { Bill } from './bill.js';
-import { count, distinctLimits, limitOf } from './counters.js';
-import { deny, type CallEvaluation } from './deny.js';
-import { blockingDuties } from './duties.js';
 import { CallContext } from './call-context.js';
+import { type Call, type Decision, type Limit, orAbsent } from './call.js';
+import { count, distinctLimits, limitOf } from './counters.js';
+import { type CallEvaluation, deny } from './deny.js';
+import { blockingDuties } from './duties.js';
 import type { LiveMatch, Terms } from './terms.js';
 
 /** It changes nothing: what the call spends and what it makes owed come back as effects. */
-export function judge(terms: Terms, call: Call): Ruling {
+export function judge(terms: Terms, call: Call): Decision {
   const known = terms.know(call.agent);
-  const ctx = new CallContext(terms.policy, known, call);
+  const ctx = new CallContext(terms, known, call);
   const buckets = terms.bucketsFor(call.target);
   const evaluation: CallEvaluation = {
     terms,
@@ -28,7 +28,7 @@ export function judge(terms: Terms, call: Call): Ruling {
   for (const match of evaluation.permissions) {
     if (ctx.test(match) !== true) continue;
     const bill = new Bill(terms.name, ctx, match, known.obligations);
-    if (!bill.obstacles.length) return allow(evaluation, match, bill);
+    if (!bill.blockers.length) return allow(evaluation, match, bill);
   }
   return deny(evaluation);
 }
@@ -37,7 +37,7 @@ export function judge(terms: Terms, call: Call): Ruling {
  * A call counts towards the permission that allowed it. It also counts towards each prohibition, and each permission
  * that starts after so many calls, that would cover it but for the count.
  */
-function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Ruling {
+function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Decision {
   const { counters, charges } = bill;
   const owed = [...bill.owed.values()];
   const { terms, call, ctx } = evaluation;
@@ -63,14 +63,13 @@ function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Rulin
 
   const changedDuties = owed.filter((duty) => duty !== call.account.duties.get(duty.id));
   return {
-    denial: undefined,
+    allowed: true,
     rule: chosen.compiled.name,
-    reasons: [],
-    limits: distinctLimits(limits),
-    owed,
-    meters: [...meters],
-    counters: [...counters.values()],
-    charges,
-    changedDuties,
+    counters: orAbsent([...counters.values()]),
+    changed_duties: orAbsent(changedDuties),
+    charges: orAbsent(charges),
+    meters: orAbsent([...meters]),
+    limits: orAbsent(distinctLimits(limits)),
+    owed: orAbsent(owed),
   };
 }

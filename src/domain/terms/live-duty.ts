@@ -1,14 +1,16 @@
 /** How each duty is met on a live call: by a charge, by a signature, by the authority itself, or by being tracked. */
-import type { Money, DutyTemplate, TrackedDuty } from './call.js';
-import { exceeds } from '../../lib/money.js';
+import { exceeds, type Money } from '../../lib/money.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
-import { allHold, compileConstraints, type Check } from '../../lib/odrl/evaluate/constraint.js';
-import { shapeOf, type DutyShape } from '../../lib/odrl/evaluate/duty-shape.js';
-import { compileRule, type CompiledRule } from '../../lib/odrl/evaluate/rule.js';
+import { allHold, type Check, compileConstraints } from '../../lib/odrl/evaluate/constraint.js';
+import { type DutyShape, shapeOf } from '../../lib/odrl/evaluate/duty-shape.js';
+import { type CompiledRule, compileRule } from '../../lib/odrl/evaluate/rule.js';
 import { ALWAYS, type Test } from '../../lib/odrl/evaluate/truth.js';
 import type { Constraint, Duty, Refinable, Rule } from '../../lib/odrl/model.js';
-import { essenceOf, idsOf, type DutyKey, type DutyKeys } from './identity.js';
-import { ownFacts, type CallContext } from './call-context.js';
+import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
+import type { CallContext } from './call-context.js';
+import type { DutyTemplate, TrackedDuty } from './call.js';
+import { type DutyKey, type DutyKeys, essenceOf, idsOf } from './identity.js';
+import { ownFacts } from './operands.js';
 
 export type DutyRole = 'duty' | 'obligation' | 'remedy';
 
@@ -50,9 +52,6 @@ export interface LiveDuty {
   /** What stands in for the steps when the duty is another party's. */
   stepsOfOthers: readonly TrackedStep[];
 }
-
-/** The ledger logs and tracks each call, and the signature shows that the policy was reviewed. */
-export const MET_BY_AUTHORITY: ReadonlySet<string> = new Set(['logUsage', 'acceptTracking', 'reviewPolicy']);
 
 /** What only the agent can witness. */
 const DECLARABLE = new Set(['attribute', 'delete', 'anonymize', 'watermark', 'inform']);

@@ -1,18 +1,20 @@
 /** A policy, compiled for live calls. */
-import type { Party, Target } from './call.js';
+import { getOrCreate } from '../../lib/maps.js';
 import { Actions } from '../../lib/odrl/evaluate/actions.js';
 import { canGrant, dutiesOf } from '../../lib/odrl/evaluate/compile.js';
 import { reachable, readFacts } from '../../lib/odrl/evaluate/facts.js';
-import { getOrCreate } from '../../lib/maps.js';
-import { type Match, RuleIndex, type Bucket } from '../../lib/odrl/evaluate/rule-index.js';
+import { type Bucket, type Match, RuleIndex } from '../../lib/odrl/evaluate/rule-index.js';
 import { type CompiledRule, compileRule, isFor, nameOf, prohibitionsWin } from '../../lib/odrl/evaluate/rule.js';
 import type { Duty, Permission, Policy, Prohibition } from '../../lib/odrl/model.js';
 import { canonicalAction } from '../../lib/odrl/vocabulary.js';
 import { finish, mapInSteps, type Steps } from '../../lib/steps.js';
+import type { AgentFacts, CallContext } from './call-context.js';
+import type { Party, Target } from './call.js';
+import { Counting } from './counting.js';
 import { DutyKeys } from './identity.js';
 import { compileLiveDuty, type LiveDuty, testedIn } from './live-duty.js';
-import { type AgentFacts, type CallContext, ownFacts } from './call-context.js';
-import { Counting } from './counting.js';
+import { ownFacts } from './operands.js';
+import { CURRENT_SEMANTICS, type Semantics } from './semantics.js';
 
 export interface LiveRule extends CompiledRule<CallContext, Permission | Prohibition> {
   name: string;
@@ -42,6 +44,7 @@ export interface KnownAgent extends AgentFacts {
 export interface Terms {
   policy: Policy;
   name: string;
+  semantics: Semantics;
   /** In the order in which they are tried. */
   permissions: readonly LiveRule[];
   /** Those that can deny a call. */
@@ -62,10 +65,16 @@ const isFree = ({ duties }: LiveRule): boolean =>
 const hasPrecondition = ({ steps, stepsOfOthers }: LiveDuty): boolean =>
   [...steps, ...stepsOfOthers].some((step) => step.type === 'tracked' && step.kind === 'precondition');
 
-export const compileTerms = (policy: Policy, name: string): Terms => finish(compileTermsInSteps(policy, name));
+export const compileTerms = (policy: Policy, name: string, semantics = CURRENT_SEMANTICS): Terms =>
+  finish(compileTermsInSteps(policy, name, semantics));
 
 /** `actionsInUse` are indexed now. Any other is indexed at its first call. */
-export function* compileTermsInSteps(policy: Policy, name: string, actionsInUse: Iterable<string> = []): Steps<Terms> {
+export function* compileTermsInSteps(
+  policy: Policy,
+  name: string,
+  semantics: Semantics,
+  actionsInUse: Iterable<string> = [],
+): Steps<Terms> {
   const keys = new DutyKeys(name);
   const shared = { duty: new Map<Duty, LiveDuty>(), remedy: new Map<Duty, LiveDuty>() };
   const ruleOf = (rule: Permission | Prohibition): LiveRule => {
@@ -113,6 +122,7 @@ export function* compileTermsInSteps(policy: Policy, name: string, actionsInUse:
   return {
     policy,
     name,
+    semantics,
     permissions,
     prohibitions,
     obligations,

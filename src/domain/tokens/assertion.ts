@@ -1,4 +1,5 @@
 /** What an agent may do as an OAuth client, on the strength of an assertion that works once. */
+import type { Static } from '@sinclair/typebox';
 import { digestOf } from '../../lib/digest.js';
 import type { SignedContent } from '../../lib/jws/jws.js';
 import { type PublicKey, publicKeyAt } from '../../lib/jws/keys.js';
@@ -6,16 +7,41 @@ import { Refusal } from '../../lib/refusal.js';
 import { CLOCK_LEEWAY, HOUR, SECOND, timestamp } from '../../lib/time.js';
 import { fromCatalog } from '../catalog/targets.js';
 import { doubtAbout, refuseWhileHeld } from '../history/restore.js';
-import { dedupIds } from '../kernel/ids.js';
-import type { SpentSignature } from '../kernel/records.js';
+import type { RecordKind } from '../kernel/record-kind.js';
+import { entryShape, Text } from '../kernel/record.js';
 import type { AgentRow } from '../kernel/rows.js';
 import type { State, Transaction, View } from '../kernel/state.js';
 import { isOwnAddress } from './audience.js';
 import { checkTimes, namesAudience } from './claims.js';
 import { grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { requireOpenAgreement } from './reissue.js';
+import { demandUnspent, isSpent, spendSignature, SpentSignature } from './spent-signature.js';
 import { type Arrival, trustInSignature } from './trust.js';
 import { refuseOn, suspensionOf } from './validity.js';
+
+/** An OAuth client assertion that was used for something other than a token. */
+const AssertionEntry = entryShape('assertion', {
+  agent_id: Text,
+  signature: SpentSignature,
+});
+export type AssertionEntry = Static<typeof AssertionEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    assertion: AssertionEntry;
+  }
+}
+
+export const assertion: RecordKind<AssertionEntry> = {
+  shape: AssertionEntry,
+  changes: 'account',
+  concerns: 'its agent',
+  visibleTo: 'auditors',
+  totals: null,
+  apply: (state, { signature, index }) => spendSignature(state, signature, index),
+  verify: (verifier, { signature }) => demandUnspent(verifier, signature),
+  summary: () => 'Used an OAuth client assertion',
+};
 
 /** An assertion whose signature has been checked with `key`. */
 export interface Assertion extends SignedContent {
@@ -51,7 +77,7 @@ function authenticate({ state, now }: View, assertion: Assertion): { agent: Agen
   const doubt = doubtAbout({ state, now }, payload, LONGEST_LIFE);
   if (doubt) throw new Refusal('signature_stale', doubt);
   const digest = digestOf(JSON.stringify([agentId, jti]));
-  if (state.findDedupKey(dedupIds.signature(digest), now)) {
+  if (isSpent({ state, now }, digest)) {
     throw new Refusal('signature_stale', 'This client assertion was used before. Sign one with a new `jti`.');
   }
   return { agent, signature: { digest, fresh_until: timestamp(freshUntil) } };

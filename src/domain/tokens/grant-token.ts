@@ -1,15 +1,15 @@
 /** The one way in which a token comes to be, whether by signature, by renewal or from an administrator. */
-import type { Target } from '../terms/call.js';
 import { Refusal } from '../../lib/refusal.js';
-import { policyUri } from '../kernel/ids.js';
-import { orAbsent, type TokenEntry } from '../kernel/records.js';
-import type { AgreementRow } from '../kernel/rows.js';
-import type { Transaction, View } from '../kernel/state.js';
-import { dutiesOnAgreement } from '../terms/duties.js';
-import { endOf, entitlementOf } from '../terms/entitlement.js';
 import { DAY, SECOND, timestamp } from '../../lib/time.js';
 import { allTargets, targetOf } from '../catalog/targets.js';
+import { policyUri } from '../kernel/ids.js';
+import type { AgreementRow } from '../kernel/rows.js';
+import type { Transaction, View } from '../kernel/state.js';
+import { orAbsent, type Target } from '../terms/call.js';
+import { dutiesOnAgreement } from '../terms/duties.js';
+import { endOf, entitlementOf } from '../terms/entitlement.js';
 import { FULL_SCOPE, scopeFor } from './scope.js';
+import type { TokenEntry } from './token.js';
 import { agentContextOf } from './validity.js';
 
 /** How long after a signature its token can be renewed. */
@@ -52,7 +52,7 @@ export interface PatClaims {
 export function grantToken(tx: Transaction, agreement: AgreementRow, order: TokenOrder): PatClaims {
   const { state, now } = tx;
   const version = state.versions.require(agreement.version_id);
-  const terms = state.policyCache.termsOf(version);
+  const terms = state.termsOf(version);
   const agentContext = { ...agentContextOf(tx, agreement), purpose: order.purpose ?? undefined };
 
   const end = endOf(terms) ?? Infinity;
@@ -108,6 +108,7 @@ export function grantToken(tx: Transaction, agreement: AgreementRow, order: Toke
     renews: order.renews,
     trust: order.trust,
     changed_duties: orAbsent(dutiesOnAgreement(terms, agentContext)),
+    zone_offsets: agentContext.zones.read,
   });
   return claims;
 }

@@ -1,16 +1,18 @@
 /** Tokens that rest on an earlier signature: renewals, and those that an administrator issues. */
 import { Refusal } from '../../lib/refusal.js';
-import { dedupIds } from '../kernel/ids.js';
-import type { AgentRow, AgreementRow, TokenRow } from '../kernel/rows.js';
-import type { Transaction, View } from '../kernel/state.js';
-import { blockingDuties } from '../terms/duties.js';
 import { SECOND, timestamp } from '../../lib/time.js';
+import type { AgentRow, AgreementRow, TokenRow } from '../kernel/rows.js';
+import { openVersions, type Transaction, type View } from '../kernel/state.js';
+import { blockingDuties } from '../terms/duties.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { intentIn } from './scope.js';
-import { rejectionOf, openVersions, refuseOn, standingAgreement, suspensionOf } from './validity.js';
-import { trustInApiKey, trustInBearer, type Arrival } from './trust.js';
+import { type Arrival, trustInApiKey, trustInBearer } from './trust.js';
+import { refuseOn, rejectionOf, standingAgreement, suspensionOf } from './validity.js';
 
 export type Order = Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'>;
+
+/** The deduplication key that says a token was renewed. */
+export const renewalId = (jti: string): string => `renewed:${jti}`;
 
 /** The agent's agreements that buy tokens now, in the order of its policies. */
 export function openAgreements(view: View, agent: AgentRow): AgreementRow[] {
@@ -36,7 +38,7 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order, arriv
   const { state, now } = tx;
   const { jti, agent_id } = token;
   refuseOn(rejectionOf(tx, token));
-  if (state.findDedupKey(dedupIds.renewal(jti), now)) {
+  if (state.findDedupKey(renewalId(jti), now)) {
     tx.append({
       kind: 'revocation',
       jti,

@@ -1,10 +1,67 @@
+import { type Static, Type } from '@sinclair/typebox';
 import { Refusal } from '../../lib/refusal.js';
-import { versionId } from '../kernel/ids.js';
-import type { RevocationSubject } from '../kernel/records.js';
-import type { View } from '../kernel/state.js';
 import { requireAgent } from '../agents/agent.js';
-import { TOKEN_RETENTION } from './grant-token.js';
+import { demandSame } from '../kernel/audit-fault.js';
+import { versionId } from '../kernel/ids.js';
+import type { RecordKind } from '../kernel/record-kind.js';
+import { entryShape, ObjectOf, type Recorded, Text } from '../kernel/record.js';
+import { State, type View } from '../kernel/state.js';
 import { requirePolicy } from '../policies/policy.js';
+import { TOKEN_RETENTION } from './grant-token.js';
+
+export type RevocationSubject =
+  | { jti: string; agent_id: string }
+  | { key_thumbprint: string; agent_id: string }
+  | { agent_id: string }
+  | { policy: string; version?: number };
+
+const RevocationEntry = Type.Intersect([entryShape('revocation', { reason: Text }), ObjectOf<RevocationSubject>()]);
+export type RevocationEntry = Static<typeof RevocationEntry>;
+
+declare module '../kernel/record.js' {
+  interface Entries {
+    revocation: RevocationEntry;
+  }
+}
+
+export const revocation: RecordKind<RevocationEntry> = {
+  shape: RevocationEntry,
+  changes: 'configuration',
+  concerns: (record) => ('jti' in record ? 'its agent' : 'everyone'),
+  // Its reason is the owner's own note.
+  visibleTo: 'auditors',
+  totals: null,
+  apply: applyRevocation,
+  verify(verifier, record) {
+    if ('jti' in record) demandSame('agent', record.agent_id, verifier.state.tokens.require(record.jti).agent_id);
+    else subjectOf(verifier, 'key_thumbprint' in record ? { key_thumbprint: record.key_thumbprint } : record);
+  },
+  summary: (record) => `Revoked ${subjectText(record)}: ${record.reason}`,
+};
+
+function applyRevocation(state: State, record: Recorded<RevocationEntry>): void {
+  const revoked = { revoked_record: record.index };
+  if ('jti' in record) {
+    state.tokens.put({ ...state.tokens.require(state.tokens.require(record.jti).chain), ...revoked });
+  } else if ('agent_id' in record) {
+    const agent = state.agents.require(record.agent_id);
+    const key = 'key_thumbprint' in record ? state.agentKeys.require(record.key_thumbprint) : undefined;
+    if (key) state.agentKeys.put({ ...key, ...revoked });
+    // What an earlier key bought ended when it was replaced.
+    if (!key || key.thumbprint === agent.key_thumbprint) state.agents.put({ ...agent, ...revoked });
+  } else if (record.version !== undefined) {
+    state.versions.put({ ...state.versions.require(versionId(record.policy, record.version)), ...revoked });
+  } else {
+    state.policies.put({ ...state.policies.require(record.policy), ...revoked });
+  }
+}
+
+function subjectText(subject: RevocationSubject): string {
+  if ('jti' in subject) return 'a token';
+  if ('key_thumbprint' in subject) return 'its key';
+  if ('agent_id' in subject) return 'its tokens and agreements';
+  return subject.version ? `${subject.policy}, version ${subject.version}` : subject.policy;
+}
 
 export interface RevocationRequest {
   jti?: string;

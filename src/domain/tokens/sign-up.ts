@@ -1,17 +1,18 @@
 /** An agent's signed policy, in exchange for a token. */
-import { Refusal } from '../../lib/refusal.js';
-import { checkClaims } from './claims.js';
-import { FRESHNESS, type Nonces } from './nonce.js';
 import type { PublicKey } from '../../lib/jws/keys.js';
-import type { SignableVersion, SignedDocument } from './signed-policy.js';
-import { dedupIds, versionId } from '../kernel/ids.js';
-import type { Transaction, View } from '../kernel/state.js';
+import { Refusal } from '../../lib/refusal.js';
 import { MINUTE, SECOND, timestamp } from '../../lib/time.js';
 import { keyConflict, NEW_AGENT, saveAgent } from '../agents/agent.js';
-import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { doubtAbout, nonceSubject, refuseWhileHeld, wasRestored } from '../history/restore.js';
-import { openVersions, refuseOn, standingAgreement, suspensionOf } from './validity.js';
+import { versionId } from '../kernel/ids.js';
+import { openVersions, type Transaction, type View } from '../kernel/state.js';
+import { checkClaims } from './claims.js';
+import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
+import { FRESHNESS, type Nonces } from './nonce.js';
+import type { SignableVersion, SignedDocument } from './signed-policy.js';
+import { isSpent } from './spent-signature.js';
 import { type Arrival, trustInSignature } from './trust.js';
+import { refuseOn, standingAgreement, suspensionOf } from './validity.js';
 
 export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
   agentId: string;
@@ -73,12 +74,12 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   const { purpose, freshUntil } = checkClaims(signed.claims, { agentId, issuer, now, freshNonce });
   if (!freshNonce) refuseIfFromBeforeRestore(tx, signed.claims);
   const signature = { digest: signed.signatureDigest, fresh_until: timestamp(freshUntil) };
-  if (state.findDedupKey(dedupIds.signature(signature.digest), now)) {
+  if (isSpent(tx, signature.digest)) {
     throw alreadyUsed(signed.claims.nonce === nonces.ofMinute(nonceSubject(state, digest), now), now);
   }
 
   // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
-  if ((known?.self_enrolled ?? true) && state.policyCache.termsOf(version).namedParties.has(agentId)) return undefined;
+  if ((known?.self_enrolled ?? true) && state.termsOf(version).namedParties.has(agentId)) return undefined;
   if (!known) {
     if (!application.openEnrolment) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);

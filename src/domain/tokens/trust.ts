@@ -1,6 +1,22 @@
 /** The trust evidence that agreements, tokens and decisions are recorded with. */
-import type { Question, SignatureCheck, Trust } from '../kernel/records.js';
 import type { AgentRow } from '../kernel/rows.js';
+import { INTEGRITY_RESULTS } from '../terms/call.js';
+
+/** How far a request could be trusted, and how each part of that is known. */
+export interface Trust {
+  /** The channel that the message claimed. Only a UAI-1 envelope can claim one. */
+  declared: string | null;
+  declared_principal?: string;
+  /** The channels that the authority checked itself, for `principal`. */
+  verified: readonly string[];
+  principal: string;
+  /** Checked by the enforcer that asked. */
+  attested?: { channel: string; principal?: string };
+  /** Whether the message is the one that its checksum or signature was made for. */
+  integrity: (typeof INTEGRITY_RESULTS)[number];
+  /** The message's hash, where one is known. */
+  hash?: string;
+}
 
 /** What the server saw of the way in which a request came. */
 export interface Arrival {
@@ -45,22 +61,3 @@ export const trustInApiKey = (id: string): Trust => ({
   principal: id,
   integrity: 'unverifiable',
 });
-
-export interface CallEvidence extends Pick<Question, 'body_digest'> {
-  arrival?: Arrival;
-  message?: MessageEvidence;
-  attested?: Trust['attested'];
-}
-
-export function trustInCall(agent: AgentRow, evidence: CallEvidence, signature: SignatureCheck | undefined): Trust {
-  const trust = trustInBearer(agent, evidence.arrival);
-  trust.attested = evidence.attested;
-  trust.hash = evidence.body_digest;
-  if (signature?.result === 'valid') {
-    trust.verified = [...trust.verified, 'signed-envelope'];
-    trust.integrity = 'verified';
-  }
-  Object.assign(trust, evidence.message);
-  if (signature?.result === 'invalid' && signature.mismatch) trust.integrity = 'mismatch';
-  return trust;
-}

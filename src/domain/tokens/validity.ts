@@ -1,11 +1,10 @@
-/** Whether a token or an agreement still holds, and which policy versions buy new tokens. */
-import type { AgentContext } from '../terms/call.js';
+/** Whether a token or an agreement still holds, and what the terms see of the agent that acts under it. */
+import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { Refusal, type RefusalName } from '../../lib/refusal.js';
-import { versionId } from '../kernel/ids.js';
-import type { AgentRow, AgreementRow, PolicyVersionRow, TokenRow } from '../kernel/rows.js';
-import type { State } from '../kernel/state.js';
-import type { View } from '../kernel/state.js';
 import { timestamp } from '../../lib/time.js';
+import type { AgentRow, AgreementRow, PolicyVersionRow, TokenRow } from '../kernel/rows.js';
+import type { State, View } from '../kernel/state.js';
+import type { AgentContext } from '../terms/call.js';
 
 /** What an agent acts under. */
 export type Grant = TokenRow | AgreementRow;
@@ -15,17 +14,26 @@ export interface Rejection {
   message: string;
 }
 
-/** The index of the record that ended a grant, if one did. It goes by position in the ledger, never by the clock. */
+/**
+ * What can revoke a grant: the row that it names by each of these members. Such a row ends every grant that was recorded
+ * before its `revoked_record`. `revocationOf` and the store's SQL both follow this list.
+ */
+export const REVOKED_THROUGH = [
+  { member: 'agent_id', table: 'agents', tokensOnly: false },
+  { member: 'policy', table: 'policies', tokensOnly: false },
+  { member: 'version_id', table: 'versions', tokensOnly: false },
+  { member: 'chain', table: 'tokens', tokensOnly: true },
+  { member: 'kid', table: 'signingKeys', tokensOnly: true },
+] as const;
+
+/** The index of the latest record that ended a grant, if one did. It goes by position in the ledger, never by the clock. */
 export function revocationOf(state: State, grant: Grant): number | undefined {
-  const latest = Math.max(
-    state.agents.require(grant.agent_id).revoked_record,
-    state.policies.of().get(grant.policy)?.revoked_record ?? 0,
-    state.versions.require(grant.version_id).revoked_record,
-  );
-  if (latest > grant.record) return latest;
-  if (!('chain' in grant)) return undefined;
-  const withdrawal = state.signingKeys.of().get(grant.kid ?? '')?.revoked_record ?? 0;
-  return state.tokens.require(grant.chain).revoked_record || withdrawal || undefined;
+  let latest = 0;
+  for (const { member, table } of REVOKED_THROUGH) {
+    const key = (grant as Partial<TokenRow>)[member];
+    if (key) latest = Math.max(latest, state[table].require(key).revoked_record);
+  }
+  return latest > grant.record ? latest : undefined;
 }
 
 /** Why a grant is no good now, if it is not. */
@@ -55,25 +63,30 @@ export function refuseOn(rejection: Rejection | undefined): void {
   if (rejection) throw new Refusal(rejection.code, rejection.message);
 }
 
-export function agentContextOf({ state, now }: View, grant: Grant): AgentContext {
+/** The offsets of the time zones that were read for one record, which then holds them. */
+export class ZoneOffsets {
+  read: Record<string, number> | undefined;
+
+  constructor(private readonly view: View) {}
+
+  offsetOf(timeZone: string): number {
+    const { offsetOf, now } = this.view;
+    const minutes = offsetOf ? offsetOf(timeZone) : runtimeOffset(timeZone, now);
+    (this.read ??= {})[timeZone] = minutes;
+    return minutes;
+  }
+}
+
+export function agentContextOf(view: View, grant: Grant): AgentContext & { zones: ZoneOffsets } {
+  const { state, now } = view;
   return {
     now,
+    zones: new ZoneOffsets(view),
     agent: state.agents.require(grant.agent_id),
     account: state.accountOf(grant.agent_id),
     agreedAt: grant.first_agreed_at,
     purpose: grant.purpose ?? undefined,
   };
-}
-
-/** Of the policies with these names: each current version, then the previous one during its grace period. */
-export function openVersions({ state, now }: View, names: readonly string[]): PolicyVersionRow[] {
-  return names.flatMap((name) => {
-    const policy = state.policies.of().get(name);
-    if (!policy) return [];
-    const inGrace = policy.grace_until !== null && now < policy.grace_until;
-    const numbers = inGrace ? [policy.version, policy.version - 1] : [policy.version];
-    return numbers.map((version) => state.versions.require(versionId(name, version)));
-  });
 }
 
 export function standingAgreement(state: State, agentId: string, version: PolicyVersionRow): AgreementRow | undefined {

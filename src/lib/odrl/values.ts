@@ -1,9 +1,10 @@
 /** Turns what a policy or a request says into typed values. Whatever does not fit its type gives `undefined`. */
 import Big from 'big.js';
 import { DateTime, Duration } from 'luxon';
+import { KeyError, readPublicKey } from '../jws/keys.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../time.js';
 import type { Term, Value } from './model.js';
-import { localName, operandType, withoutOdrl, words, type OperandType } from './vocabulary.js';
+import { localName, operandType, type OperandType, withoutOdrl, words } from './vocabulary.js';
 
 export type ValueType = OperandType | Value['type'];
 
@@ -120,27 +121,12 @@ export function readValue(raw: unknown, operand: Term, dataType?: string): Value
   return readValueAs(plain, valueType(operand, declared));
 }
 
-const CURRENCY_CODES = new Set(Intl.supportedValuesOf('currency'));
-
-/** The names that DBpedia and QUDT use, in capitals and without separators. */
-const CURRENCY_NAMES = new Map(
-  Object.entries({
-    EURO: 'EUR',
-    USDOLLAR: 'USD',
-    UNITEDSTATESDOLLAR: 'USD',
-    POUNDSTERLING: 'GBP',
-    JAPANESEYEN: 'JPY',
-    SWISSFRANC: 'CHF',
-    CANADIANDOLLAR: 'CAD',
-    AUSTRALIANDOLLAR: 'AUD',
-    INDIANRUPEE: 'INR',
-    RENMINBI: 'CNY',
-  }),
-);
-
-/** The ISO 4217 code for a code, a name, or an IRI that ends in either. */
-export function readCurrency(text: string): string | undefined {
-  // "tokens/USD" is a rate, not a currency, so only an IRI is cut down to its end.
-  const name = (text.includes(':') ? localName(text) : text).toUpperCase().replace(/[_ ]/g, '');
-  return CURRENCY_CODES.has(name) ? name : CURRENCY_NAMES.get(name);
+/** Undefined for a value that is no key. */
+export function thumbprintOf(value: Value): string | undefined {
+  try {
+    return value.type === 'text' ? readPublicKey(value.text).thumbprint : undefined;
+  } catch (error) {
+    if (error instanceof KeyError) return undefined;
+    throw error;
+  }
 }

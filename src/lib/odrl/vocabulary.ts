@@ -57,21 +57,40 @@ const ACTION_SYNONYMS = new Map(
 /** `any` takes its type from the value: a named fact, or an operand for which ODRL defines no syntax. */
 export type OperandType = 'number' | 'time' | 'duration' | 'timeOfDay' | 'weekday' | 'text' | 'any';
 
+/**
+ * The left operands whose values a server keeps itself, beside the clock, so that no request can supply them. One that
+ * is added here does not compile until `domain/terms/operands.ts` says how it is kept.
+ */
+export const SERVER_OPERANDS = {
+  count: 'number',
+  payAmount: 'number',
+  delayPeriod: 'duration',
+  elapsedTime: 'duration',
+  meteredTime: 'duration',
+  timeInterval: 'duration',
+  publicKey: 'text',
+  trustChannel: 'text',
+} as const satisfies Record<string, OperandType>;
+
+/** The clock's operands, and those that a request or an agent's attributes supply. */
 const OPERANDS_BY_TYPE: Record<OperandType, string> = {
-  number: 'count payAmount percentage',
+  number: 'percentage',
   time: 'dateTime',
-  duration: 'dataRetention delayPeriod elapsedTime meteredTime timeInterval',
+  duration: 'dataRetention',
   timeOfDay: 'timeOfDay',
   weekday: 'dayOfWeek',
-  text: `dataUsage deliveryChannel event fileFormat industry language media product publicKey purpose recipient spatial
-    systemDevice trustChannel unitOfCount virtualLocation`,
+  text: `dataUsage deliveryChannel event fileFormat industry language media product purpose recipient spatial
+    systemDevice unitOfCount virtualLocation`,
   any: `absolutePosition absoluteSize absoluteSpatialPosition absoluteTemporalPosition relativePosition relativeSize
     relativeSpatialPosition relativeTemporalPosition resolution spatialCoordinates version`,
 };
 
-const OPERAND_TYPES = new Map(
-  Object.entries(OPERANDS_BY_TYPE).flatMap(([type, names]) => words(names).map((name) => [name, type as OperandType])),
-);
+const OPERAND_TYPES = new Map<Term, OperandType>([
+  ...Object.entries(SERVER_OPERANDS),
+  ...Object.entries(OPERANDS_BY_TYPE).flatMap(([type, names]) =>
+    words(names).map((name) => [name, type as OperandType] as const),
+  ),
+]);
 
 const OPERAND_SYNONYMS = new Map(
   Object.entries({
@@ -127,3 +146,6 @@ export const isKnownOperand = (term: Term): boolean => OPERAND_TYPES.has(term);
 export const broaderAction = (term: Term): Term | undefined => BROADER.get(term);
 
 export const operandType = (term: Term): OperandType => OPERAND_TYPES.get(term) ?? 'any';
+
+/** The ledger logs and tracks each call, and the signature shows that the policy was reviewed. */
+export const MET_BY_AUTHORITY: ReadonlySet<string> = new Set(['logUsage', 'acceptTracking', 'reviewPolicy']);

@@ -49,8 +49,10 @@ export class Workers implements OnApplicationShutdown {
   tasksIn<Module extends Tasks>(module: URL, purpose: Purpose): TaskRunner<Module> {
     const limit = `the ${THREADS[purpose]} worker threads for such requests`;
     const threads = getOrCreate(this.allowances, purpose, () => new Allowance(THREADS[purpose], limit));
-    return (sender, name, ...[input, host]) =>
-      threads.during(sender, () => this.run({ module: module.href, name, input }, host)) as Promise<never>;
+    return (sender, name, ...given) => {
+      const [input, host] = given as [unknown, Host?];
+      return threads.during(sender, () => this.run({ module: module.href, name, input }, host)) as Promise<never>;
+    };
   }
 
   onApplicationShutdown(): Promise<void> {

@@ -34,6 +34,7 @@ export async function fetchOffer(issuer: string, policy: string): Promise<Offer>
   const text = await unwrapped(issuer, served.replace(/,"nonce":"[^"\\]*"(?=\s*\}\s*$)/, ''));
   const digest = digestOf(text);
   const { policy: model, faults } = await readPolicy(text, {
+    published: true,
     findParent: async (pinnedIri) => {
       const parent = await versionAt(issuer, digestInUri(pinnedIri));
       return parent === undefined ? undefined : { text: parent, pinnedIri };

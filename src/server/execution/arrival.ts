@@ -2,7 +2,7 @@ import { TLSSocket } from 'node:tls';
 import type { FastifyRequest } from 'fastify';
 import type { Arrival } from '../../domain/tokens/trust.js';
 import { KeyError, readPublicKey } from '../../lib/jws/keys.js';
-import { TRACEPARENT } from '../protocols/uai/codec/schemas.js';
+import { TRACEPARENT } from '../../lib/trace-context.js';
 
 const clientKeys = new WeakMap<TLSSocket, string | undefined>();
 

@@ -188,7 +188,9 @@ export function whenClosed({ raw, request: { socket } }: FastifyReply, listener:
     socket.once('close', () => listeners.forEach((one) => one()));
     return listeners;
   });
-  const close = (): void => void (open.delete(close) && listener());
+  const close = (): void => {
+    if (open.delete(close)) listener();
+  };
   open.add(close);
   raw.once('close', close);
 }

@@ -1,5 +1,4 @@
-import type { Money } from '../../domain/terms/call.js';
-import { add } from '../../lib/money.js';
+import { add, type Money } from '../../lib/money.js';
 import { Matching } from './fields.js';
 
 const AMOUNT = '^\\d{1,18}(\\.\\d{1,18})?$';

@@ -1,14 +1,14 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { MINUTE, SECOND } from '../../lib/time.js';
-import { Ledger } from '../../store/ledger/ledger.js';
-import type { IndexRange } from '../ledger/records.service.js';
 import { Settings } from '../../platform/config/settings.js';
 import { Scheduler } from '../../platform/scheduler.js';
-import { databaseTime } from '../../store/database/time.js';
-import { endIfFrozen } from '../../store/database/time.js';
+import { IF_NOT_SUPERSEDED } from '../../store/database/migrations.js';
+import { databaseTime, endIfFrozen } from '../../store/database/time.js';
+import { Ledger } from '../../store/ledger/ledger.js';
 import { keptAt } from '../api/overview/buckets.js';
-import { FRESH, IS_CURSOR, NO_JIT, unsummed } from '../api/overview/sums.js';
+import { FRESH, IS_CURSOR, NO_JIT, sliceOf, unsummed } from '../api/overview/sums.js';
+import type { IndexRange } from '../ledger/records.service.js';
 
 /** Less than a slice waits this long, since each statement rewrites the rows of every agent that called. */
 const LONGEST_WAIT = 5 * SECOND;
@@ -20,26 +20,26 @@ const EXPIRED_AT_ONCE = 2000;
 const START = `INSERT INTO activity VALUES ('cursor', 0, 0, '', 0, 0, 0) ON CONFLICT DO NOTHING`;
 
 // Of replicas that try the same slice, one moves the cursor; the others wait for its row, then match nothing.
-const CLAIM = `UPDATE activity SET amount = $2 WHERE ${IS_CURSOR} AND amount = $1`;
+const CLAIM = `UPDATE activity SET amount = $2 WHERE ${IS_CURSOR} AND amount = $1 AND ${IF_NOT_SUPERSEDED}`;
 
 const ADD = `
   WITH ${FRESH}
   INSERT INTO activity AS stored
   SELECT subject, width, start - start % width, key, sum(allowed), sum(denied), sum(amount)
   FROM fresh JOIN unnest($3::bigint[], $4::bigint[]) AS kept (width, oldest) ON start >= oldest GROUP BY 1, 2, 3, 4
-  ON CONFLICT (subject, width, start, key) DO UPDATE SET allowed = stored.allowed + excluded.allowed,
+  ON CONFLICT (subject, width_ms, start, key) DO UPDATE SET allowed = stored.allowed + excluded.allowed,
     denied = stored.denied + excluded.denied, amount = stored.amount + excluded.amount`;
 
 const EXPIRE = `
   DELETE FROM activity WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM activity WHERE subject IN ('code', 'currency', 'agent') AND width = $1 AND start < $2
+    SELECT ctid FROM activity WHERE subject IN ('code', 'currency', 'agent') AND width_ms = $1 AND start < $2
+      AND ${IF_NOT_SUPERSEDED}
     LIMIT ${EXPIRED_AT_ONCE} FOR UPDATE SKIP LOCKED))`;
 
 /** Adds committed records to the `activity` table, each exactly once, away from the path of calls. */
 @Injectable()
 export class RollUp implements OnApplicationBootstrap {
-  /** Records in one statement. Calls wait for it on the embedded store, which has one connection. */
-  readonly slice: number;
+  private readonly slice: number;
   private caughtUpAt = 0;
 
   constructor(
@@ -48,7 +48,7 @@ export class RollUp implements OnApplicationBootstrap {
     private readonly dataSource: DataSource,
     settings: Settings,
   ) {
-    this.slice = settings.databaseUrl ? 50_000 : 10_000;
+    this.slice = sliceOf(settings);
   }
 
   onApplicationBootstrap(): void {

@@ -1,27 +1,27 @@
 import { getHeapStatistics } from 'node:v8';
 import { Injectable } from '@nestjs/common';
+import { type Outline, PolicyCache, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
 import type { Target } from '../../domain/terms/call.js';
-import { getOrCreate } from '../../lib/maps.js';
-import { PolicyCache, type Outline, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
-import type { PolicyVersionRow } from '../../domain/kernel/rows.js';
 import { ANYONE, entitlementInSteps } from '../../domain/terms/entitlement.js';
-import { compileTermsInSteps } from '../../domain/terms/terms.js';
+import { compileTermsInSteps, type Terms } from '../../domain/terms/terms.js';
+import { getOrCreate } from '../../lib/maps.js';
 import { Allowance } from '../../platform/fairness/allowance.js';
 import { senderNamed } from '../../platform/fairness/sender.js';
 import { inTurns } from '../../platform/fairness/turns.js';
 import { type TaskRunner, Workers } from '../../platform/workers/workers.js';
+import type { PolicySource } from '../../store/ledger/ledger.js';
 import { PolicyDocuments } from './policy-documents.js';
 import { unpackPolicy } from './policy-transfer.js';
 import type * as tasks from './policy.tasks.js';
 
 const MOST_CACHE_BYTES = 2 ** 30;
 
-/** Fills the library without holding up calls: a worker reads a policy, and this thread compiles it a slice at a time. */
+/** Fills the policy cache without holding up calls: a worker reads a policy, and this thread compiles it a slice at a time. */
 @Injectable()
-export class PolicyLoader {
+export class PolicyLoader implements PolicySource {
   readonly policyCache = new PolicyCache(Math.min(getHeapStatistics().heap_size_limit / 4, MOST_CACHE_BYTES));
   private readonly loading = new Map<string, Promise<object>>();
-  /** Terms that are being compiled are not yet counted in the library, so only one policy is at a time. */
+  /** Terms that are being compiled are not yet counted in the policy cache, so only one policy is at a time. */
   private readonly compiling = new Allowance(1, 'the policies that are being compiled');
   private readonly run: TaskRunner<typeof tasks>;
 
@@ -32,17 +32,16 @@ export class PolicyLoader {
     this.run = workers.tasksIn(new URL('policy.tasks.js', import.meta.url), 'published');
   }
 
-  /** Gives something that keeps the policy in the library for as long as it is held. */
-  load({ digest, name }: PolicyNotLoaded, targets: () => Promise<readonly Target[]>): Promise<object> {
-    const key = digest + (name ?? '');
+  /** Gives something that keeps the policy in the policy cache for as long as it is held. */
+  load({ digest, as }: PolicyNotLoaded, targets: () => Promise<readonly Target[]>): Promise<object> {
+    const key = digest + (as?.name ?? '');
     const read = async (): Promise<object> => {
-      const input = { digest, withModel: name !== undefined };
+      const input = { digest, withModel: as !== undefined };
       const found = await this.run(senderNamed('key', key), 'readPublished', input, {
         findDocument: this.documents.textOf,
       });
       if ('fault' in found) this.policyCache.addUnreadable(digest, found.fault);
-      else if (found.packed && name !== undefined)
-        return this.compile({ digest, name }, found.outline, found.packed, await targets());
+      else if (found.packed && as) return this.compile({ digest, ...as }, found.outline, found.packed, await targets());
       else this.policyCache.add(digest, found.outline);
       return found;
     };
@@ -51,14 +50,16 @@ export class PolicyLoader {
 
   /** Also does now what the first call and the first token would otherwise wait for. */
   compile(
-    { digest, name }: Pick<PolicyVersionRow, 'digest' | 'name'>,
+    { digest, name, semantics }: Pick<Terms, 'name' | 'semantics'> & { digest: string },
     outline: Outline,
     packed: Uint8Array,
     targets: readonly Target[],
   ): Promise<object> {
     return this.compiling.during(senderNamed('key', digest + name), async () => {
       const policy = await inTurns(unpackPolicy(packed));
-      const terms = await inTurns(compileTermsInSteps(policy, name, new Set(targets.map(({ action }) => action))));
+      const terms = await inTurns(
+        compileTermsInSteps(policy, name, semantics, new Set(targets.map(({ action }) => action))),
+      );
       await inTurns(entitlementInSteps(terms, ANYONE, targets));
       this.policyCache.add(digest, outline, terms);
       return { outline, terms };

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, In, type Repository } from 'typeorm';
-import { chargesIn } from '../../domain/kernel/postings.js';
-import type { Recorded, TokenEntry } from '../../domain/kernel/records.js';
+import { chargesIn } from '../../domain/decisions/decision.js';
+import type { Recorded } from '../../domain/kernel/record.js';
+import type { TokenEntry } from '../../domain/tokens/token.js';
 import { mapInSteps } from '../../lib/steps.js';
 import { inTurns } from '../../platform/fairness/turns.js';
+import { PLAIN_BEARER, RecordEntity } from '../../store/entities/ledger.js';
 import { given, type Page, type Sized, sizedPageOf } from '../http/paging.js';
-import { RecordEntity } from '../../store/entities/ledger.js';
 import type { RecordsQuery } from './records.dto.js';
 import { Records } from './records.service.js';
-import { PLAIN_BEARER } from '../../store/ledger/search-columns.js';
 
 /** Of a pruned decision, only what the search columns hold. */
 export type Found = Recorded & { pruned?: true };

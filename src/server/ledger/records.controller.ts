@@ -1,16 +1,17 @@
 import { Controller, Get, Header, Param, Query, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { postingsOf, writePostings } from '../../domain/kernel/postings.js';
-import type { Recorded } from '../../domain/kernel/records.js';
+import { writePostings } from '../../domain/kernel/postings.js';
+import type { Recorded } from '../../domain/kernel/record.js';
+import { postingsOf, summaryOf } from '../../domain/records/registry.js';
+import { trustTags } from '../../store/ledger/search-columns.js';
 import { CSV, sendsCsv, wantsCsv } from '../http/csv.js';
-import { PageOf, type Page } from '../http/paging.js';
+import { mapPage, type Page, PageOf } from '../http/paging.js';
 import { AUDITORS, JSON_TEXT, Route } from '../http/route.js';
 import { Valid } from '../http/valid.pipe.js';
 import { RecordSearch } from './record-search.service.js';
 import { RecordParams, RecordsQuery, RecordView } from './records.dto.js';
 import { Records } from './records.service.js';
-import { trustTags } from '../../store/ledger/search-columns.js';
 
 const COLUMNS = [
   'index',
@@ -49,7 +50,8 @@ export class RecordsController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Page<Recorded> | Buffer> {
     const page = await this.finder.search(query);
-    if (!wantsCsv(request)) return page;
+    if (!wantsCsv(request))
+      return query.summary ? mapPage(page, (record) => ({ ...record, summary: summaryOf(record) })) : page;
     if (page.next !== null) reply.header('x-next', page.next);
     return sendsCsv(reply, COLUMNS, page.items.map(asCsvRow));
   }
@@ -68,6 +70,6 @@ function asCsvRow(record: Recorded): object {
     ...record,
     ...reasons,
     trust: 'trust' in record ? trustTags(record.trust) : undefined,
-    money: writePostings(postingsOf(record) ?? []),
+    money: writePostings(postingsOf(record)),
   };
 }

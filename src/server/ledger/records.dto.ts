@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
-import { TRUST_CHANNELS } from '../../domain/terms/call.js';
-import { INTEGRITY_RESULTS, RECORD_KINDS } from '../../domain/kernel/records.js';
+import { RECORD_KINDS } from '../../domain/records/registry.js';
+import { INTEGRITY_RESULTS, TRUST_CHANNELS } from '../../domain/terms/call.js';
 import { Choice, Flag, fromQuery, Moment, Text, Whole } from '../http/fields.js';
 import { OrderedPageQuery } from '../http/paging.js';
 import { OneOf, Time } from '../http/schemas.js';
@@ -17,6 +17,8 @@ export class RecordsQuery extends OrderedPageQuery {
   @Choice(INTEGRITY_RESULTS, { optional: true }) integrity?: string;
   @Moment({ optional: true, description: 'Included.' }) from?: number;
   @Moment({ optional: true, description: 'Not included.' }) to?: number;
+  @Flag({ ...fromQuery, description: 'Adds to each record a `summary` of a few words, which is no part of it.' })
+  summary?: boolean;
 }
 
 export class RecordParams {
@@ -24,6 +26,6 @@ export class RecordParams {
 }
 
 export const RecordView = Type.Object(
-  { index: Type.Integer(), kind: OneOf(RECORD_KINDS), time: Time },
+  { index: Type.Integer(), kind: OneOf(RECORD_KINDS), time: Time, summary: Type.Optional(Type.String()) },
   { additionalProperties: true, description: 'The other members depend on the kind.' },
 );

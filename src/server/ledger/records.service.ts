@@ -1,13 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, type FindOptionsWhere, type Repository } from 'typeorm';
+import type { DecisionEntry } from '../../domain/decisions/decision.js';
+import type { PruneEntry } from '../../domain/history/prune.js';
+import type { Recorded } from '../../domain/kernel/record.js';
 import { Refusal } from '../../lib/refusal.js';
-import type { DecisionEntry, PruneEntry, Recorded } from '../../domain/kernel/records.js';
-import { TreeHeadEntity, RecordEntity } from '../../store/entities/ledger.js';
+import { batched } from '../../store/database/batches.js';
+import { RecordEntity, TreeHeadEntity } from '../../store/entities/ledger.js';
 
 /** The first index whose record is no older than $1, by bisection: times never go backwards. */
 const FIRST_AT = `
   WITH RECURSIVE span (low, high) AS (
-    SELECT 0::bigint, size FROM ledger_head
+    SELECT 0::bigint, size FROM tree_head
     UNION ALL
     SELECT CASE WHEN time < $1 THEN index + 1 ELSE low END, CASE WHEN time < $1 THEN high ELSE index END
     FROM span, LATERAL (SELECT index, time FROM records WHERE index = (low + high) / 2 LIMIT 1) middle
@@ -23,6 +26,13 @@ export interface IndexRange {
 @Injectable()
 export class Records {
   private readonly rows: Repository<RecordEntity>;
+  /** Outcomes and repeats are on the path of live calls, and all that arrive together take one connection. */
+  private readonly findDecision = batched(async (indexes: number[]) => {
+    const query = "SELECT index, body FROM records WHERE index = ANY ($1) AND kind = 'decision'";
+    const rows = await this.dataSource.query<Pick<RecordEntity, 'index' | 'body'>[]>(query, [indexes]);
+    const byIndex = new Map(rows.map((row) => [row.index, row]));
+    return indexes.map((index) => byIndex.get(index));
+  }, 500);
 
   constructor(private readonly dataSource: DataSource) {
     this.rows = dataSource.getRepository(RecordEntity);
@@ -34,7 +44,7 @@ export class Records {
 
   /** Undefined for a record of another kind, whose body may be megabytes and is not read. */
   async decisionAt(index: number): Promise<Recorded<DecisionEntry> | undefined> {
-    const row = await this.rows.findOneBy({ index, kind: 'decision' });
+    const row = await this.findDecision(index);
     if (row?.body) return JSON.parse(row.body) as Recorded<DecisionEntry>;
     if (row) throw pruned(index);
     await this.timeOf(index);

@@ -13,7 +13,7 @@ import { ledgerSize, schemaOf } from '../database/migrations.js';
 
 const APPEND_ONLY = ['records', 'tree_nodes'];
 
-const HEAD = 'SELECT origin, size FROM ledger_head, services';
+const HEAD = 'SELECT origin, size FROM tree_head, services';
 
 /** The bytes of a backup: the table of each entity, as of one moment. Triggers fill the other tables again. */
 export async function backUp(dataSource: DataSource, settings: Settings): Promise<AsyncIterable<Buffer>> {

@@ -2,7 +2,7 @@ import type { DataSource, EntityManager } from 'typeorm';
 import { MIGRATIONS } from '../../../migrations/index.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { StartupError } from '../../platform/startup-error.js';
-import { ledgerSize, migrationsOf, schemaOf } from '../database/migrations.js';
+import { ledgerSize, lockHead, migrationsOf, runMigrations, schemaOf } from '../database/migrations.js';
 import { endIfFrozen } from '../database/time.js';
 import { branch, type Branch } from './branch.js';
 import { decode, type Header, type Summary } from './format.js';
@@ -23,7 +23,7 @@ export function restoreBackup(
     const loader = new TableLoader(manager);
     await decode(file, masterKeysIn(settings), { onBatch: (batch) => loader.load(batch) });
     await loader.finish();
-    await migrationsOf(manager).executePendingMigrations();
+    await runMigrations(manager);
     return branch(manager);
   });
 }
@@ -35,7 +35,7 @@ export function restoreInPlace(dataSource: DataSource, settings: Settings): Prom
     if (!(await ledgerSize(manager)))
       throw new StartupError('This store is empty. To restore a backup, name its file.');
     await provenMasterKey(manager, settings);
-    await migrationsOf(manager).executePendingMigrations();
+    await runMigrations(manager);
     return branch(manager);
   });
 }
@@ -45,7 +45,7 @@ async function migrateEmptyStore(manager: EntityManager, schema: string): Promis
   const pending = await migrations.getPendingMigrations();
   const upTo = pending.findIndex(({ name }) => name === schema);
   // A server that starts meanwhile waits for the head, and one that has started makes the store not empty.
-  if (await schemaOf(manager)) await manager.query('SELECT FROM ledger_head FOR UPDATE');
+  await lockHead(manager);
   if ((await ledgerSize(manager)) > 0 || (upTo < 0 && (await schemaOf(manager)) !== schema)) {
     throw new StartupError(
       'This store is not empty, and a restore overwrites nothing. Set DATABASE_URL to a new database, or PAT_DATA_DIR to a new folder.',

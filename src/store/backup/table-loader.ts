@@ -40,7 +40,7 @@ function statementFor({ name, columns }: TableShape): string {
     SELECT ${columns.map((column) => `"${column.name}"::${column.type}`).join(', ')}
     FROM json_to_recordset($1) AS given (${columns.map((column) => `"${column.name}" text`).join(', ')})`;
   // The migration makes the head's one row, and a trigger refuses another.
-  return name === 'ledger_head'
+  return columns.some((column) => column.name === 'only_row')
     ? `UPDATE ${name} SET (${names}) = (${rows})`
     : `INSERT INTO ${name} (${names}) ${rows}`;
 }

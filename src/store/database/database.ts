@@ -1,10 +1,10 @@
 import pg from 'pg';
-import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
+import { DataSource, type DataSourceOptions } from 'typeorm';
 import { MIGRATIONS } from '../../../migrations/index.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { log } from '../../platform/log.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
-import { endIfFrozen } from './time.js';
+import { migrate } from './migrations.js';
 
 export class Database {
   constructor(
@@ -17,7 +17,6 @@ export class Database {
 
 const OLDEST_POSTGRES = 15;
 const CONNECT_TIMEOUT = 5000;
-const MIGRATION_LOCK = 0x70_61_74;
 
 /** Opens PostgreSQL, or else the embedded store. It refuses a newer schema, and by default migrates an older one. */
 export async function openDatabase(
@@ -83,21 +82,4 @@ async function checkServer(dataSource: DataSource): Promise<void> {
     throw new StartupError(`PostgreSQL ${major} is too old; use ${OLDEST_POSTGRES} or later.`);
   // Records are hashed as UTF-8, and must come back as the same bytes.
   if (encoding !== 'UTF8') throw new StartupError(`The database's encoding is ${encoding}; create it with UTF8.`);
-}
-
-/** In one transaction under a lock, so that replicas which start together migrate once. */
-async function migrate(dataSource: DataSource, runsPending: boolean): Promise<void> {
-  await dataSource.transaction(async (manager) => {
-    await manager.query(endIfFrozen(10));
-    await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
-    const executor = new MigrationExecutor(dataSource, manager.queryRunner);
-    const known = new Set(MIGRATIONS.map(({ name }) => name));
-    const newer = (await executor.getExecutedMigrations()).find(({ name }) => !known.has(name));
-    if (newer) {
-      throw new StartupError(
-        `A newer pat-authority has migrated this database (${newer.name}). Run that release or a later one.`,
-      );
-    }
-    if (runsPending) await executor.executePendingMigrations();
-  });
 }

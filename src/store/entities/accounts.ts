@@ -2,7 +2,7 @@ import { Column, Entity, Index } from 'typeorm';
 import type { BalanceRow, CounterRow, DutyRow } from '../../domain/kernel/rows.js';
 import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
 
-@Entity('counters')
+@Entity('usage_counters')
 export class CounterEntity implements CounterRow {
   @KeyColumn() agent_id!: string;
   @KeyColumn() id!: string;

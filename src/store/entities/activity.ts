@@ -6,8 +6,7 @@ import { KeyColumn, NumberColumn } from './columns.js';
 export class ActivityTotalEntity {
   /** What `key` is. The one `cursor` row is in this table so that it is emptied or restored with the sums. */
   @KeyColumn() subject!: 'code' | 'currency' | 'agent' | 'cursor';
-  /** Milliseconds. */
-  @PrimaryColumn('bigint') width!: number;
+  @PrimaryColumn('bigint') width_ms!: number;
   @PrimaryColumn('bigint') start!: number;
   /** Allowed calls have the empty code. */
   @KeyColumn() key!: string;
@@ -16,5 +15,3 @@ export class ActivityTotalEntity {
   /** For a currency, charges less credits. For the cursor, how many records are summed. */
   @Column('numeric') amount!: string;
 }
-
-export const ACTIVITY_ENTITIES = [ActivityTotalEntity];

@@ -26,7 +26,7 @@ export class AgentKeyEntity implements AgentKeyRow {
 }
 
 /** An unknown agent's request to be let in. It is outside the ledger, and reserves no id. */
-@Entity('enrolments')
+@Entity('enrolment_requests')
 export class EnrolmentEntity {
   @KeyColumn() key_thumbprint!: string;
   @IdColumn() agent_id!: string;

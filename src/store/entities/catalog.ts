@@ -1,12 +1,14 @@
 import { Entity } from 'typeorm';
 import type { IntentRow, ServiceRow } from '../../domain/kernel/rows.js';
-import { JsonColumn, KeyColumn } from './columns.js';
+import { JsonColumn, KeyColumn, NumberColumn } from './columns.js';
 
 @Entity('services')
 export class ServiceEntity implements ServiceRow {
   @KeyColumn() origin!: string;
   @JsonColumn() issuers!: string[];
   @JsonColumn({ nullable: true }) description!: ServiceRow['description'];
+  @NumberColumn() format!: number;
+  @NumberColumn() semantics!: number;
 }
 
 @Entity('intents')

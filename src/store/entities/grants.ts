@@ -16,7 +16,7 @@ export class AgreementEntity implements AgreementRow {
 }
 
 /** What a token grants. The token itself is never stored. */
-@Entity('tokens')
+@Entity('issued_tokens')
 @Index('tokens_in_order', ['record'])
 @Index('tokens_by_agent', ['agent_id', 'record'])
 @Index('tokens_by_expiry', ['expires_at'])

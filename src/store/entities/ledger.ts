@@ -1,22 +1,26 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { DedupKeyRow } from '../../domain/kernel/rows.js';
 import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
-import { PLAIN_BEARER } from '../ledger/search-columns.js';
+
+/** The tags of a call with a bearer token and nothing more. They are too common to be worth an index entry. */
+export const PLAIN_BEARER = 'verified:credentialed,integrity:unverifiable';
 
 /** One row. Every commit moves it, on condition that it has not moved, and that orders all replicas. */
-@Entity('ledger_head')
+@Entity('tree_head')
 export class TreeHeadEntity {
   @PrimaryColumn('boolean') only_row!: boolean;
   @NumberColumn() size!: number;
   /** The tables of counters and balances hold the totals of all records before this index. */
   @NumberColumn() flushed!: number;
-  /** See `MOVES_VERSION`. */
+  /** Moves with each commit that changes the configuration, which makes other replicas drop all that they hold. */
   @NumberColumn() version!: number;
   /** The latest record's time. */
   @NumberColumn() time!: number;
   /** The roots of the tree's perfect subtrees. */
   @Column('bytea') frontier!: Buffer;
   @TextColumn({ nullable: true }) link!: string | null;
+  /** How many migrations the database has had. A process that knows fewer stops. */
+  @NumberColumn() schema_version!: number;
 }
 
 /**
@@ -56,8 +60,8 @@ export class TreeNodeEntity {
   @Column('bytea') hash!: Buffer;
 }
 
-@Entity('marks')
-@Index('marks_by_expiry', ['until'])
+@Entity('dedup_keys')
+@Index('dedup_keys_by_expiry', ['until'])
 export class DedupKeyEntity implements DedupKeyRow {
   @KeyColumn() id!: string;
   @NumberColumn({ nullable: true }) until!: number | null;

@@ -1,8 +1,21 @@
 import { Column, Entity, Index } from 'typeorm';
 import type { Arguments } from '../../domain/catalog/parameters/check.js';
-import type { Thread } from '../../server/protocols/uai/codec/compose.js';
-import type { Result } from '../../server/protocols/uai/codec/result.js';
 import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
+
+/** A backend's answer, with its content under the name that says how to read it. */
+export type BackendResult = { status: number; content_type?: string } & (
+  { json: unknown } | { text: string } | { base64: string }
+);
+
+/** What a reply needs of the message that it answers. */
+export interface Thread {
+  message_id: string;
+  source: { type: string; id: string };
+  conversation_id: string;
+  correlation_id?: string;
+  traceparent?: string;
+  trace_id: string;
+}
 
 /**
  * `deciding` -> `queued` (if async) -> `running` -> `ended`. A row whose lease runs out is `abandoned` until its call
@@ -18,17 +31,17 @@ export interface StoredResult {
   result?: Buffer;
 }
 
-export type Outcome = StoredResult | { failure: string };
+export type MessageOutcome = StoredResult | { failure: string };
 
-export type FirstSchemaOutcome = { result: Result } | { failure: string };
+export type FirstSchemaOutcome = { result: BackendResult } | { failure: string };
 
 /** An intent request that has taken its id, and the task that runs it. It never holds a PAT. */
-@Entity('uai_messages')
-@Index('uai_messages_by_id', ['agent_id', 'message_id'], { unique: true })
-@Index('uai_messages_by_key', ['agent_id', 'idempotency_key'], { unique: true, where: 'idempotency_key IS NOT NULL' })
-@Index('uai_messages_by_state', ['state', 'due_at'])
-@Index('uai_messages_queued', ['agent_id', 'due_at'], { where: "state = 'queued'" })
-export class StoredMessage {
+@Entity('uai_tasks')
+@Index('uai_tasks_by_id', ['agent_id', 'message_id'], { unique: true })
+@Index('uai_tasks_by_key', ['agent_id', 'idempotency_key'], { unique: true, where: 'idempotency_key IS NOT NULL' })
+@Index('uai_tasks_by_state', ['state', 'due_at'])
+@Index('uai_tasks_queued', ['agent_id', 'due_at'], { where: "state = 'queued'" })
+export class UaiTaskEntity {
   /** Also the idempotency key of the decision, by which the ledger can be asked about it after a crash. */
   @KeyColumn() task_id!: string;
   @IdColumn() agent_id!: string;

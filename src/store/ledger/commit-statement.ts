@@ -1,8 +1,9 @@
 /** A whole group as one SQL statement: one round trip, and no lock held while this process could stall. */
 import type { QueryConfig } from 'pg';
 import type { DataSource } from 'typeorm';
-import { fingerprintOf } from '../../lib/digest.js';
 import type { AnyTable, Change } from '../../domain/kernel/table.js';
+import { fingerprintOf } from '../../lib/digest.js';
+import { SCHEMA_VERSION } from '../database/migrations.js';
 import { MAX_CLOCK_SKEW } from '../database/time.js';
 import type { SealedGroup } from './group.js';
 import { searchColumns } from './search-columns.js';
@@ -10,8 +11,8 @@ import { searchColumns } from './search-columns.js';
 export interface CommitResult {
   /** The premises held, so all was written. */
   holds: boolean;
-  /** A mark exists that was presumed absent. */
-  marked: boolean;
+  /** A deduplication key exists that was presumed absent. */
+  key_exists: boolean;
   /** This process's clock less the database's, in milliseconds. */
   skew: number;
 }
@@ -22,10 +23,11 @@ const lines = (parameter: number): string => `string_to_array($${parameter}, E'\
 const IF_COMMITTED = 'EXISTS (SELECT FROM head)';
 
 const APPEND = `
-  checks AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew, any_marked($19) AS marked),
+  checks AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew, any_dedup_key($19) AS key_exists),
   head AS (
-    UPDATE ledger_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, settled = greatest(settled, $9)
-    WHERE size = $2 AND frontier = $3 AND (SELECT abs(skew) < ${MAX_CLOCK_SKEW} AND NOT marked FROM checks)
+    UPDATE tree_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, flushed = greatest(flushed, $9)
+    WHERE size = $2 AND frontier = $3 AND schema_version = ${SCHEMA_VERSION}
+      AND (SELECT abs(skew) < ${MAX_CLOCK_SKEW} AND NOT key_exists FROM checks)
     RETURNING 1),
   new_records AS (
     INSERT INTO records (index, time, kind, agent_id, jti, intent_uid, code, money, trust, body)
@@ -92,7 +94,7 @@ export class CommitStatements {
       const parts = writes.map(
         (write, place) => `write_${place} AS (${this.sqlFor(write, fixedParameters + place + 1)})`,
       );
-      const text = `WITH ${[APPEND, ...parts].join(',\n')} SELECT ${IF_COMMITTED} AS holds, skew, marked FROM checks`;
+      const text = `WITH ${[APPEND, ...parts].join(',\n')} SELECT ${IF_COMMITTED} AS holds, skew, key_exists FROM checks`;
       this.prepared.set(shape, (statement = { name: `commit-${fingerprintOf(text)}`, text }));
     }
     return statement;

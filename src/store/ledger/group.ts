@@ -1,8 +1,7 @@
-import { leafDigest, type Digest, type Frontier, type Subtree } from '../../lib/merkle/tree.js';
-import { applyRecord } from '../../domain/kernel/apply.js';
-import { linkTo, MOVES_VERSION, type Entry, type Recorded } from '../../domain/kernel/records.js';
-import type { State } from '../../domain/kernel/state.js';
-import type { Transaction } from '../../domain/kernel/state.js';
+import { type Entry, linkTo, type Recorded } from '../../domain/kernel/record.js';
+import type { State, Transaction } from '../../domain/kernel/state.js';
+import { applyRecord, changesOf } from '../../domain/records/registry.js';
+import { type Digest, type Frontier, leafDigest, type Subtree } from '../../lib/merkle/tree.js';
 
 type TreeNode = Subtree & { hash: Buffer };
 
@@ -77,7 +76,7 @@ export class Group implements Transaction {
     const nodes: TreeNode[] = [];
     const keep = (level: number, position: number, hash: Buffer): void => void nodes.push({ level, position, hash });
     for (const leaf of this.leaves) tree.append(leaf, keep);
-    const version = base.version + (records.some(({ kind }) => MOVES_VERSION[kind]) ? 1 : 0);
+    const version = base.version + (records.some((record) => changesOf(record) === 'configuration') ? 1 : 0);
     return {
       base,
       head: { tree, flushed: behindFrom ?? tree.size, version, time: this.now, link: this.link },

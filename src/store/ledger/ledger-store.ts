@@ -1,7 +1,7 @@
 /** All that the writer needs of a database. PostgreSQL provides it, and so does the model that tests the writer. */
 
-import type { WithTotals } from '../../domain/kernel/apply-usage.js';
 import type { AnyTable, Change } from '../../domain/kernel/table.js';
+import type { WithTotals } from '../../domain/records/registry.js';
 import type { Head, SealedGroup } from './group.js';
 
 export interface LedgerStore {

@@ -1,19 +1,17 @@
-import type { OnApplicationShutdown } from '@nestjs/common';
 import { allTargets } from '../../domain/catalog/targets.js';
-import { Refusal } from '../../lib/refusal.js';
 import { PolicyCache, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
-import { NotLoaded } from '../../domain/kernel/table.js';
 import type { Transaction, View } from '../../domain/kernel/state.js';
+import { NotLoaded } from '../../domain/kernel/table.js';
+import type { Target } from '../../domain/terms/call.js';
+import { Refusal } from '../../lib/refusal.js';
 import { SECOND } from '../../lib/time.js';
-import { isOutage, unavailable } from '../../platform/outage.js';
 import { FairQueue } from '../../platform/fairness/fair-queue.js';
 import { noteLiveCall } from '../../platform/fairness/turns.js';
-import type { Page } from '../../server/http/paging.js';
 import { log } from '../../platform/log.js';
 import { metrics, watchQueue } from '../../platform/metrics.js';
+import { isOutage, unavailable } from '../../platform/outage.js';
 import { messageOf } from '../../platform/startup-error.js';
 import { type LedgerStore, ValueRefused } from './ledger-store.js';
-import { PolicyLoader } from '../../server/ledger/policy-loader.js';
 import { type QueuedCommand, Writer } from './writer.js';
 
 /** Whose turn a command takes: an agent's, by its id, or one of these. */
@@ -24,6 +22,13 @@ const SERVICE = Symbol('service');
 const READERS = Symbol('readers');
 /** All who have yet to show who they are. */
 export const STRANGERS = Symbol('strangers');
+
+/** Where commands' policies come from. */
+export interface PolicySource {
+  readonly policyCache: PolicyCache;
+  /** Gives something that keeps the policy in the cache for as long as it is held. */
+  load(miss: PolicyNotLoaded, targets: () => Promise<readonly Target[]>): Promise<object>;
+}
 
 interface Waiting extends QueuedCommand {
   owner: Owner;
@@ -42,7 +47,7 @@ const IDLE = 100;
 const FAILURE_BELIEVED = 3 * SECOND;
 
 /** The only way to read or change the state. What arrives during one commit goes into the next. */
-export class Ledger implements OnApplicationShutdown {
+export class Ledger {
   /** How many groups this process has seen through. Background work watches it, to give way to live calls. */
   commits = 0;
   private readonly writer: Writer;
@@ -56,7 +61,7 @@ export class Ledger implements OnApplicationShutdown {
   /** `policies` may be left out where no command needs a policy. */
   constructor(
     store: LedgerStore,
-    private readonly policies?: PolicyLoader,
+    private readonly policies?: PolicySource,
   ) {
     this.writer = new Writer(store, policies?.policyCache ?? new PolicyCache());
     watchQueue(this.queue);
@@ -78,7 +83,10 @@ export class Ledger implements OnApplicationShutdown {
   }
 
   /** Runs a query for each row of a page, and loads together whatever they miss. */
-  async readEach<Row, Item>({ items, next }: Page<Row>, query: (view: View, row: Row) => Item): Promise<Page<Item>> {
+  async readEach<Row, Item>(
+    { items, next }: { items: Row[]; next: string | null },
+    query: (view: View, row: Row) => Item,
+  ): Promise<{ items: Item[]; next: string | null }> {
     const found: Item[] = [];
     while (found.length < items.length) {
       const rows = items.slice(found.length, found.length + ROWS_IN_COMMAND);

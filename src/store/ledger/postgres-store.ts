@@ -1,27 +1,29 @@
 import type { Client, QueryConfig, QueryResult, QueryResultRow } from 'pg';
 import { DataSource } from 'typeorm';
-import { Frontier } from '../../lib/merkle/tree.js';
-import { KINDS_WITH_TOTALS, type WithTotals } from '../../domain/kernel/apply-usage.js';
+import { HEADER_LENGTH, headerOf } from '../../domain/kernel/record-text.js';
 import type { AnyTable, Change } from '../../domain/kernel/table.js';
+import { KINDS_WITH_TOTALS, type WithTotals } from '../../domain/records/registry.js';
+import { Frontier } from '../../lib/merkle/tree.js';
 import { SECOND } from '../../lib/time.js';
-import { refuseSkew } from '../database/time.js';
-import { wasRolledBack } from '../../platform/outage.js';
-import { endIfFrozen } from '../database/time.js';
 import { log } from '../../platform/log.js';
+import { superseded, wasRolledBack } from '../../platform/outage.js';
 import { messageOf } from '../../platform/startup-error.js';
+import { SCHEMA_VERSION } from '../database/migrations.js';
+import { endIfFrozen, refuseSkew } from '../database/time.js';
+import { TreeHeadEntity } from '../entities/ledger.js';
 import { type CommitResult, CommitStatements } from './commit-statement.js';
 import type { Head, SealedGroup } from './group.js';
 import {
   type LedgerConnection,
   type LedgerStore,
-  type Premises,
   type PremiseCheck,
+  type Premises,
   ValueRefused,
 } from './ledger-store.js';
-import { TreeHeadEntity } from '../entities/ledger.js';
 
-const READ_HEAD = 'SELECT size, settled, version, time, frontier, link FROM ledger_head';
-const VALIDATE = 'SELECT size = $1 AND frontier = $2 AS holds, any_marked($3) AS marked FROM ledger_head';
+const READ_HEAD = 'SELECT * FROM tree_head';
+const VALIDATE = `
+  SELECT size = $1 AND frontier = $2 AND schema_version = ${SCHEMA_VERSION} AS holds, any_dedup_key($3) AS key_exists FROM tree_head`;
 const BEGIN = {
   snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${endIfFrozen(3)}; ${READ_HEAD}`,
   lock: `BEGIN; ${endIfFrozen(3)}; ${READ_HEAD} FOR UPDATE`,
@@ -100,12 +102,11 @@ class Connection implements LedgerConnection {
     work: (head: Head, link: string | undefined) => Promise<Result>,
   ): Promise<Result> {
     try {
-      const next = `SELECT left(body, 100) AS start FROM records WHERE index = ${index}`;
+      const next = `SELECT left(body, ${HEADER_LENGTH}) AS start FROM records WHERE index = ${index}`;
       const results = (await this.client.query(`${BEGIN[mode]}; ${next}`)) as unknown as BeginResults;
-      const result = await work(
-        headIn(onlyRow(results[3])),
-        /"prev":"([^"]*)"/.exec(results[4].rows[0]?.start ?? '')?.[1],
-      );
+      const head = onlyRow(results[3]);
+      if (head.schema_version !== SCHEMA_VERSION) throw superseded();
+      const result = await work(headIn(head), headerOf(results[4].rows[0]?.start ?? '')?.prev);
       await this.client.query('COMMIT');
       return result;
     } catch (error) {
@@ -157,11 +158,11 @@ class Connection implements LedgerConnection {
   }
 }
 
-const validationOf = ({ holds, marked }: CommitResult): PremiseCheck =>
-  marked ? 'key_exists' : holds ? 'valid' : 'head_moved';
+const validationOf = ({ holds, key_exists }: CommitResult): PremiseCheck =>
+  key_exists ? 'key_exists' : holds ? 'valid' : 'head_moved';
 
 function onlyRow<Row extends QueryResultRow>({ rows: [row] }: QueryResult<Row>): Row {
-  if (!row) throw new Error('The table ledger_head is empty.');
+  if (!row) throw new Error('The table tree_head is empty.');
   return row;
 }
 

@@ -1,5 +1,7 @@
-import { postingsOf, writePostings } from '../../domain/kernel/postings.js';
-import type { Recorded, Trust } from '../../domain/kernel/records.js';
+import { writePostings } from '../../domain/kernel/postings.js';
+import type { Recorded } from '../../domain/kernel/record.js';
+import { postingsOf } from '../../domain/records/registry.js';
+import type { Trust } from '../../domain/tokens/trust.js';
 
 type Searchable = Partial<Record<'kind' | 'agent_id' | 'jti' | 'intent_uid' | 'code', string>>;
 
@@ -13,16 +15,13 @@ export function searchColumns(records: readonly Recorded[]): string[] {
     column(({ jti }) => jti),
     column(({ intent_uid }) => intent_uid),
     column(({ code }) => code),
-    column((record) => writePostings(postingsOf(record) ?? [])),
+    column((record) => writePostings(postingsOf(record))),
     column((record) => ('trust' in record ? trustTags(record.trust) : undefined)),
   ];
 }
 
 // A denial can name any text as its intent, and a line break would shift the rows after it. The body keeps it exactly.
 const oneLine = (value: string): string => (value.includes('\n') ? value.replaceAll('\n', '\uFFFD') : value);
-
-/** The tags of a call with a bearer token and nothing more. They are too common to be worth an index entry. */
-export const PLAIN_BEARER = 'verified:credentialed,integrity:unverifiable';
 
 /** A record's trust evidence as its `trust` column holds it. */
 export function trustTags({ declared, verified, attested, integrity }: Trust): string {

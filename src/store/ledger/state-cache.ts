@@ -1,9 +1,12 @@
-import { getOrCreate } from '../../lib/maps.js';
-import { applyTotals, type WithTotals } from '../../domain/kernel/apply-usage.js';
+import { unknownIn } from '../../domain/history/upgrade.js';
 import { PolicyCache } from '../../domain/kernel/policy-cache.js';
+import type { ServiceRow } from '../../domain/kernel/rows.js';
 import { State } from '../../domain/kernel/state.js';
 import { type AnyTable, type Change, NotLoaded } from '../../domain/kernel/table.js';
+import { applyTotals, changesOf } from '../../domain/records/registry.js';
+import { getOrCreate } from '../../lib/maps.js';
 import { MINUTE } from '../../lib/time.js';
+import { superseded } from '../../platform/outage.js';
 import { Backlog } from './backlog.js';
 import type { Head } from './group.js';
 import type { LedgerConnection } from './ledger-store.js';
@@ -114,9 +117,11 @@ export class StateCache {
     const from = before?.version === head.version && before.tree.size < size ? before.tree.size : undefined;
     // Whoever writes after us first settles what we left behind, so our own backlog is never needed again.
     const catchesUp = from !== undefined && from <= head.flushed && size - from <= MOST_RECORDS_CAUGHT_UP;
+    if (from === undefined) await refuseNewerLedger(state, connection);
     const records = await connection.recordsWithTotals(catchesUp ? from : head.flushed, size);
     if (!catchesUp) this.forget(from === undefined ? state.tables : state.usageTables);
-    else if (records.length === size - from && !records.some(changesDuties)) this.forget([state.dedupKeys]);
+    else if (records.length === size - from && records.every((record) => changesOf(record) === 'totals'))
+      this.forget([state.dedupKeys]);
     else this.forget([state.dedupKeys, state.agreements, state.duties]);
 
     const missing = state.totalsTables.flatMap((table) =>
@@ -132,4 +137,8 @@ export class StateCache {
   }
 }
 
-const changesDuties = (record: WithTotals): boolean => 'changed_duties' in record;
+/** A release can change the semantics and not the schema, and then only the ledger itself says so. */
+async function refuseNewerLedger({ services }: State, connection: LedgerConnection): Promise<void> {
+  const rows = (await connection.rowsOf(services, [])) as ServiceRow[];
+  if (rows.some(unknownIn)) throw superseded();
+}

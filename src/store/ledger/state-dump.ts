@@ -9,10 +9,10 @@ import { endIfFrozen } from '../database/time.js';
 const TABLES = new State(true).tables.map(({ name }) => name);
 
 /** A replay does not keep the others. */
-const COMPARED: Record<string, string | undefined> = { dedupKeys: '(until IS NULL OR value IS NULL)' };
+const COMPARED: Record<string, string | undefined> = { dedup_keys: '(until IS NULL OR value IS NULL)' };
 
 /**
- * Every table that records build, as the JSON of a `Snapshot`. It is read from the database, never from memory, in one
+ * Every table that records build, as the JSON of a `StateDump`. It is read from the database, never from memory, in one
  * transaction. The rows wait on disk, so that the transaction never waits for a slow reader.
  */
 export async function* dumpState(dataSource: DataSource): AsyncGenerator<string> {
@@ -27,7 +27,7 @@ export async function* dumpState(dataSource: DataSource): AsyncGenerator<string>
       }
       return manager.getRepository(TreeHeadEntity).findOneByOrFail({ only_row: true });
     });
-    yield `{"size":${size},"settled":${flushed},"now":${Date.now()},"tables":{`;
+    yield `{"size":${size},"flushed":${flushed},"now":${Date.now()},"tables":{`;
     for (const [place, name] of TABLES.entries()) {
       yield `${place ? ',' : ''}"${name}":[`;
       let comma = '';

@@ -1,8 +1,8 @@
 /** Constraints as clauses, such as "the time of day is between 09:00 and 17:00 (UTC)". */
 import { Info } from 'luxon';
-import { thumbprintOf } from '../../../domain/terms/call-context.js';
 import { isAboutUsage, operatorOf } from '../evaluate/constraint.js';
 import type { Comparison, Constraint, LogicalConstraint, Operator, Rule, Value } from '../model.js';
+import { thumbprintOf } from '../values.js';
 import { counted, joined, listed, spelt, valueInWords, verbatim } from './words.js';
 
 const MOST_CONSTRAINTS = 40;

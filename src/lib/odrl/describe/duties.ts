@@ -1,10 +1,10 @@
 /** Duties as sentences: who must do what, by when, and what follows if they do not. */
-import { MET_BY_AUTHORITY } from '../../../domain/terms/live-duty.js';
 import { conjuncts } from '../evaluate/constraint.js';
-import { shapeOf, type Deadline, type DutyShape } from '../evaluate/duty-shape.js';
+import { type Deadline, type DutyShape, shapeOf } from '../evaluate/duty-shape.js';
 import type { Duty, Price, Rule } from '../model.js';
+import { MET_BY_AUTHORITY } from '../vocabulary.js';
 import { conditions } from './conditions.js';
-import { agents, parties, type Names } from './names.js';
+import { agents, type Names, parties } from './names.js';
 import { capitalised, counted, duration, every, joined, MOST_ITEMS, number, valueInWords } from './words.js';
 
 /** What makes a duty owed. */

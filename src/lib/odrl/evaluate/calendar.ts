@@ -1,5 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import { DateTime, Duration, IANAZone } from 'luxon';
-import { DAY, MINUTE, SECOND } from '../../time.js';
+import { DAY, SECOND } from '../../time.js';
 
 /** The end of RFC 3339's years. A longer duration ends here. */
 const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
@@ -15,29 +16,21 @@ export function endAfter(iso: string): (start: number) => number {
   };
 }
 
-/** The wall clock of a zone, as if it were UTC. Asking a zone is slow, so its answer is kept for the second. */
-function wallClock(timeZone: string | undefined): (now: number) => number {
-  if (timeZone === undefined) return (now) => now;
-  const zone = IANAZone.create(timeZone);
-  let asked = NaN;
-  let offset = 0;
-  return (now) => {
-    const second = Math.floor(now / SECOND);
-    if (second !== asked) [asked, offset] = [second, zone.offset(now) * MINUTE];
-    return now + offset;
-  };
+const latestOffsets = new LRUCache<string, { second: number; minutes: number }>({ max: 1000 });
+
+/** Minutes ahead of UTC, by Node's own list of zones; NaN if it lacks this one. Asking is slow, so an answer is kept for its second. */
+export function runtimeOffset(timeZone: string, now: number): number {
+  const second = Math.floor(now / SECOND);
+  let latest = latestOffsets.get(timeZone);
+  if (latest?.second !== second)
+    latestOffsets.set(timeZone, (latest = { second, minutes: IANAZone.create(timeZone).offset(now) }));
+  return latest.minutes;
 }
 
 const modulo = (value: number, divisor: number): number => ((value % divisor) + divisor) % divisor;
 
-/** Milliseconds since midnight. */
-export function timeOfDayIn(timeZone: string | undefined): (now: number) => number {
-  const local = wallClock(timeZone);
-  return (now) => modulo(local(now), DAY);
-}
+/** Milliseconds since midnight. `wallClock` is a zone's time, read as if it were UTC. */
+export const timeOfDayAt = (wallClock: number): number => modulo(wallClock, DAY);
 
 /** Monday is 1. The epoch fell on a Thursday. */
-export function dayOfWeekIn(timeZone: string | undefined): (now: number) => number {
-  const local = wallClock(timeZone);
-  return (now) => modulo(Math.floor(local(now) / DAY) + 3, 7) + 1;
-}
+export const dayOfWeekAt = (wallClock: number): number => modulo(Math.floor(wallClock / DAY) + 3, 7) + 1;

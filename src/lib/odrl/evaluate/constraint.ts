@@ -1,10 +1,11 @@
 /** Constraints, compiled to closures. */
 import { LRUCache } from 'lru-cache';
+import { getOrCreate } from '../../maps.js';
+import { MINUTE } from '../../time.js';
 import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
 import { readValue, readValueAs } from '../values.js';
-import { dayOfWeekIn, timeOfDayIn } from './calendar.js';
-import { interned, Span, type EvaluationContext, type Subject } from './facts.js';
-import { getOrCreate } from '../../maps.js';
+import { dayOfWeekAt, timeOfDayAt } from './calendar.js';
+import { type EvaluationContext, interned, Span, type Subject } from './facts.js';
 import { compileOperator } from './operators.js';
 import { allOf, anyOf, oneOf, type Test, type Truth } from './truth.js';
 
@@ -111,7 +112,7 @@ function compileTest<S extends EvaluationContext>(
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
     const test: Test<S> = (ctx) => holds(read(ctx), ctx);
-    return { read, test: clock ? onceAnInstant(test) : test };
+    return { read, test: clock && comparison.timeZone === undefined ? onceAnInstant(test) : test };
   }
   const test: Test<S> = (ctx) => {
     const values = [ctx.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
@@ -146,13 +147,12 @@ function referredValue(raw: unknown, operand: string, operator: Operator): Value
 /** The clock comes before every supplied fact, whatever its subject. */
 function clockFact({ leftOperand, timeZone }: Comparison): ((ctx: EvaluationContext) => unknown) | undefined {
   if (leftOperand === 'dateTime') return ({ now }) => (Number.isNaN(now) ? undefined : Span.at(now));
-  const reading = (read: (now: number) => unknown) => (ctx: EvaluationContext) =>
-    Number.isNaN(ctx.now) ? undefined : read(ctx.now);
-
-  if (leftOperand === 'dayOfWeek') return reading(dayOfWeekIn(timeZone));
-  if (leftOperand !== 'timeOfDay') return undefined;
-  const timeOfDay = timeOfDayIn(timeZone);
-  return reading((now) => Span.at(timeOfDay(now)));
+  if (leftOperand !== 'dayOfWeek' && leftOperand !== 'timeOfDay') return undefined;
+  return (ctx) => {
+    const wallClock = ctx.now + (timeZone === undefined ? 0 : ctx.offsetOf(timeZone) * MINUTE);
+    if (Number.isNaN(wallClock)) return undefined;
+    return leftOperand === 'dayOfWeek' ? dayOfWeekAt(wallClock) : Span.at(timeOfDayAt(wallClock));
+  };
 }
 
 /** Whether a constraint holds from a moment that it names, so that a delay can run from there. */

@@ -10,6 +10,8 @@ export interface EvaluationContext {
   /** The requester, and every collection that it is in. */
   readonly parties: readonly string[];
   fact(subject: Subject, operand: string): unknown;
+  /** The minutes by which a zone is ahead of UTC now; NaN if that is not known. */
+  offsetOf(timeZone: string): number;
   /** The value of a `rightOperandReference`, or the time of an event. It is supplied, never fetched. */
   reference(name: string): unknown;
   /** The thing itself, and all that it is part of. */

@@ -1,8 +1,8 @@
 /** What each operator means. */
+import { currencyCodeIn } from '../currencies.js';
 import type { Comparison, Operator, Value } from '../model.js';
-import { readCurrency } from '../values.js';
 import { operandType } from '../vocabulary.js';
-import { Accounts, interned, Span, type EvaluationContext } from './facts.js';
+import { Accounts, type EvaluationContext, interned, Span } from './facts.js';
 import { isOrdered, orderAgainst, textOf } from './order.js';
 import { agreed, allOf, anyOf, not, type Test, type Truth } from './truth.js';
 
@@ -48,7 +48,7 @@ function unwrap(item: object | null, { leftOperand, unit }: Terms): unknown {
   const isSameUnit =
     given === undefined ||
     given === unit ||
-    (leftOperand === 'payAmount' && unit !== undefined && typeof given === 'string' && readCurrency(given) === unit);
+    (leftOperand === 'payAmount' && unit !== undefined && typeof given === 'string' && currencyCodeIn(given) === unit);
   return isSameUnit ? (wrapped.value ?? wrapped['@value'] ?? wrapped['@id']) : undefined;
 }
 

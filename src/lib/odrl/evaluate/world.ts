@@ -1,8 +1,9 @@
 /** A request in a supplied world. Nothing is stored here, so counts and elapsed times are facts like any other. */
-import type { Policy } from '../model.js';
-import { reachable, readFacts, type Facts, type EvaluationContext, type Subject } from './facts.js';
-import { timeOf } from './order.js';
 import { groupBy } from '../../maps.js';
+import type { Policy } from '../model.js';
+import { runtimeOffset } from './calendar.js';
+import { type EvaluationContext, type Facts, reachable, readFacts, type Subject } from './facts.js';
+import { timeOf } from './order.js';
 import type { Act, World } from './schemas.js';
 
 type Links = ReadonlyMap<string, readonly string[]>;
@@ -62,6 +63,10 @@ export class WorldContext implements EvaluationContext {
     return subject === 'asset'
       ? (this.asset ??= readFacts(ownMember(world.attributes, act.target)))
       : (this.party ??= readFacts(ownMember(world.attributes, act.party)));
+  }
+
+  offsetOf(timeZone: string): number {
+    return runtimeOffset(timeZone, this.now);
   }
 
   reference(name: string): unknown {

@@ -40,7 +40,11 @@ function readTimeZone(document: Document, node: GraphNode, comparison: Compariso
       'Give a date or a time its own offset.',
     );
   } else if (!isZone(zone)) {
-    diagnostics.fault(item, `${quote(zone)} is not a time zone.`, 'Use an IANA name, such as `Europe/Paris`.');
+    diagnostics.faultUnlessPublished(
+      item,
+      `${quote(zone)} is not a time zone.`,
+      'Use an IANA name, such as `Europe/Paris`.',
+    );
   } else if (zone !== 'UTC' && comparison.leftOperand === 'timeOfDay' && carriesZone(itemsOf(node, 'rightOperand'))) {
     diagnostics.fault(
       item,

@@ -33,7 +33,10 @@ export class Diagnostics implements Findings {
   parts = 0;
   private readonly said = new Set<string>();
 
-  constructor(readonly lenient: boolean) {}
+  constructor(
+    readonly lenient: boolean,
+    private readonly published: boolean,
+  ) {}
 
   fault(spot: Spot, message: string, hint?: string): void {
     this.add(this.faults, spot, message, hint);
@@ -44,6 +47,14 @@ export class Diagnostics implements Findings {
   /** A parent's warnings went to its own author. */
   warn(spot: Spot, message: string, hint?: string): void {
     if (!spot.origin && this.warnings.length < MAX_FINDINGS) this.add(this.warnings, spot, message, hint);
+  }
+
+  /**
+   * For what may not be published but can be enforced. A policy that agents have signed must load under every later
+   * release and on any Node, so a new restriction, or one that depends on the runtime, is reported with this.
+   */
+  faultUnlessPublished(spot: Spot, message: string, hint?: string): void {
+    if (!this.published) this.fault(spot, message, hint);
   }
 
   faultUnlessLenient(spot: Spot, message: string, hint?: string): void {

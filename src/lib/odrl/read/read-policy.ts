@@ -15,6 +15,8 @@ export interface ReadOptions {
   findParent?: FindParent;
   /** For a policy that is only evaluated: unknown bare actions and operands, and missing parties, are warnings. */
   lenient?: boolean;
+  /** The policy was published once, so only what makes it impossible to enforce is a fault. */
+  published?: boolean;
 }
 
 export interface Reading extends Findings {
@@ -65,7 +67,10 @@ const inOrder = (findings: Finding[]): Finding[] =>
   findings.sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
 
 /** Never throws on any text. An error of `findParent` is let through. */
-export async function readPolicy(input: string, { findParent, lenient = false }: ReadOptions = {}): Promise<Reading> {
+export async function readPolicy(
+  input: string,
+  { findParent, lenient = false, published = false }: ReadOptions = {},
+): Promise<Reading> {
   const text = withoutBom(input);
   if (Buffer.byteLength(text) > MAX_POLICY_BYTES) {
     const message = `The policy is larger than ${MAX_POLICY_BYTES / 2 ** 20} MiB.`;
@@ -73,7 +78,7 @@ export async function readPolicy(input: string, { findParent, lenient = false }:
     return { policy: undefined, text, parents: [], parts: 0, faults, warnings: [], place: (finding) => finding };
   }
   const json = parseJson(input);
-  const diagnostics = new Diagnostics(lenient);
+  const diagnostics = new Diagnostics(lenient, published);
   const lineage = new Lineage(diagnostics, findParent);
   let policy: Policy | undefined;
   try {

@@ -1,11 +1,11 @@
 import { quote } from '../../json/parse.js';
+import { currencyCodeIn, readCurrency } from '../currencies.js';
 import type { Term, TimeUnit } from '../model.js';
-import { readCurrency } from '../values.js';
 import { localName, operandType } from '../vocabulary.js';
+import { listed, suggestion } from './diagnostics.js';
 import type { Document } from './document.js';
 import type { Item } from './graph.js';
 import { checkKeys } from './keys.js';
-import { listed, suggestion } from './diagnostics.js';
 import { readId } from './terms.js';
 
 const DURATION_PATTERNS: Record<TimeUnit, string> = {
@@ -37,10 +37,13 @@ export function readUnit(document: Document, item: Item, operand: Term): string 
   if (text === undefined) return undefined;
 
   if (operand === 'payAmount') {
-    const currency = readCurrency(text);
-    if (!currency)
-      document.diagnostics.fault(item, `${quote(text)} is not a currency.`, 'Use an ISO 4217 code, such as `USD`.');
-    return currency ?? text;
+    if (!readCurrency(text))
+      document.diagnostics.faultUnlessPublished(
+        item,
+        `${quote(text)} is not a currency.`,
+        'Use an ISO 4217 code, such as `USD`.',
+      );
+    return currencyCodeIn(text) ?? text;
   }
   if (operand !== 'count' && operandType(operand) !== 'duration') return text;
 

@@ -16,16 +16,18 @@ import type { AgentView, Approval, EnrolmentView } from './agents.dto.js';
 import { EnrolmentEntity } from '../../../store/entities/agents.js';
 import { agentView } from './agents.service.js';
 
-const LIFETIME = 7 * DAY;
+export const ENROLMENT_LIFETIME = 7 * DAY;
 const MOST_PENDING = 1000;
 
 /** When the list is full, the address with the most requests gives up its latest, unless the new one is from there too. */
 const MAKE_ROOM = `
-  WITH busiest AS (SELECT source, count(*) FROM enrolments GROUP BY source ORDER BY count(*) DESC LIMIT 1)
-  DELETE FROM enrolments WHERE key_thumbprint = (
-    SELECT key_thumbprint FROM enrolments JOIN busiest USING (source)
-    WHERE busiest.count > 1 + (SELECT count(*) FROM enrolments WHERE source = $1)
+  WITH busiest AS (SELECT source, count(*) FROM enrolment_requests GROUP BY source ORDER BY count(*) DESC LIMIT 1)
+  DELETE FROM enrolment_requests WHERE key_thumbprint = (
+    SELECT key_thumbprint FROM enrolment_requests JOIN busiest USING (source)
+    WHERE busiest.count > 1 + (SELECT count(*) FROM enrolment_requests WHERE source = $1)
     ORDER BY requested_at DESC LIMIT 1)`;
+
+type Enrolment = Pick<EnrolmentEntity, keyof EnrolmentEntity>;
 
 /** Requests from unknown agents, which wait for an administrator. */
 @Injectable()
@@ -59,7 +61,7 @@ export class Enrolments {
         ...row,
         public_key: jwk,
         requested_at: timestamp(requested_at),
-        expires_at: timestamp(requested_at + LIFETIME),
+        expires_at: timestamp(requested_at + ENROLMENT_LIFETIME),
       }),
     );
   }
@@ -95,20 +97,15 @@ export class Enrolments {
     await this.rows.delete({ key_thumbprint: thumbprint });
   }
 
-  /** Drops the requests that have expired. */
-  async sweep(rows = this.rows): Promise<void> {
-    await rows.delete({ requested_at: LessThanOrEqual((await databaseTime(rows)) - LIFETIME) });
-  }
-
   /** Undefined if there is no room for it. */
-  private async findOrAdd(request: EnrolmentEntity): Promise<EnrolmentEntity | undefined> {
+  private async findOrAdd(request: Enrolment): Promise<Enrolment | undefined> {
     // A key keeps the id that it first asked for, or it could swap it between an administrator's look and approval.
     const pending = await this.rows.findOneBy({ key_thumbprint: request.key_thumbprint, ...unexpired() });
     if (pending) return pending;
     return this.rows.manager.transaction(async (manager) => {
       await manager.query(`${endIfFrozen(3)}; SELECT pg_advisory_xact_lock(hashtext('enrolments'))`);
       const rows = manager.getRepository(EnrolmentEntity);
-      await this.sweep(rows);
+      await rows.delete({ requested_at: LessThanOrEqual((await databaseTime(rows)) - ENROLMENT_LIFETIME) });
       if ((await rows.count()) >= MOST_PENDING) {
         const [, dropped] = await rows.query<[unknown, number]>(MAKE_ROOM, [request.source]);
         if (!dropped) return undefined;
@@ -130,4 +127,6 @@ export class Enrolments {
   }
 }
 
-const unexpired = (): { requested_at: FindOperator<number> } => ({ requested_at: MoreThan(Date.now() - LIFETIME) });
+const unexpired = (): { requested_at: FindOperator<number> } => ({
+  requested_at: MoreThan(Date.now() - ENROLMENT_LIFETIME),
+});

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
-import type { StatementQuery } from '../billing/billing.dto.js';
-import { Billing } from '../billing/billing.service.js';
 import { requireAgent } from '../../../domain/agents/agent.js';
+import { markerOf } from '../../../domain/kernel/record-text.js';
 import { REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../../../lib/refusal.js';
 import { mapInSteps } from '../../../lib/steps.js';
 import { timestamp, timestampOrNull } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { Records, type IndexRange } from '../../ledger/records.service.js';
 import { inTurns } from '../../../platform/fairness/turns.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { type IndexRange, Records } from '../../ledger/records.service.js';
+import type { StatementQuery } from '../billing/billing.dto.js';
+import { Billing } from '../billing/billing.service.js';
 import type { AdherenceReport } from './audit.dto.js';
 import { type DutyChange, DutyHistory } from './duty-history.js';
 
@@ -36,7 +37,7 @@ const TERMS = `
 
 const DUTY_CHANGES = `
   SELECT index, body::json -> 'changed_duties' AS duties
-  FROM records WHERE ${OF_AGENT} AND strpos(body, '"changed_duties":') > 0 ORDER BY index LIMIT ${CHANGES_AT_ONCE}`;
+  FROM records WHERE ${OF_AGENT} AND strpos(body, '${markerOf('changed_duties')}') > 0 ORDER BY index LIMIT ${CHANGES_AT_ONCE}`;
 
 interface Calls {
   code: UimCode | null;

@@ -1,9 +1,9 @@
-import { Type, type Static } from '@sinclair/typebox';
-import { POSTING_KINDS } from '../../../domain/kernel/postings.js';
-import { DutyView, LimitView } from '../decisions/decisions.dto.js';
+import { type Static, Type } from '@sinclair/typebox';
+import { type Posting, POSTING_KINDS } from '../../../domain/kernel/postings.js';
 import { Moment, Text } from '../../http/fields.js';
 import { MoneyBody } from '../../http/money.dto.js';
 import { Decimal, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { DutyView, LimitView } from '../decisions/decisions.dto.js';
 
 export class PaymentBody extends MoneyBody {
   @Text(256, { description: 'A payment counts once for each reference.' }) reference!: string;
@@ -24,7 +24,7 @@ export class StatementQuery {
 
 export const StatementLine = Type.Object({
   date: Type.String({ format: 'date', description: 'In UTC.' }),
-  kind: OneOf(POSTING_KINDS),
+  kind: OneOf(Object.keys(POSTING_KINDS) as Posting['kind'][]),
   intent_uid: Nullable(Type.String()),
   quantity: Type.Integer(),
   unit_amount: Decimal,

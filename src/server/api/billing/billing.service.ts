@@ -1,17 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { requireAgent } from '../../../domain/agents/agent.js';
-import { recordPayment } from '../../../domain/billing/outcome.js';
-import type { Money } from '../../../domain/terms/call.js';
-import { add, times } from '../../../lib/money.js';
+import { recordPayment } from '../../../domain/billing/payment.js';
+import { effectOf, isBilled, type Posting, readPostings } from '../../../domain/kernel/postings.js';
+import { add, type Money, times } from '../../../lib/money.js';
 import { Refusal } from '../../../lib/refusal.js';
-import { balanceOf } from '../../../domain/kernel/apply-usage.js';
-import { type Posting, readPostings } from '../../../domain/kernel/postings.js';
 import { finish, mapInSteps, type Steps } from '../../../lib/steps.js';
 import { DAY, timestamp, timestampOrNull } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { Records, type IndexRange } from '../../ledger/records.service.js';
 import { inTurns } from '../../../platform/fairness/turns.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { type IndexRange, Records } from '../../ledger/records.service.js';
 import type { PaymentBody, PaymentView, Statement, StatementLine, StatementQuery } from './billing.dto.js';
 
 interface Alike {
@@ -54,7 +52,7 @@ export class Billing {
     const { currency } = payment;
     return this.ledger.run((tx) => ({
       ...recordPayment(tx, agentId, payment, by),
-      balance: { amount: balanceOf(tx.state, agentId, currency).owed, currency },
+      balance: { amount: tx.state.balanceOf(agentId, currency).owed, currency },
     }));
   }
 
@@ -65,8 +63,8 @@ export class Billing {
     const alike = await this.dataSource.query<Alike[]>(ALIKE, [agent_id, start, end]);
     if (alike.length > MOST_LINES) throw tooManyLines();
     const all = (await inTurns(mapInSteps(alike, linesOf))).flat();
-    const lines = all.filter(({ kind }) => kind !== 'payment');
-    const payments = all.filter(({ kind }) => kind === 'payment');
+    const lines = all.filter(isBilled);
+    const payments = all.filter((line) => !isBilled(line));
     return {
       agent_id,
       from: timestampOrNull(from),
@@ -83,7 +81,7 @@ export class Billing {
     const amounts = await inTurns(
       mapInSteps(rows, ({ money, quantity }) =>
         readPostings(money)
-          .filter(({ kind }) => kind !== 'payment')
+          .filter(isBilled)
           .map((posting) => ({ ...posting, amount: amountOf(posting, quantity) })),
       ),
     );
@@ -105,8 +103,9 @@ function linesOf({ day, intent_uid, money, quantity, first_record, last_record }
   }));
 }
 
-const amountOf = ({ kind, amount }: Posting, quantity: number): string =>
-  times(amount, kind === 'credit' ? -quantity : quantity);
+/** A payment is listed apart from the bill, as what was paid. */
+const amountOf = (posting: Posting, quantity: number): string =>
+  isBilled(posting) ? effectOf(posting, quantity) : times(posting.amount, quantity);
 
 export const totalsOf = (amounts: readonly Money[]): Money[] => finish(totalsInSteps(amounts));
 

@@ -1,12 +1,12 @@
 import { allTargets } from '../../../domain/catalog/targets.js';
 import { dutyView } from '../../../domain/duties/duty.js';
-import { type Grant, openVersions, agentContextOf } from '../../../domain/tokens/validity.js';
-import { add } from '../../../lib/money.js';
 import { policyUri } from '../../../domain/kernel/ids.js';
 import type { AgentRow } from '../../../domain/kernel/rows.js';
-import type { View } from '../../../domain/kernel/state.js';
-import { mapInSteps, type Steps } from '../../../lib/steps.js';
+import { openVersions, type View } from '../../../domain/kernel/state.js';
 import { limitsOf } from '../../../domain/terms/usage.js';
+import { agentContextOf, type Grant } from '../../../domain/tokens/validity.js';
+import { add } from '../../../lib/money.js';
+import { mapInSteps, type Steps } from '../../../lib/steps.js';
 import { Usage } from './billing.dto.js';
 
 /**
@@ -22,7 +22,7 @@ export function usageOf(view: View, agent: AgentRow, grants: readonly Grant[], i
     const version = state.versions.require(grant.version_id);
     return {
       version,
-      terms: state.policyCache.termsOf(version),
+      terms: state.termsOf(version),
       agentContext: { ...agentContextOf(view, grant), account },
     };
   });

@@ -1,16 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { requireIntent, saveIntent } from '../../../domain/catalog/intent.js';
 import { ENDPOINT_DEFAULTS } from '../../../domain/catalog/parameters/backend-request.js';
-import { Refusal } from '../../../lib/refusal.js';
+import { describeService } from '../../../domain/catalog/service.js';
 import type { Intent, ServiceDescription } from '../../../domain/kernel/rows.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { mapPage, pageBy, type Page, type PageQuery } from '../../http/paging.js';
+import { Refusal } from '../../../lib/refusal.js';
 import { IntentEntity } from '../../../store/entities/catalog.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { mapPage, type Page, pageBy, type PageQuery } from '../../http/paging.js';
 import { refuseUncallable, versionsStillSigned } from './intent-checks.js';
-import type { IntentBody } from './intent.dto.js';
-import type { Tools } from './intent.dto.js';
+import type { IntentBody, Tools } from './intent.dto.js';
 
 /** The service's description and its intents. */
 @Injectable()
@@ -21,10 +20,7 @@ export class Catalog {
   ) {}
 
   describe(description: ServiceDescription, by: string): Promise<void> {
-    return this.ledger.run((tx) => {
-      if (!isDeepStrictEqual(tx.state.service.description, description))
-        tx.append({ kind: 'service', by, description });
-    });
+    return this.ledger.run((tx) => describeService(tx, description, by));
   }
 
   description(): Promise<ServiceDescription | null> {

@@ -3,6 +3,7 @@ import type { DataSource } from 'typeorm';
 import { hasPlaceholderInHost } from '../../../domain/catalog/parameters/backend-request.js';
 import { faultsInDeclarations } from '../../../domain/catalog/parameters/check.js';
 import { Refusal } from '../../../lib/refusal.js';
+import { LIVE_TOKENS } from '../../../store/ledger/grants-sql.js';
 import type { IntentBody } from './intent.dto.js';
 
 export function refuseUncallable({ input_parameters = [], endpoint, upstream }: IntentBody): void {
@@ -16,6 +17,6 @@ export function refuseUncallable({ input_parameters = [], endpoint, upstream }: 
 
 /** The ids of the policy versions under which tokens are live, whose prohibitions must keep their targets. */
 export async function versionsStillSigned(dataSource: DataSource): Promise<string[]> {
-  const query = 'SELECT id FROM policy_versions v WHERE EXISTS (SELECT FROM live_tokens WHERE version_id = v.id)';
+  const query = `SELECT id FROM policy_versions v WHERE EXISTS (SELECT FROM ${LIVE_TOKENS} t WHERE version_id = v.id)`;
   return (await dataSource.query<{ id: string }[]>(query)).map(({ id }) => id);
 }

@@ -1,14 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { type Answer, answerCall, answerWithoutToken, type CallRequest } from '../../../domain/decisions/authorize.js';
 import { notAllowedCall, recordOutcome } from '../../../domain/billing/outcome.js';
-import { checkContext } from '../../../domain/decisions/authorize.js';
+import {
+  type Answer,
+  answerToRepeat,
+  answerWithoutToken,
+  authorizeCall,
+  type CallRequest,
+  checkContext,
+  type Repeat,
+} from '../../../domain/decisions/authorize.js';
 import type { TokenRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
 import { SECOND } from '../../../lib/time.js';
-import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
+import { metrics } from '../../../platform/metrics.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { Records } from '../../ledger/records.service.js';
-import { metrics } from '../../../platform/metrics.js';
+import { ApiKeys, type Caller } from '../keys/api-keys.service.js';
 import { ownerOf, Pats, tokenFor } from '../tokens/pats.service.js';
 import type { OutcomeBody, OutcomeView } from './decisions.dto.js';
 import { DenialTally } from './denial-tally.js';
@@ -37,13 +44,20 @@ export class Decisions {
       const token = tokenFor(tx, presented);
       const call = typeof request === 'function' ? request(tx.state, 'code' in token ? undefined : token) : request;
       if ('code' in token) return answerWithoutToken(token);
-      return answerCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
+      return authorizeCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
     }, ownerOf(presented));
+    if ('repeats' in answer) return this.answerAgain(answer);
     if (given?.dry_run || answer.replayed) return answer;
     this.tally.note(answer);
     metrics.decisions.inc({ code: answer.code ?? 'allowed' });
     metrics.decisionTime.observe((performance.now() - start) / SECOND);
     return answer;
+  }
+
+  private async answerAgain({ repeats }: Repeat): Promise<Answer> {
+    const first = await this.records.decisionAt(repeats);
+    if (!first) throw new Error(`An idempotency key names record ${repeats}, which is no decision.`);
+    return answerToRepeat(first);
   }
 
   async reportOutcome({ record, outcome, metered_ms }: OutcomeBody, by?: string): Promise<OutcomeView> {

@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import type { Answer } from '../../../domain/decisions/authorize.js';
-import type { TallyEntry } from '../../../domain/kernel/records.js';
+import type { TallyEntry } from '../../../domain/decisions/tally.js';
 import { MINUTE, SECOND, timestamp } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
 import { Scheduler } from '../../../platform/scheduler.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
 
 const RECORDED_A_MINUTE = 6000;
 

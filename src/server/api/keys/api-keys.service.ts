@@ -1,17 +1,16 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { CONFIGURED_KEY } from '../../../domain/kernel/record.js';
+import type { ApiKeyRole, ApiKeyRow } from '../../../domain/kernel/rows.js';
+import type { State, Transaction } from '../../../domain/kernel/state.js';
 import { digestOf } from '../../../lib/digest.js';
 import { Refusal } from '../../../lib/refusal.js';
-import { CONFIGURED_KEY } from '../../../domain/kernel/records.js';
-import type { ApiKeyRow, ApiKeyRole } from '../../../domain/kernel/rows.js';
-import type { State } from '../../../domain/kernel/state.js';
-import type { Transaction } from '../../../domain/kernel/state.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
 import { writeLocal } from '../../../platform/config/data-dir.js';
 import { Settings } from '../../../platform/config/settings.js';
-import { batched } from '../../../store/database/batches.js';
 import { log } from '../../../platform/log.js';
 import { randomId } from '../../../platform/random-id.js';
 import { messageOf } from '../../../platform/startup-error.js';
+import { batched } from '../../../store/database/batches.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
 
 /** The API key behind a request. */
 export type Caller = Pick<ApiKeyRow, 'id' | 'name' | 'role' | 'digest'>;

@@ -1,18 +1,16 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { currentKey, keysFor, type KeyUse } from '../../../domain/keys/signing-key.js';
-import { Refusal } from '../../../lib/refusal.js';
-import { signJws } from '../../../lib/jws/jws.js';
-import { newPrivateKey } from '../../../lib/jws/keys.js';
-import { readPublicKey, type Algorithm } from '../../../lib/jws/keys.js';
-import type { SigningKeyEntry } from '../../../domain/kernel/records.js';
 import type { SigningKeyRow } from '../../../domain/kernel/rows.js';
 import type { Transaction } from '../../../domain/kernel/state.js';
+import { currentKey, keysFor, type KeyUse, type SigningKeyEntry } from '../../../domain/keys/signing-key.js';
+import { signJws } from '../../../lib/jws/jws.js';
+import { type Algorithm, newPrivateKey, readPublicKey } from '../../../lib/jws/keys.js';
+import { Refusal } from '../../../lib/refusal.js';
 import { MINUTE, timestamp } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
 import { Settings } from '../../../platform/config/settings.js';
 import { log } from '../../../platform/log.js';
 import { randomId } from '../../../platform/random-id.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
 import { Secrets } from './secrets.service.js';
 
 /** How long a cache may keep the key set. */

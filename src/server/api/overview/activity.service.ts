@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
-import { totalsOf } from '../billing/billing.service.js';
 import { REFUSAL_BY_CODE, REFUSALS, type UimCode } from '../../../lib/refusal.js';
 import { DAY, SECOND, timestamp } from '../../../lib/time.js';
-import { Records } from '../../ledger/records.service.js';
+import { Settings } from '../../../platform/config/settings.js';
 import { endIfFrozen } from '../../../store/database/time.js';
-import { ceilTo, floorTo, type Buckets } from './buckets.js';
+import { Records } from '../../ledger/records.service.js';
+import { totalsOf } from '../billing/billing.service.js';
+import { type Buckets, ceilTo, floorTo } from './buckets.js';
 import type { Activity } from './overview.dto.js';
-import { RollUp } from '../../jobs/roll-up.js';
-import { FRESH, NO_JIT, unsummed } from './sums.js';
+import { FRESH, NO_JIT, sliceOf, unsummed } from './sums.js';
 
 /** The most slices of records that an answer sums for itself. */
 const LONGEST_TAIL = 3;
@@ -22,10 +22,10 @@ const SUMS = `
   WITH ${FRESH},
   totals AS (
     SELECT * FROM fresh
-    UNION ALL ${STORED} subject IN ('code', 'currency') AND width = $6 AND start >= $3 AND start < $4
-    UNION ALL ${STORED} subject = 'agent' AND width = $6 AND start >= $3 AND start < $7
-    UNION ALL ${STORED} subject = 'agent' AND width = ${DAY} AND start >= $7 AND start < $8
-    UNION ALL ${STORED} subject = 'agent' AND width = $6 AND start >= $8 AND start < $4),
+    UNION ALL ${STORED} subject IN ('code', 'currency') AND width_ms = $6 AND start >= $3 AND start < $4
+    UNION ALL ${STORED} subject = 'agent' AND width_ms = $6 AND start >= $3 AND start < $7
+    UNION ALL ${STORED} subject = 'agent' AND width_ms = ${DAY} AND start >= $7 AND start < $8
+    UNION ALL ${STORED} subject = 'agent' AND width_ms = $6 AND start >= $8 AND start < $4),
   sums AS (
     SELECT subject, CASE WHEN subject <> 'agent' THEN start - start % $5 END AS start, key,
       sum(allowed)::bigint AS allowed, sum(denied)::bigint AS denied, sum(amount)::text AS amount
@@ -47,7 +47,7 @@ interface Sum {
 export class Activities {
   constructor(
     private readonly records: Records,
-    private readonly rollUp: RollUp,
+    private readonly settings: Settings,
     private readonly dataSource: DataSource,
   ) {}
 
@@ -60,7 +60,7 @@ export class Activities {
     return this.dataSource.transaction('REPEATABLE READ', async (manager) => {
       await manager.query(endIfFrozen(10));
       const start = Math.max((await unsummed(manager)).start, span.start);
-      const uncounted = span.end - start > LONGEST_TAIL * this.rollUp.slice ? span.end - start : 0;
+      const uncounted = span.end - start > LONGEST_TAIL * sliceOf(this.settings) ? span.end - start : 0;
       const tail = [start, uncounted ? start : span.end];
       await manager.query(NO_JIT);
       const sums = await manager.query<Sum[]>(SUMS, [...tail, from, to, step, width, daysFrom, daysTo]);

@@ -18,10 +18,10 @@ const FACTS = `
     (SELECT count(*) FROM policies) AS policies,
     (SELECT count(*) FROM agents) AS agents,
     coalesce(
-      (SELECT true FROM activity WHERE subject = 'code' AND width = ${DAY} AND allowed > 0 ORDER BY start LIMIT 1),
+      (SELECT true FROM activity WHERE subject = 'code' AND width_ms = ${DAY} AND allowed > 0 ORDER BY start LIMIT 1),
       (SELECT true FROM records WHERE index >= ${CURSOR} AND kind = 'decision' AND code IS NULL ORDER BY index LIMIT 1),
       false) AS call_allowed
-  FROM ledger_head, (SELECT * FROM services LIMIT 1) AS service`;
+  FROM tree_head, (SELECT * FROM services LIMIT 1) AS service`;
 
 type Facts = Overview['setup'] & { size: number; time: number; origin: string };
 

@@ -2,22 +2,24 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
 import { allTargets } from '../../../domain/catalog/targets.js';
+import { digestInUri, policyUri, versionId } from '../../../domain/kernel/ids.js';
+import type { PolicyRow, PolicyVersionRow } from '../../../domain/kernel/rows.js';
+import type { State } from '../../../domain/kernel/state.js';
 import { publish, type PublishOptions, requirePolicy } from '../../../domain/policies/policy.js';
+import { CURRENT_SEMANTICS } from '../../../domain/terms/semantics.js';
 import type { Finding } from '../../../lib/odrl/model.js';
 import type { FindParent } from '../../../lib/odrl/read/lineage.js';
 import { Refusal } from '../../../lib/refusal.js';
-import { versionId } from '../../../domain/kernel/ids.js';
-import { digestInUri, policyUri } from '../../../domain/kernel/ids.js';
-import type { PolicyRow, PolicyVersionRow } from '../../../domain/kernel/rows.js';
-import type { State } from '../../../domain/kernel/state.js';
 import { timestamp, timestampOrNull } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { PolicyDocuments } from '../../ledger/policy-documents.js';
-import { PolicyLoader } from '../../ledger/policy-loader.js';
 import { Settings } from '../../../platform/config/settings.js';
 import type { Sender } from '../../../platform/fairness/sender.js';
-import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery } from '../../http/paging.js';
 import { type TaskRunner, Workers } from '../../../platform/workers/workers.js';
+import { PolicyEntity, PolicyVersionEntity } from '../../../store/entities/policies.js';
+import { LIVE_TOKENS, STANDING_AGREEMENTS } from '../../../store/ledger/grants-sql.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery } from '../../http/paging.js';
+import { PolicyDocuments } from '../../ledger/policy-documents.js';
+import { PolicyLoader } from '../../ledger/policy-loader.js';
 import { catalogAsJson } from './catalog-copy.js';
 import type { Review } from './drafting.dto.js';
 import type {
@@ -29,13 +31,12 @@ import type {
   VersionDetail,
   VersionView,
 } from './policies.dto.js';
-import { PolicyVersionEntity, PolicyEntity } from '../../../store/entities/policies.js';
 import type * as tasks from './policy.tasks.js';
 
 const SIGNATORIES = `
   SELECT agent_id, agreed_at, record,
-    (SELECT count(*) FROM live_tokens t WHERE t.agent_id = a.agent_id AND t.version_id = $1) AS live_tokens
-  FROM standing_agreements a WHERE version_id = $1 AND agent_id > $2 ORDER BY agent_id LIMIT $3`;
+    (SELECT count(*) FROM ${LIVE_TOKENS} t WHERE t.agent_id = a.agent_id AND t.version_id = $1) AS live_tokens
+  FROM ${STANDING_AGREEMENTS} a WHERE version_id = $1 AND agent_id > $2 ORDER BY agent_id LIMIT $3`;
 
 type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
@@ -91,7 +92,12 @@ export class Policies {
     });
     // Compiled before it is published, so that no agent waits for it. A dry run leaves nothing in memory.
     if (packed) {
-      await this.loader.compile({ name, digest: checked.digest }, checked.outline, packed, targets);
+      await this.loader.compile(
+        { name, digest: checked.digest, semantics: CURRENT_SEMANTICS },
+        checked.outline,
+        packed,
+        targets,
+      );
       this.summaries.set(checked.digest, summary);
     }
     const { version, digest, isNew } = await this.ledger.run((tx) => publish(tx, name, checked, options));
@@ -157,7 +163,7 @@ export class Policies {
   };
 
   private async agentsByVersion(name: string): Promise<Map<string, number>> {
-    const query = 'SELECT version_id, count(*) FROM standing_agreements WHERE policy = $1 GROUP BY version_id';
+    const query = `SELECT version_id, count(*) FROM ${STANDING_AGREEMENTS} a WHERE policy = $1 GROUP BY version_id`;
     const rows = await this.dataSource.query<{ version_id: string; count: number }[]>(query, [name]);
     return new Map(rows.map(({ version_id, count }) => [version_id, count]));
   }

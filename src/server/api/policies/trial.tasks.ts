@@ -1,15 +1,15 @@
 /** Run on a worker thread: tries calls under a draft, on an authority in memory that has this one's intents. */
 
 import type { Answer } from '../../../domain/decisions/authorize.js';
-import { trustInBearer } from '../../../domain/tokens/trust.js';
 import { decide } from '../../../domain/decisions/decide.js';
+import { deploy } from '../../../domain/history/deployment.js';
+import type { AgentSpec } from '../../../domain/simulation/format.js';
+import { SimulatedAgent } from '../../../domain/simulation/simulated-agent.js';
+import { Simulator } from '../../../domain/simulation/simulator.js';
+import { trustInBearer } from '../../../domain/tokens/trust.js';
 import { nameOf } from '../../../lib/odrl/evaluate/rule.js';
 import type { Policy } from '../../../lib/odrl/model.js';
 import { Refusal, REFUSALS } from '../../../lib/refusal.js';
-import { SimulatedAgent } from '../../../domain/simulation/simulated-agent.js';
-import type { AgentSpec } from '../../../domain/simulation/format.js';
-import { Simulator } from '../../../domain/simulation/simulator.js';
-import { RECORD_FORMAT } from '../../../domain/kernel/records.js';
 import type { CatalogCopy } from './catalog-copy.js';
 import { Trial, TrialBody } from './drafting.dto.js';
 import { bodyWithPolicy, readWithin } from './policy-body.js';
@@ -53,8 +53,7 @@ function simulatorFor(ownIssuer: string, { catalog, now }: TrialSetting, at: str
   if (!(time >= 0)) throw Refusal.at('/at', '`at` must be a time from 1970 on, such as 2027-01-31T09:00:00Z.');
   const { issuers, intents } = JSON.parse(catalog) as CatalogCopy;
   const simulator = new Simulator(ownIssuer, time, intents);
-  const { origin } = simulator.state.service;
-  for (const issuer of issuers) simulator.append({ kind: 'deployment', format: RECORD_FORMAT, origin, issuer });
+  for (const issuer of issuers) deploy(simulator, issuer, simulator.state.service.origin);
   return simulator;
 }
 
@@ -74,7 +73,5 @@ function reasonsBehindScope(
   const [agreement] = simulator.state.agreements.of(id).values();
   if (!agreement || (answer.record !== null && answer.code !== REFUSALS.out_of_scope.uim)) return [];
   const trust = trustInBearer(simulator.state.agents.require(id));
-  return (
-    decide(simulator, agreement, { intent_uid: body.intent_uid, context: body.context, trust }).verdict.reasons ?? []
-  );
+  return decide(simulator, agreement, { intent_uid: body.intent_uid, context: body.context, trust }).reasons ?? [];
 }

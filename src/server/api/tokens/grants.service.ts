@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, MoreThan } from 'typeorm';
-import { TOKEN_RETENTION } from '../../../domain/tokens/grant-token.js';
-import { subjectOf } from '../../../domain/tokens/revocation.js';
-import { revocationOf, type Grant } from '../../../domain/tokens/validity.js';
 import { versionId } from '../../../domain/kernel/ids.js';
-import type { RevocationSubject } from '../../../domain/kernel/records.js';
 import type { State } from '../../../domain/kernel/state.js';
+import { TOKEN_RETENTION } from '../../../domain/tokens/grant-token.js';
+import { type RevocationSubject, subjectOf } from '../../../domain/tokens/revocation.js';
+import { type Grant, revocationOf } from '../../../domain/tokens/validity.js';
 import { timestamp } from '../../../lib/time.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { pageBy, type Page } from '../../http/paging.js';
-import type { AgreementView, GrantsQuery, GrantView, RevocationBody, Revoked, TokenView } from './tokens.dto.js';
 import { AgreementEntity, TokenEntity } from '../../../store/entities/grants.js';
+import { LIVE_TOKENS } from '../../../store/ledger/grants-sql.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { type Page, pageBy } from '../../http/paging.js';
+import type { AgreementView, GrantsQuery, GrantView, RevocationBody, Revoked, TokenView } from './tokens.dto.js';
 
 /** Lists and revokes tokens and agreements. */
 @Injectable()
@@ -69,7 +69,7 @@ export class Grants {
   private async liveTokensOf(subject: RevocationSubject): Promise<number> {
     const [condition, ...values] = conditionFor(subject);
     const [{ count }] = await this.dataSource.query<[{ count: number }]>(
-      `SELECT count(*) FROM live_tokens WHERE ${condition}`,
+      `SELECT count(*) FROM ${LIVE_TOKENS} t WHERE ${condition}`,
       values,
     );
     return count;
@@ -78,7 +78,11 @@ export class Grants {
 
 function conditionFor(subject: RevocationSubject): [string, ...string[]] {
   if ('jti' in subject)
-    return ['agent_id = $1 AND chain = (SELECT chain FROM tokens WHERE jti = $2)', subject.agent_id, subject.jti];
+    return [
+      'agent_id = $1 AND chain = (SELECT chain FROM issued_tokens WHERE jti = $2)',
+      subject.agent_id,
+      subject.jti,
+    ];
   if ('key_thumbprint' in subject)
     return ['agent_id = $1 AND key_thumbprint = $2', subject.agent_id, subject.key_thumbprint];
   if ('agent_id' in subject) return ['agent_id = $1', subject.agent_id];

@@ -89,7 +89,7 @@ function evaluate(view: View, { subject, action, resource, context }: Partial<Ev
     action: action.name,
     intent_uid: resource.id,
     context,
-  }).verdict;
+  });
   return allowed ? { decision: true } : { decision: false, context: { code, reasons } };
 }
 

@@ -5,7 +5,7 @@ import { inSlice, isSmall } from '../../execution/slices.js';
 import type { Sender } from '../../../platform/fairness/sender.js';
 import { type TaskRunner, Workers } from '../../../platform/workers/workers.js';
 import * as tasks from './codec.tasks.js';
-import type { Outcome, StoredResult } from '../../../store/entities/uai.js';
+import type { MessageOutcome, StoredResult } from '../../../store/entities/uai.js';
 
 const TASKS = new URL('codec.tasks.js', import.meta.url);
 
@@ -39,7 +39,7 @@ export class Codec {
   }
 
   /** Takes the text of an outcome of the first schema. */
-  async convert(sender: Sender, text: string): Promise<Outcome> {
+  async convert(sender: Sender, text: string): Promise<MessageOutcome> {
     const outcome = await (isSmall(text)
       ? inSlice(sender, () => tasks.convert(text))
       : this.forAgents(sender, 'convert', text));

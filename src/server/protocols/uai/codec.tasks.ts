@@ -2,13 +2,13 @@
 
 import canonicalize from 'canonicalize';
 import { type Fault, Refusal } from '../../../lib/refusal.js';
-import { conformanceResult, type ReplySource } from './codec/compose.js';
-import { readRequest, type Received } from './codec/request.js';
-import { type Result, resultOf } from './codec/result.js';
-import { validate } from './codec/validate.js';
+import type { BackendResult, FirstSchemaOutcome } from '../../../store/entities/uai.js';
 import type { Execution } from '../../execution/executor.service.js';
 import { refuseUnstorable } from '../../http/body.js';
-import type { FirstSchemaOutcome } from '../../../store/entities/uai.js';
+import { conformanceResult, type ReplySource } from './codec/compose.js';
+import { readRequest, type Received } from './codec/request.js';
+import { resultOf } from './codec/result.js';
+import { validate } from './codec/validate.js';
 
 export interface Incoming {
   text: string;
@@ -54,7 +54,7 @@ export function convert(text: string): Encoded | { failure: string } {
   return 'failure' in outcome ? outcome : encoded(outcome.result);
 }
 
-const encoded = (result: Result): Encoded => ({
+const encoded = (result: BackendResult): Encoded => ({
   status: result.status,
   result: Buffer.from(canonicalize(result) ?? ''),
 });

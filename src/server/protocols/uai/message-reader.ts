@@ -6,14 +6,14 @@ import { Allowance } from '../../../platform/fairness/allowance.js';
 import { type Sender, senderNamed } from '../../../platform/fairness/sender.js';
 import { Codec } from './codec.service.js';
 import type { NewMessage } from './message-store.js';
-import type { Outcome, StoredMessage } from '../../../store/entities/uai.js';
+import type { MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
 
 const PART_BYTES = 256 * 1024;
 
 const SELECT = `
   SELECT task_id, agent_id, message_id, hash, body_hash, thread, mode, state, record, status, failure, bytes,
     CASE WHEN bytes <= ${SMALL_ANSWER} THEN result END AS result, outcome IS NOT NULL AS is_unconverted
-  FROM uai_messages`;
+  FROM uai_tasks`;
 
 const FIND = `${SELECT} WHERE agent_id = $1 AND task_id = $2`;
 
@@ -21,25 +21,25 @@ const RIVAL = `
   ${SELECT} WHERE agent_id = $1 AND message_id = $2
   UNION ALL ${SELECT} WHERE agent_id = $1 AND idempotency_key = $3`;
 
-const PART = `SELECT substring(result FROM $2::int + 1 FOR ${PART_BYTES}) AS part FROM uai_messages WHERE task_id = $1`;
+const PART = `SELECT substring(result FROM $2::int + 1 FOR ${PART_BYTES}) AS part FROM uai_tasks WHERE task_id = $1`;
 
-const UNCONVERTED = 'SELECT outcome::text AS text FROM uai_messages WHERE task_id = $1 AND outcome IS NOT NULL';
+const UNCONVERTED = 'SELECT outcome::text AS text FROM uai_tasks WHERE task_id = $1 AND outcome IS NOT NULL';
 
 const CONVERT = `
-  UPDATE uai_messages SET outcome = NULL, status = $2, result = $3, failure = $4, bytes = $5 WHERE task_id = $1`;
+  UPDATE uai_tasks SET outcome = NULL, status = $2, result = $3, failure = $4, bytes = $5 WHERE task_id = $1`;
 
 type Head = Pick<
-  StoredMessage,
+  UaiTaskEntity,
   'task_id' | 'agent_id' | 'message_id' | 'hash' | 'body_hash' | 'thread' | 'mode' | 'state' | 'record'
 >;
 
-interface Row extends Head, Pick<StoredMessage, 'status' | 'result' | 'failure' | 'bytes'> {
+interface Row extends Head, Pick<UaiTaskEntity, 'status' | 'result' | 'failure' | 'bytes'> {
   is_unconverted: boolean;
 }
 
 export interface FoundMessage extends Head {
   /** Null until it has ended. */
-  outcome: Outcome | null;
+  outcome: MessageOutcome | null;
 }
 
 /** Reads stored messages. Each query is small, and no agent has more than two running. */

@@ -1,16 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { SECOND } from '../../../lib/time.js';
-import { LIMITS } from './codec/tables.js';
-import { SMALL_ANSWER } from '../../execution/answer-body.js';
-import { patiently } from '../../execution/patiently.js';
-import type { AllowedCall } from '../../execution/executor.service.js';
-import { batched } from '../../../store/database/batches.js';
-import { NOW } from '../../../store/database/time.js';
 import { Allowance } from '../../../platform/fairness/allowance.js';
 import { type Sender, senderNamed } from '../../../platform/fairness/sender.js';
 import { takeTurn } from '../../../platform/fairness/turns.js';
-import type { MessageState, Outcome, StoredMessage } from '../../../store/entities/uai.js';
+import { batched } from '../../../store/database/batches.js';
+import { IF_NOT_SUPERSEDED } from '../../../store/database/migrations.js';
+import { NOW } from '../../../store/database/time.js';
+import type { MessageState, MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
+import { SMALL_ANSWER } from '../../execution/answer-body.js';
+import type { AllowedCall } from '../../execution/executor.service.js';
+import { patiently } from '../../execution/patiently.js';
+import { LIMITS } from './codec/tables.js';
 
 export const LEASE = 15 * SECOND;
 const BATCH = 1000;
@@ -30,11 +31,11 @@ const RESERVE = `
       WHEN mode = 'async' AND ${LIMITS.open_tasks} < coalesce(u.open, 0) +
         count(*) FILTER (WHERE mode = 'async') OVER (PARTITION BY agent_id ORDER BY task_id) THEN 'open_tasks'
       END AS reached
-    FROM json_populate_recordset(NULL::uai_messages, $1) m
+    FROM json_populate_recordset(NULL::uai_tasks, $1) m
     LEFT JOIN LATERAL (SELECT bytes, open FROM uai_usage WHERE agent_id = m.agent_id LIMIT 1) u ON true
   ), inserted AS (
-    INSERT INTO uai_messages (${GIVEN}, state, due_at)
-    SELECT ${GIVEN}, 'deciding', ${LEASE_END} FROM pg_advisory_xact_lock(hashtext('uai_messages')), given
+    INSERT INTO uai_tasks (${GIVEN}, state, due_at)
+    SELECT ${GIVEN}, 'deciding', ${LEASE_END} FROM pg_advisory_xact_lock(hashtext('uai_tasks')), given
     WHERE reached IS NULL ON CONFLICT DO NOTHING RETURNING task_id)
   SELECT task_id, 'reserved' AS reservation FROM inserted
   UNION ALL SELECT task_id, reached FROM given WHERE reached IS NOT NULL`;
@@ -43,7 +44,7 @@ const RESERVE = `
 // $3 is the result of a move that goes alone, which as bytes needs no escaping.
 const MOVE = `
   WITH moved AS (
-    UPDATE uai_messages m SET state = s.next, due_at = ${NOW} + s.wait, record = coalesce(s.record, m.record),
+    UPDATE uai_tasks m SET state = s.next, due_at = ${NOW} + s.wait, record = coalesce(s.record, m.record),
       parameters = s.parameters::json, status = s.status, result = coalesce($3, convert_to(s.result, 'UTF8')),
       failure = s.failure, bytes = s.bytes
     FROM json_to_recordset($1) AS s (
@@ -53,55 +54,56 @@ const MOVE = `
   SELECT * FROM moved`;
 
 const RELEASE = `
-  DELETE FROM uai_messages m USING unnest($1::text[], $2::text[]) AS s (task_id, state)
+  DELETE FROM uai_tasks m USING unnest($1::text[], $2::text[]) AS s (task_id, state)
   WHERE m.task_id = ANY ($1) AND m.task_id = s.task_id AND m.state = s.state`;
 
 const RENEW = `
-  UPDATE uai_messages SET due_at = ${LEASE_END} WHERE task_id IN (
-    SELECT task_id FROM uai_messages WHERE task_id = ANY ($1) AND state IN ('deciding', 'running') FOR UPDATE SKIP LOCKED)`;
+  UPDATE uai_tasks SET due_at = ${LEASE_END} WHERE task_id IN (
+    SELECT task_id FROM uai_tasks WHERE task_id = ANY ($1) AND state IN ('deciding', 'running') FOR UPDATE SKIP LOCKED)`;
 
 // $1 is the number of free slots, and $2 says how many each agent holds. As with an `Allowance`, an agent gets another
 // only while it would hold no more than are free. Those who hold least go first, then those who have waited longest.
 const CLAIM = `
   WITH waiting AS (
-    SELECT agent_id, waiting_since, coalesce(($2::json ->> agent_id)::int, 0) AS held FROM uai_usage WHERE queued > 0
+    SELECT agent_id, waiting_since, coalesce(($2::json ->> agent_id)::int, 0) AS held FROM uai_usage
+    WHERE queued > 0 AND ${IF_NOT_SUPERSEDED}
     ORDER BY waiting_since LIMIT $1::int + (SELECT count(*) FROM json_object_keys($2::json))
   ), offered AS (
     SELECT task_id, parameters, waiting_since, held + row_number() OVER (PARTITION BY agent_id ORDER BY due_at) AS holds
     FROM waiting, LATERAL (
-      SELECT task_id, parameters, due_at FROM uai_messages WHERE agent_id = waiting.agent_id AND state = 'queued'
+      SELECT task_id, parameters, due_at FROM uai_tasks WHERE agent_id = waiting.agent_id AND state = 'queued'
       ORDER BY due_at LIMIT least(${CLAIM_PER_AGENT}, greatest(0, $1::int - held + 1) / 2) FOR UPDATE SKIP LOCKED) oldest
   ), next AS (
     SELECT * FROM (SELECT *, row_number() OVER (ORDER BY holds, waiting_since) - 1 AS ahead FROM offered) ranked
     WHERE holds <= $1::int - ahead
   ), claimed AS (
-    UPDATE uai_messages m SET state = 'running', due_at = ${LEASE_END}, parameters = NULL, bytes = NULL
+    UPDATE uai_tasks m SET state = 'running', due_at = ${LEASE_END}, parameters = NULL, bytes = NULL
     FROM next WHERE m.task_id = ANY (ARRAY(SELECT task_id FROM next)) AND m.task_id = next.task_id
     RETURNING m.task_id, agent_id, intent_uid, thread, record, next.parameters::text)
   SELECT * FROM claimed`;
 
 const TAKE_LAPSED = `
   WITH lapsed AS (
-    SELECT task_id FROM uai_messages WHERE state IN ('deciding', 'running', 'abandoned') AND due_at < ${NOW}
+    SELECT task_id FROM uai_tasks WHERE state IN ('deciding', 'running', 'abandoned') AND due_at < ${NOW} AND ${IF_NOT_SUPERSEDED}
     LIMIT ${BATCH} FOR UPDATE SKIP LOCKED
   ), taken AS (
-    UPDATE uai_messages m SET state = 'abandoned', due_at = ${LEASE_END}
+    UPDATE uai_tasks m SET state = 'abandoned', due_at = ${LEASE_END}
     FROM lapsed WHERE m.task_id = lapsed.task_id RETURNING m.task_id, agent_id, api_key_id, record)
   SELECT * FROM taken`;
 
 const SWEEP = `
   WITH due AS (
-    SELECT task_id, coalesce(bytes, 0) AS bytes FROM uai_messages WHERE state = 'ended' AND due_at < ${NOW}
+    SELECT task_id, coalesce(bytes, 0) AS bytes FROM uai_tasks WHERE state = 'ended' AND due_at < ${NOW} AND ${IF_NOT_SUPERSEDED}
     LIMIT ${BATCH} FOR UPDATE SKIP LOCKED
   ), sized AS (
     SELECT task_id, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM due
   ), swept AS (
-    DELETE FROM uai_messages WHERE task_id = ANY (ARRAY(SELECT task_id FROM sized WHERE bytes_before < ${SWEEP_BYTES}))
+    DELETE FROM uai_tasks WHERE task_id = ANY (ARRAY(SELECT task_id FROM sized WHERE bytes_before < ${SWEEP_BYTES}))
     RETURNING 1)
   SELECT (SELECT count(*) FROM due) > count(*) OR count(*) = ${BATCH} AS more FROM swept`;
 
 export type NewMessage = Pick<
-  StoredMessage,
+  UaiTaskEntity,
   | 'task_id'
   | 'agent_id'
   | 'message_id'
@@ -120,11 +122,11 @@ export type StorageLimit = 'stored_bytes' | 'open_tasks';
 /** `taken` if another message has its id or its idempotency key. */
 export type Reservation = 'reserved' | 'taken' | StorageLimit;
 
-export interface Task extends AllowedCall, Pick<StoredMessage, 'task_id' | 'thread'> {}
+export interface Task extends AllowedCall, Pick<UaiTaskEntity, 'task_id' | 'thread'> {}
 
-export type Lapsed = Pick<StoredMessage, 'task_id' | 'agent_id' | 'api_key_id' | 'record'>;
+export type Lapsed = Pick<UaiTaskEntity, 'task_id' | 'agent_id' | 'api_key_id' | 'record'>;
 
-type Owned = Pick<StoredMessage, 'task_id' | 'agent_id'>;
+type Owned = Pick<UaiTaskEntity, 'task_id' | 'agent_id'>;
 
 interface Move extends Owned {
   was: MessageState;
@@ -156,7 +158,7 @@ export class MessageStore {
 
   private readonly moveInBatch = batched((moves: Move[]) => this.moveAll(moves));
 
-  readonly release = batched(async (rows: Pick<StoredMessage, 'task_id' | 'state'>[]) => {
+  readonly release = batched(async (rows: Pick<UaiTaskEntity, 'task_id' | 'state'>[]) => {
     await this.database.query(RELEASE, [rows.map(({ task_id }) => task_id), rows.map(({ state }) => state)]);
     return rows.map(() => undefined);
   });
@@ -177,7 +179,7 @@ export class MessageStore {
   }
 
   /** No limit applies here, since the call is paid for. */
-  end({ task_id, agent_id }: Owned, was: MessageState, outcome: Outcome): Promise<boolean> {
+  end({ task_id, agent_id }: Owned, was: MessageState, outcome: MessageOutcome): Promise<boolean> {
     return this.move({ task_id, agent_id, was, next: 'ended', wait: LIMITS.outcome_kept, ...outcome });
   }
 

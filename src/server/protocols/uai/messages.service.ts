@@ -18,16 +18,16 @@ import type { ReadMessage } from './codec.tasks.js';
 import { refusalOf } from './denial.js';
 import { type FoundMessage, MessageReader } from './message-reader.js';
 import { MessageStore, type NewMessage, type StorageLimit } from './message-store.js';
-import type { Outcome, StoredMessage } from '../../../store/entities/uai.js';
+import type { MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
 import { Tasks } from './tasks.service.js';
 
 /** How long a copy waits for the message that it repeats, and how often it looks. */
 const PATIENCE = 10 * SECOND;
 const PAUSE = { first: 10, longest: 500 };
 
-export interface Handled extends Pick<StoredMessage, 'task_id' | 'agent_id' | 'record'> {
+export interface Handled extends Pick<UaiTaskEntity, 'task_id' | 'agent_id' | 'record'> {
   /** Null when the task is to be followed. */
-  outcome: Outcome | null;
+  outcome: MessageOutcome | null;
   /** Absent for a repeat, which is not decided again. */
   answer?: Answer;
 }

@@ -10,7 +10,7 @@ import { senderNamed } from '../../../platform/fairness/sender.js';
 import { whenClosed } from '../../http/admission.js';
 import { senderOf } from '../../http/sender.js';
 import { MessageReader } from './message-reader.js';
-import type { StoredMessage, StoredResult } from '../../../store/entities/uai.js';
+import type { UaiTaskEntity, StoredResult } from '../../../store/entities/uai.js';
 
 /** Makes the responses that hold a result. A large one streams from the store, so no reader keeps it in memory. */
 @Injectable()
@@ -23,7 +23,7 @@ export class Responses {
   async payload(
     reply: FastifyReply,
     frame: ResultFrame,
-    { agent_id, task_id }: Pick<StoredMessage, 'agent_id' | 'task_id'>,
+    { agent_id, task_id }: Pick<UaiTaskEntity, 'agent_id' | 'task_id'>,
     { result, bytes }: StoredResult,
   ): Promise<Buffer | Readable> {
     if (result) return Buffer.concat([frame.head, frame.pass(result), frame.tail()]);

@@ -18,7 +18,7 @@ import { senderNamed } from '../../../platform/fairness/sender.js';
 import { log } from '../../../platform/log.js';
 import { Codec } from './codec.service.js';
 import { type Lapsed, LEASE, MessageStore, type Task } from './message-store.js';
-import type { Outcome } from '../../../store/entities/uai.js';
+import type { MessageOutcome } from '../../../store/entities/uai.js';
 
 /** Async tasks that one replica runs at a time. One agent gets half of them at most. */
 const SLOTS = 64;
@@ -91,7 +91,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
   }
 
   /** Forwards a call whose row this replica has moved to `running`. */
-  async run(task: Task): Promise<Outcome> {
+  async run(task: Task): Promise<MessageOutcome> {
     const { task_id, thread, ...call } = task;
     const sender = senderNamed('agent', call.agent_id);
     let lease: Lease | undefined;
@@ -129,7 +129,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
     }
   }
 
-  private async end(task: Task, outcome: Outcome): Promise<Outcome> {
+  private async end(task: Task, outcome: MessageOutcome): Promise<MessageOutcome> {
     if (!(await this.store.end(task, 'running', outcome))) return { failure: INTERRUPTED };
     // A large result is read back in parts, at the pace of its reader.
     return 'bytes' in outcome && outcome.bytes > SMALL_ANSWER ? { ...outcome, result: undefined } : outcome;

@@ -1,11 +1,12 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
-import { correlationOf, type Thread } from './codec/compose.js';
-import { errorCodeOf } from './codec/errors.js';
-import { BINDINGS, ERRORS } from './codec/tables.js';
-import { PROBLEM_MEMBERS, type ErrorShape } from '../../http/error-shapes.js';
+import type { Thread } from '../../../store/entities/uai.js';
+import { type ErrorShape, PROBLEM_MEMBERS } from '../../http/error-shapes.js';
 import { Route, type RouteOptions } from '../../http/route.js';
 import { OneOf } from '../../http/schemas.js';
+import { correlationOf } from './codec/compose.js';
+import { errorCodeOf } from './codec/errors.js';
+import { BINDINGS, ERRORS } from './codec/tables.js';
 
 /** The conversation that a request belongs to, once its message is read. */
 export const threads = new WeakMap<FastifyRequest, Thread>();

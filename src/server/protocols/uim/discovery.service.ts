@@ -32,7 +32,7 @@ interface Shop {
 
 function shopOf(state: State): Shop {
   const policy = state.policies.of().get(DEFAULT_POLICY);
-  return { service: state.service, terms: policy?.public ? state.policyCache.termsOf(policy) : undefined };
+  return { service: state.service, terms: policy?.public ? state.termsOf(policy) : undefined };
 }
 
 const intentsAt = (state: State, uids: string[]): Intent[] =>

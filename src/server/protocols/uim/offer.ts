@@ -1,14 +1,14 @@
-/** An intent as agents see it. */
-import type { Money, Target } from '../../../domain/terms/call.js';
-import { add, exceeds } from '../../../lib/money.js';
-import { matchesOn } from '../../../lib/odrl/evaluate/rule-index.js';
-import { isFor } from '../../../lib/odrl/evaluate/rule.js';
 import { ENDPOINT_DEFAULTS } from '../../../domain/catalog/parameters/backend-request.js';
 import type { Intent } from '../../../domain/kernel/rows.js';
+import type { Target } from '../../../domain/terms/call.js';
 import { ANYONE, entitlementOf, type Rate } from '../../../domain/terms/entitlement.js';
 import type { LiveRule, Terms } from '../../../domain/terms/terms.js';
 import { USUAL_LENGTH } from '../../../domain/terms/windows.js';
+import { add, exceeds, type Money } from '../../../lib/money.js';
+import { matchesOn } from '../../../lib/odrl/evaluate/rule-index.js';
+import { isFor } from '../../../lib/odrl/evaluate/rule.js';
 import { SECOND } from '../../../lib/time.js';
+/** An intent as agents see it. */
 
 export interface Quote {
   rate_limit?: string;

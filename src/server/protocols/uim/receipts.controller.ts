@@ -2,17 +2,15 @@ import { Controller, Get, Header, Param, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { In } from 'typeorm';
+import { KINDS_THAT_AGENTS_SEE } from '../../../domain/records/registry.js';
 import { Proofs } from '../../api/audit/proofs.service.js';
 import { bearerOf } from '../../api/keys/access.js';
-import { RecordParams, RecordView } from '../../ledger/records.dto.js';
-import { Records } from '../../ledger/records.service.js';
+import { Pats } from '../../api/tokens/pats.service.js';
 import { JSON_TEXT, PLAIN_TEXT } from '../../http/route.js';
 import { Valid } from '../../http/valid.pipe.js';
-import { Pats } from '../../api/tokens/pats.service.js';
+import { RecordParams, RecordView } from '../../ledger/records.dto.js';
+import { Records } from '../../ledger/records.service.js';
 import { UimRoute } from './uim-route.js';
-
-/** Not `agent` or `revocation`, which hold the owner's own notes on the agent. */
-const OWN_KINDS = ['agreement', 'token', 'decision', 'tally', 'outcome', 'payment', 'duty'];
 
 @ApiTags('UIM')
 @Controller('pat')
@@ -46,7 +44,7 @@ export class ReceiptsController {
   }
 
   private async requireOwn(request: FastifyRequest, index: number): Promise<void> {
-    await this.records.timeOf(index, { agent_id: await this.holderOf(request), kind: In(OWN_KINDS) });
+    await this.records.timeOf(index, { agent_id: await this.holderOf(request), kind: In(KINDS_THAT_AGENTS_SEE) });
   }
 
   private holderOf(request: FastifyRequest): Promise<string> {

@@ -1,17 +1,17 @@
 /** Replays one draft, in a process of its own that yields the processor to live calls. */
 import { constants, setPriority } from 'node:os';
 import { DraftReplay, type DraftResult } from '../../../../domain/audit/draft-replay.js';
-import { OutcomeIndex } from '../../../../domain/audit/outcome-index.js';
+import { ReportedCalls } from '../../../../domain/audit/replay-memory.js';
+import { chargesIn, type DecisionEntry } from '../../../../domain/decisions/decision.js';
+import type { Recorded } from '../../../../domain/kernel/record.js';
 import { policyIn } from '../../../../domain/policies/check-policy.js';
-import { readPolicy } from '../../../../lib/odrl/read/read-policy.js';
-import { chargesIn } from '../../../../domain/kernel/postings.js';
-import type { DecisionEntry, Recorded } from '../../../../domain/kernel/records.js';
 import { compileTerms } from '../../../../domain/terms/terms.js';
+import { readPolicy } from '../../../../lib/odrl/read/read-policy.js';
 import type { ToDraft } from './messages.js';
 
 type Remains = Recorded<DecisionEntry> & { money: string | null };
 
-let outcomes: OutcomeIndex;
+let outcomes: ReportedCalls;
 let replay: DraftReplay;
 
 async function handle(message: ToDraft): Promise<DraftResult | undefined> {
@@ -20,11 +20,11 @@ async function handle(message: ToDraft): Promise<DraftResult | undefined> {
       const { name, text, parents, start, end } = message;
       const findParent = (pinnedIri: string): Promise<{ text: string; pinnedIri: string }> =>
         Promise.resolve({ text: parents[pinnedIri] ?? '', pinnedIri });
-      outcomes = new OutcomeIndex(end);
+      outcomes = new ReportedCalls(end);
       replay = new DraftReplay(
-        compileTerms(policyIn(await readPolicy(text, { findParent })), name),
+        compileTerms(policyIn(await readPolicy(text, { findParent, published: true })), name),
         start,
-        outcomes.has,
+        outcomes,
       );
       return;
     }

@@ -1,14 +1,14 @@
 /** The checks of a keyed message. Each copes with any shape, so that one run lists every issue. */
 import { KindGuard, type TObject } from '@sinclair/typebox';
 import { DateTime } from 'luxon';
-import { isPlainObject } from '../../../../lib/json/values.js';
+import { shapeFaults } from '../../../../domain/simulation/shape-faults.js';
+import type { Trust } from '../../../../domain/tokens/trust.js';
 import { quote } from '../../../../lib/json/parse.js';
 import { childPointer } from '../../../../lib/json/pointer.js';
-import { shapeFaults } from '../../../../domain/simulation/shape-faults.js';
-import type { Trust } from '../../../../domain/kernel/records.js';
-import { asWarning, error, errorsFrom, fieldsOf, type Fields, type Issue } from './issue.js';
+import { isPlainObject } from '../../../../lib/json/values.js';
+import { asWarning, error, errorsFrom, type Fields, fieldsOf, type Issue } from './issue.js';
 import { BODIES, Envelope, UTC_TIME } from './schemas.js';
-import { CHANNELS, PROFILES, UNSUPPORTED_PROFILES, type Profile } from './tables.js';
+import { CHANNELS, type Profile, PROFILES, UNSUPPORTED_PROFILES } from './tables.js';
 
 const MOST_UNKNOWN = 20;
 

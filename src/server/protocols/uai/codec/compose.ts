@@ -1,9 +1,10 @@
 /** The messages that we send. They are always keyed, since an invented order would be misread. */
 import { timestamp } from '../../../../lib/time.js';
+import type { Thread } from '../../../../store/entities/uai.js';
 import { sealed } from './integrity.js';
 import { isError } from './issue.js';
 import type { BodyOf, Envelope } from './schemas.js';
-import { LIMITS, PROFILES, UAI_VERSION, type Profile } from './tables.js';
+import { LIMITS, type Profile, PROFILES, UAI_VERSION } from './tables.js';
 import { holdsToken } from './tokens.js';
 import type { Validation } from './validate.js';
 
@@ -11,16 +12,6 @@ export interface ReplySource {
   issuer: string;
   message_id: string;
   now: number;
-}
-
-/** What a reply needs of the message that it answers. */
-export interface Thread {
-  message_id: string;
-  source: { type: string; id: string };
-  conversation_id: string;
-  correlation_id?: string;
-  traceparent?: string;
-  trace_id: string;
 }
 
 export const correlationOf = (thread: Thread): string => thread.correlation_id ?? thread.conversation_id;

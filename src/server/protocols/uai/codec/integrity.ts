@@ -1,8 +1,8 @@
 /** OURS: a checksum is SHA-256 over the RFC 8785 form of the keyed message, less `integrity.checksum` itself. */
 import canonicalize from 'canonicalize';
+import type { Trust } from '../../../../domain/tokens/trust.js';
 import { DIGEST_PATTERN, digestOf } from '../../../../lib/digest.js';
-import type { Trust } from '../../../../domain/kernel/records.js';
-import { fieldsOf, type Fields } from './issue.js';
+import { type Fields, fieldsOf } from './issue.js';
 import { INTEGRITY } from './tables.js';
 
 const DIGEST = new RegExp(DIGEST_PATTERN);

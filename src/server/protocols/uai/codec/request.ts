@@ -1,7 +1,8 @@
 /** An intent request, as the service that is to run it reads it. */
 import type { CallRequest } from '../../../../domain/decisions/authorize.js';
 import { SECOND } from '../../../../lib/time.js';
-import { correlationOf, type Thread } from './compose.js';
+import type { Thread } from '../../../../store/entities/uai.js';
+import { correlationOf } from './compose.js';
 import { UaiRefusal } from './errors.js';
 import { canonicalHash } from './integrity.js';
 import { error, isError, type Issue } from './issue.js';

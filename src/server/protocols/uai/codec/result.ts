@@ -1,15 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { parseJson } from '../../../../lib/json/parse.js';
-
-/** A backend's answer, with its content under the name that says how to read it. */
-export type Result = { status: number; content_type?: string } & (
-  { json: unknown } | { text: string } | { base64: string }
-);
+import type { BackendResult } from '../../../../store/entities/uai.js';
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(?:;|$)/i;
 
 /** JSON that RFC 8785 would change, such as a 64-bit id, goes as text. */
-export function resultOf(status: number, content_type: string | undefined, body: Buffer): Result {
+export function resultOf(status: number, content_type: string | undefined, body: Buffer): BackendResult {
   const head = { status, content_type };
   if (!isUtf8(body) || body.includes(0)) return { ...head, base64: body.toString('base64') };
   const text = body.toString();

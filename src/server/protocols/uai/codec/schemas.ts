@@ -1,11 +1,11 @@
 /** The shapes of an envelope and of the six core bodies. Types and required fields are OURS; see `tables.ts`. */
-import { Type, type Static, type TObject, type TProperties, type TSchema } from '@sinclair/typebox';
+import { type Static, type TObject, type TProperties, type TSchema, Type } from '@sinclair/typebox';
 import { TRUST_CHANNELS } from '../../../../domain/terms/call.js';
-import { ERRORS, LIMITS, PROFILES, UAI_VERSION, type Profile } from './tables.js';
+import { TRACEPARENT } from '../../../../lib/trace-context.js';
+import { ERRORS, LIMITS, type Profile, PROFILES, UAI_VERSION } from './tables.js';
 
 const Optional = <Field extends TSchema>(field: Field) => Type.Optional(field, true);
 
-export const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 export const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
 
 // Each description completes the sentence "It must be ...".

@@ -1,11 +1,11 @@
-import { isPlainObject } from '../../../../lib/json/values.js';
+import type { Trust } from '../../../../domain/tokens/trust.js';
 import { parseJson } from '../../../../lib/json/parse.js';
-import type { Trust } from '../../../../domain/kernel/records.js';
+import { isPlainObject } from '../../../../lib/json/values.js';
 import { bodyIssues, envelopeIssues, integrityIssues, timeIssues, trustIssues } from './checks.js';
 import { canonicalHash, checksumOf, integrityOf } from './integrity.js';
-import { error, errorsFrom, wellFormed, type Fields, type Issue } from './issue.js';
+import { error, errorsFrom, type Fields, type Issue, wellFormed } from './issue.js';
 import { toKeyed } from './keyless.js';
-import { BINDINGS, LIMITS, type Form } from './tables.js';
+import { BINDINGS, type Form, LIMITS } from './tables.js';
 import { tokenIssues, withoutTokens } from './tokens.js';
 
 export interface Artifacts {

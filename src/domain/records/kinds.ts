@@ -1,0 +1,20 @@
+/** Every kind of record, exported under the name that it is stored with. A kind that is left out does not compile. */
+export { deployment } from '../history/deployment.js';
+export { upgrade } from '../history/upgrade.js';
+export { restore, resumption } from '../history/restore.js';
+export { prune } from '../history/prune.js';
+export { service } from '../catalog/service.js';
+export { intent } from '../catalog/intent.js';
+export { apiKey as api_key } from '../keys/api-key.js';
+export { signingKey as signing_key, keyWithdrawal as key_withdrawal } from '../keys/signing-key.js';
+export { agent } from '../agents/agent.js';
+export { policy } from '../policies/policy.js';
+export { duty } from '../duties/duty.js';
+export { agreement } from '../tokens/agreement.js';
+export { token } from '../tokens/token.js';
+export { assertion } from '../tokens/assertion.js';
+export { revocation } from '../tokens/revocation.js';
+export { decision } from '../decisions/decision.js';
+export { tally } from '../decisions/tally.js';
+export { outcome } from '../billing/outcome.js';
+export { payment } from '../billing/payment.js';
