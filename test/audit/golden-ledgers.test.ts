@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 import { Authority } from '../support/authority.js';
+import { WITHOUT_NODE_LISTS } from '../support/program.js';
 import { onStore } from '../support/recovery.js';
 import { scratchFolder } from '../support/scratch.js';
 import { makeStore } from '../support/store.js';
@@ -31,6 +32,19 @@ describe.each(readdirSync(GOLDEN))('the golden ledger of %s', (name) => {
     const { origin, size, root, records } = facts;
     const since = Number(readFileSync(checkpoint, 'utf8').split('\n')[1]);
     expect(result).toMatchObject({ code: 0, origin, size, root, records, since });
+  });
+
+  test("it replays without Node's lists of currencies and time zones", async () => {
+    const result = await onStore(
+      WITHOUT_NODE_LISTS,
+      'verify',
+      ledger,
+      '--key',
+      fixture('ledger.key'),
+      '--archive',
+      archive,
+    );
+    expect([result.message, result.code]).toEqual([undefined, 0]);
   });
 
   test('each receipt verifies', async () => {

@@ -4,11 +4,12 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { transformFileSync } from '@swc/core';
 
-function compile(root, folder) {
-  for (const name of readdirSync(root, { recursive: true }).filter((file) => /(?<!\.d)\.ts$/.test(file))) {
+/** `root` is a folder of TypeScript under `from`. */
+export function compile(root, folder, from = '.') {
+  for (const name of readdirSync(join(from, root), { recursive: true }).filter((file) => /(?<!\.d)\.ts$/.test(file))) {
     const target = join(folder, root, name.replace(/\.ts$/, '.js'));
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, transformFileSync(join(root, name)).code);
+    writeFileSync(target, transformFileSync(join(from, root, name)).code);
   }
 }
 

@@ -59,3 +59,8 @@ export async function freePort() {
   }
   throw new Error('No port is free.');
 }
+
+/** Settings for a program whose Node has no lists of currencies and time zones. */
+export const WITHOUT_NODE_LISTS = {
+  NODE_OPTIONS: `--require ${JSON.stringify(resolve('test/support/without-node-lists.cjs'))}`,
+};

@@ -1,0 +1,120 @@
+// Replicas of two releases on one database. The other release is a real program, built here.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { Agent } from '../support/agent.js';
+import { Authority } from '../support/authority.js';
+import { compile } from '../support/build.js';
+import { atMost, permitting, priced, SEARCH, usd } from '../support/policies.js';
+import { onStore } from '../support/recovery.js';
+import { ISSUER, killAll } from '../support/replicas.js';
+import { makeStore, POSTGRES, sql } from '../support/store.js';
+
+const FIRST_RELEASE = '49b1dc2';
+const hasHistory = spawnSync('git', ['cat-file', '-e', FIRST_RELEASE]).status === 0;
+
+// Inside the checkout, where its packages are found.
+let builds, store, replicas;
+
+function firstRelease() {
+  const [source, folder] = ['first-source', 'first'].map((name) => join(builds, name));
+  mkdirSync(source);
+  execFileSync('tar', ['-x', '-C', source], {
+    input: execFileSync('git', ['archive', FIRST_RELEASE, 'src', 'migrations'], { maxBuffer: Infinity }),
+  });
+  for (const root of ['src', 'migrations']) compile(root, folder, source);
+  return { TEST_MAIN: join(folder, 'src/main.js') };
+}
+
+/** This release with one file edited. */
+function laterRelease(file, edit) {
+  const folder = mkdtempSync(join(builds, 'later-'));
+  for (const root of ['src', 'migrations'])
+    cpSync(join(process.env.TEST_BUILD, root), join(folder, root), { recursive: true });
+  writeFileSync(join(folder, file), edit(readFileSync(join(folder, file), 'utf8')));
+  return { TEST_MAIN: join(folder, 'src/main.js') };
+}
+
+const withSemantics3 = () =>
+  laterRelease(
+    'src/domain/terms/semantics.js',
+    (text) => `${text}\nCURRENT_SEMANTICS.version = 3; ALL.push({ ...CURRENT_SEMANTICS, version: 2 });`,
+  );
+
+const withMigration3 = () =>
+  laterRelease('migrations/index.js', (text) => `${text}\nMIGRATIONS.push(class Next9999999999999 { async up() {} });`);
+
+async function start(release = {}) {
+  replicas.push(await Authority.start({ PAT_ISSUER: ISSUER, ...release }, store));
+  return replicas.at(-1);
+}
+
+async function verifyWith(release, replica) {
+  const file = join(store.folder, 'export.jsonl');
+  writeFileSync(file, await replica.must('GET', '/v1/ledger/export'));
+  return onStore(release, 'verify', file, '--key', await replica.must('GET', '/v1/ledger/key'));
+}
+
+(POSTGRES ? describe : describe.skip)('when a newer release starts beside a running one', () => {
+  beforeEach(async () => {
+    [builds, store, replicas] = [mkdtempSync(resolve('.tmp/releases-')), await makeStore(), []];
+  });
+  afterEach(async () => {
+    await killAll(replicas);
+    await store.remove();
+    rmSync(builds, { recursive: true });
+  });
+
+  const cases = [
+    ['this one stops for a later migration', () => [{}, withMigration3()], 0],
+    ['this one stops for a later semantics', () => [{}, withSemantics3()], 1],
+    ...(hasHistory ? [['the first release stops for this one', () => [firstRelease(), {}], 1]] : []),
+  ];
+
+  test.each(cases)('%s, and no answered call is lost or charged twice', async (_, releases, upgrades) => {
+    const [earlier, later] = releases();
+    const old = await start(earlier);
+    await old.addIntent(SEARCH);
+    const agent = await Agent.under(old, permitting({ constraint: [atMost(1e6)], duty: [priced('1')] }));
+    const call = (replica, more) =>
+      replica.admin('POST', '/v1/authorize', { token: agent.pat, intent_uid: SEARCH, ...more });
+    const first = (await call(old, { idempotency_key: 'first' })).body;
+
+    let [allowed, current] = [1, undefined];
+    const starting = start(later).then((replica) => (current = replica));
+    const calling = async () => {
+      for (let calls = 0; !current && calls < 3000; calls++) {
+        const [{ body }] = await Promise.all([call(old), setTimeout(20)]);
+        if (body.allowed) allowed++;
+      }
+    };
+    await Promise.all([starting, calling(), calling()]);
+
+    const query = (text) => sql(store.env.DATABASE_URL, text);
+    const size = await query('SELECT size FROM tree_head');
+    const refused = [
+      await call(old),
+      await call(old, { dry_run: true }),
+      await old.request('GET', '/readyz'),
+      await old.admin('GET', '/v1/agents'),
+    ];
+    expect(refused.filter(({ status }) => status < 500)).toEqual([]);
+    expect(await query('SELECT size FROM tree_head')).toEqual(size);
+
+    expect((await call(current, { idempotency_key: 'first' })).body).toEqual({ ...first, replayed: true });
+    expect((await call(current)).body.limits[0].remaining).toBe(1e6 - allowed - 1);
+    expect((await current.must('GET', `${agent.path}/usage`)).balances).toEqual(usd(String(allowed + 1)));
+    expect(await current.all('/v1/records?kind=upgrade')).toHaveLength(upgrades);
+
+    expect(await verifyWith(later, current)).toMatchObject({ code: 0, records: { decision: allowed + 1 } });
+    const byEarlier = upgrades ? { finding: 'incomplete', message: expect.stringMatching(/newer/) } : { code: 0 };
+    expect(await verifyWith(earlier, current)).toMatchObject(byEarlier);
+    const tools = { ...later, PAT_URL: current.url, PAT_API_KEY: current.env.PAT_ADMIN_KEY };
+    expect(await onStore(tools, 'check')).toMatchObject({ code: 0, differences: [] });
+    expect(await onStore(tools, 'prune', join(store.folder, 'archive'), '--before', '2999-01-01')).toMatchObject({
+      code: 0,
+    });
+    await expect(start(earlier)).rejects.toThrow(/A newer pat-authority/);
+  });
+});
