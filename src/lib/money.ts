@@ -1,6 +1,11 @@
+/** Amounts are decimal strings everywhere. `toFixed()` with no argument neither rounds nor writes an exponent. */
+
 import Big from 'big.js';
 
-/** Amounts are decimal strings everywhere. `toFixed()` with no argument neither rounds nor writes an exponent. */
+export interface Money {
+  amount: string;
+  currency: string;
+}
 
 let lastAdded = { text: '0', amount: new Big(0) };
 
@@ -15,11 +20,6 @@ export const subtract = (a: string, b: string): string => new Big(a).minus(b).to
 export const exceeds = (a: string, b: string): boolean => new Big(a).gt(b);
 
 export const times = (amount: string, count: number): string => new Big(amount).times(count).toFixed();
-
-export interface Money {
-  amount: string;
-  currency: string;
-}
 
 export const moneyText = (amounts: readonly Money[]): string =>
   amounts.map(({ amount, currency }) => `${amount} ${currency}`).join(' and ');

@@ -15,7 +15,10 @@ export function isOutage(error: unknown): boolean {
   return OUTAGE_CODE.test((error as { code?: string }).code ?? '') || OUTAGE_MESSAGE.test(error.message);
 }
 
-/** Whether the database refused a value, by its type, its size, a constraint or a trigger, and so certainly kept nothing of the statement. */
+/**
+ * Whether the database refused a value, by its type, its size, a constraint or a trigger, and so certainly kept nothing
+ * of the statement.
+ */
 export const wasRolledBack = (error: unknown): boolean =>
   /^(?:22|23|54|P0)/.test((error as { code?: string }).code ?? '');
 
@@ -23,12 +26,12 @@ export const unavailable = (
   message = 'The database is unavailable, so nothing is allowed. Try again shortly.',
 ): Refusal => new Refusal('unavailable', message, { retry_after: 1 });
 
-const PROBE_PATIENCE = 2000;
+const PROBE_TIMEOUT = 2000;
 
-/** For a probe, whose caller will not wait as long as a silent database is given. */
+/** Gives `work` a short time limit, for a health probe that cannot wait for the database's own. */
 export function promptly<Result>(work: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(unavailable()), PROBE_PATIENCE);
+    const timer = setTimeout(() => reject(unavailable()), PROBE_TIMEOUT);
     work.finally(() => clearTimeout(timer)).then(resolve, reject);
   });
 }

@@ -2,19 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import { log } from './log.js';
 
-/** Work that each replica does on a timer. A chore never overlaps itself, and shutdown waits for it. */
+/** Work that each replica does on a timer. A job never overlaps itself, and shutdown waits for it. */
 @Injectable()
 export class Scheduler implements BeforeApplicationShutdown {
   private readonly stop = new AbortController();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly running = new Map<string, Promise<unknown>>();
 
-  /** A long chore should end early once this is set. */
+  /** A long job should end early once this is set. */
   get stopping(): boolean {
     return this.stop.signal.aborted;
   }
 
-  /** A pause in a chore, which shutdown cuts short. */
+  /** A pause in a job, which shutdown cuts short. */
   rest(milliseconds: number): Promise<void> {
     return sleep(milliseconds, undefined, { signal: this.stop.signal }).catch(() => undefined);
   }

@@ -108,8 +108,8 @@ export function saveAgent(tx: Transaction, id: string, key: PublicKey, choices: 
   if (before?.key_thumbprint === key.thumbprint) {
     if (!before.self_enrolled && isDeepStrictEqual(choicesOf(before), choices)) return before;
   } else {
-    const rejection = keyConflict(tx.state, id, key);
-    if (rejection) throw Refusal.at('/public_key', rejection, 'conflict');
+    const conflict = keyConflict(tx.state, id, key);
+    if (conflict) throw Refusal.at('/public_key', conflict, 'conflict');
   }
   tx.append({ kind: 'agent', by, agent_id: id, key_thumbprint: key.thumbprint, public_key: key.jwk, ...choices });
   return tx.state.agents.require(id);

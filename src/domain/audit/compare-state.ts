@@ -26,7 +26,7 @@ export interface Difference {
 }
 
 /** Rows that a sweep may have removed, or that a replay does not keep. They decide nothing. */
-function isSpent(table: string, row: Row, now: number): boolean {
+function isObsolete(table: string, row: Row, now: number): boolean {
   if (table === 'issued_tokens') return Number(row.chain_ends_at) + TOKEN_RETENTION < now;
   if (table !== 'usage_counters' && table !== 'dedup_keys') return false;
   return row.until !== null && (Number(row.until) <= now || (table === 'dedup_keys' && row.value !== null));
@@ -40,7 +40,7 @@ export function differencesFrom(state: State, dump: StateDump, unflushed: readon
     const byKey = (rows: Iterable<object>): Map<string, Row> =>
       new Map(
         [...(rows as Iterable<Row>)]
-          .filter((row) => !isSpent(table.name, row, now))
+          .filter((row) => !isObsolete(table.name, row, now))
           .map((row) => [keyOf(table, row), row]),
       );
     const [stored, rebuilt] = [byKey(tables[table.name] ?? []), byKey(table.rows())];
@@ -50,7 +50,7 @@ export function differencesFrom(state: State, dump: StateDump, unflushed: readon
   });
 }
 
-/** The totals as a server that took over now would have them. */
+/** The stored counters and balances, brought up to date with the records that were not yet flushed to them. */
 function caughtUp({ tables }: StateDump, unflushed: readonly Recorded[]): StateDump['tables'] {
   const state = new State(true);
   for (const table of state.totalsTables) table.fill([], tables[table.name] ?? []);
@@ -61,7 +61,7 @@ function caughtUp({ tables }: StateDump, unflushed: readonly Recorded[]): StateD
 const keyOf = ({ partitionColumn, keyColumn }: AnyTable, row: Row): string =>
   [...new Set([partitionColumn ?? keyColumn, keyColumn])].map((column) => row[column]).join(' / ');
 
-/** As JSON has it, with each amount in its one spelling. */
+/** Normalises a row for comparison: plain JSON, with amounts free of trailing zeros. */
 function plain(row: Row | undefined): Row | null {
   if (!row) return null;
   const amounts = 'owed' in row ? { owed: amountIn(row.owed), paid: amountIn(row.paid) } : {};

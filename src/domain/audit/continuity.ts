@@ -1,4 +1,4 @@
-/** How a restored log stands to a checkpoint that was signed under another of its origins. */
+/** What a restore has lost, measured against a checkpoint that was signed under another origin of the same ledger. */
 import { verifyCheckpoint, type Checkpoint } from '../../lib/merkle/checkpoint.js';
 import { ProofError } from '../../lib/merkle/fields.js';
 import { noteVerifier } from '../../lib/merkle/note.js';
@@ -12,13 +12,15 @@ export interface Loss {
   message: string;
 }
 
-const leaving = (left: string, origin: string): Branching | undefined =>
+const branchingFrom = (left: string, origin: string): Branching | undefined =>
   branchingsOf(origin).find(({ from }) => from === left);
 
-/** Undefined if the log of `origin` should hold all of the earlier checkpoint's records, which its tree must then show. */
+/**
+ * Undefined if no record of the earlier checkpoint should be missing. The caller must then check that against the tree.
+ */
 export function lossSince(earlier: Checkpoint, origin: string): Loss | undefined {
   if (earlier.origin === origin) return undefined;
-  const branching = leaving(earlier.origin, origin);
+  const branching = branchingFrom(earlier.origin, origin);
   if (!branching) {
     const message = `The earlier checkpoint is of ${earlier.origin}, another restore of this ledger. This log does not continue it.`;
     return { records: null, message };
@@ -33,9 +35,9 @@ export function lossSince(earlier: Checkpoint, origin: string): Loss | undefined
   };
 }
 
-/** Checks a checkpoint of an origin that the log has left, with the key that the log itself recorded for it. */
+/** Checks a checkpoint of an origin from before a restore, with the key that the log itself recorded for it. */
 export function verifyWithRecordedKey(note: string, left: string, origin: string, state: State): void {
-  const branching = leaving(left, origin);
+  const branching = branchingFrom(left, origin);
   // A log holds no key of another branch.
   if (!branching) return;
   const key = [...state.signingKeys.rows()].findLast(

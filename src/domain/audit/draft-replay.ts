@@ -1,4 +1,4 @@
-/** What a draft of a policy would have made of the recorded calls. */
+/** Decides the recorded calls again under a draft of a policy, and reports what would have changed. */
 import { add, type Money, subtract } from '../../lib/money.js';
 import { outcomeEffects, type OutcomeEntry } from '../billing/outcome.js';
 import { decide } from '../decisions/decide.js';
@@ -15,6 +15,8 @@ import { Rebuilder } from './rebuilder.js';
 import { ReportedCalls } from './replay-memory.js';
 
 const EXAMPLES_OF_EACH = 10;
+
+const NO_EFFECTS = { counters: undefined, charges: undefined, changed_duties: undefined, meters: undefined };
 
 type Change = 'newly_denied' | 'newly_allowed' | 'charged_otherwise';
 
@@ -41,7 +43,9 @@ export interface DraftResult extends Record<Change, number> {
   totals: { currency: string; recorded: string; draft: string; difference: string }[];
 }
 
-/** Before `start`, records apply as they are. From there on, the draft's own counts, charges and duties carry forward. */
+/**
+ * Before `start`, records apply as they are. From there on, the draft's own counts, charges and duties carry forward.
+ */
 export class DraftReplay extends Rebuilder {
   private readonly counts = { replayed: 0, newly_denied: 0, newly_allowed: 0, charged_otherwise: 0 };
   private readonly examples: DraftResult['examples'] = [];
@@ -58,7 +62,7 @@ export class DraftReplay extends Rebuilder {
   }
 
   step(record: Recorded): void {
-    this.turnTo(record);
+    this.advanceTo(record);
     if (record.kind === 'decision' && record.index >= this.start) this.apply(this.redecide(record));
     else if (record.kind === 'outcome') this.apply(this.recredit(record));
     else this.apply(record);
@@ -134,8 +138,6 @@ export class DraftReplay extends Rebuilder {
     }
   }
 }
-
-const NO_EFFECTS = { counters: undefined, charges: undefined, changed_duties: undefined, meters: undefined };
 
 function changeBetween(recorded: Decision, draft: Decision): Change | undefined {
   if (recorded.allowed !== draft.allowed) return draft.allowed ? 'newly_allowed' : 'newly_denied';

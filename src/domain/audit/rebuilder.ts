@@ -11,7 +11,10 @@ import { TOKEN_RETENTION } from '../tokens/grant-token.js';
 
 const SWEEP_EVERY = 100_000;
 
-/** Rebuilds the state from records alone, in memory that follows the live agents and tokens, not the number of calls. */
+/**
+ * Rebuilds the state from records alone, in memory that grows with the live agents and tokens, not with the number of
+ * calls.
+ */
 export class Rebuilder implements View {
   readonly state = new State(true);
   now = 0;
@@ -28,7 +31,7 @@ export class Rebuilder implements View {
       : (this.zoneSource(timeZone, this.now) ?? runtimeOffset(timeZone, this.now));
 
   /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
-  turnTo(record: Recorded): void {
+  advanceTo(record: Recorded): void {
     const { time } = record;
     this.recordedOffsets = 'zone_offsets' in record ? record.zone_offsets : undefined;
     this.zoneSource = shippedOffset;
@@ -43,12 +46,15 @@ export class Rebuilder implements View {
     applyRecord(state, record, now);
     state.changes.length = 0;
     if (++this.applied % SWEEP_EVERY) return;
-    // There can be an idempotency key and an outcome for each call. No decision reads those, and `Replay` checks them itself.
+    // There can be an idempotency key and an outcome for each call. No decision reads those, and `Replay` checks them
+    // itself.
     state.dedupKeys.sweep(({ until, value }) => until !== null && (until < now || value !== null));
     state.tokens.sweep(({ chain_ends_at }) => chain_ends_at + TOKEN_RETENTION + DAY < now);
   }
 
-  /** Runs `step` on each item, reading a policy whenever a step first needs one. A step must change nothing before that. */
+  /**
+   * Runs `step` on each item, reading a policy whenever a step first needs one. A step must change nothing before that.
+   */
   async forEach<Item>(items: readonly Item[], step: (item: Item) => void): Promise<void> {
     const { policyCache, documents } = this.state;
     for (let next = 0; next < items.length;) {

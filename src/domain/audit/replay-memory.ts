@@ -3,7 +3,9 @@
 import { getOrCreate } from '../../lib/maps.js';
 import { callsReportedIn } from '../kernel/record-text.js';
 
-/** Which decisions have an outcome, at one bit each. A replay reads this first, so that it need remember no other call. */
+/**
+ * Which decisions have an outcome, at one bit each. A replay reads this first, so that it need remember no other call.
+ */
 export class ReportedCalls {
   private readonly bits: Uint8Array;
 
@@ -26,9 +28,9 @@ export class ReportedCalls {
 
 const FEWEST_SWEPT = 1000;
 
-/** Things that may be used once until a time, such as idempotency keys. Memory follows those that are live. */
-export class Claims {
-  /** By an id's last character, as one map holds only 16 million entries and a day can have more. */
+/** Things that may be used once until a time, such as idempotency keys. Expired ones are swept out. */
+export class SingleUseIds {
+  /** Split by an id's last character, as one map holds only 16 million entries and a day can have more. */
   private readonly groups = new Map<string, { untils: Map<string, number>; sweepAt: number }>();
 
   /** False if the id is in use at `now`. */

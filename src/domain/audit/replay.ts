@@ -11,9 +11,12 @@ import { CONFIGURED_KEY, type Entry, type Recorded } from '../kernel/record.js';
 import type { ApiKeyRow } from '../kernel/rows.js';
 import { kindNamed, kindOf, soleAgentOf } from '../records/registry.js';
 import { Rebuilder } from './rebuilder.js';
-import { Claims, ReportedCalls } from './replay-memory.js';
+import { SingleUseIds, ReportedCalls } from './replay-memory.js';
 
-/** One agent's calls never depend on another's, so a replay can be split by agent. What concerns everyone goes to each shard. */
+/**
+ * One agent's calls never depend on another's, so a replay can be split by agent. What concerns everyone goes to each
+ * shard.
+ */
 export interface Shard {
   number: number;
   of: number;
@@ -30,7 +33,7 @@ export class Replay extends Rebuilder implements Verifier {
   previousTime = '';
   private position = 0;
   private readonly awaitingOutcome = new Map<number, Recorded>();
-  private readonly claims = new Claims();
+  private readonly claims = new SingleUseIds();
   private keysById = { revision: -1, keys: new Map<string, ApiKeyRow>() };
 
   /** `reported` tells which decisions a later record reports on, so that only those are remembered. */
@@ -42,7 +45,10 @@ export class Replay extends Rebuilder implements Verifier {
     super();
   }
 
-  /** Takes the next record's body, and gives the record unless it is another shard's. Throws an `AuditFault` if it is not justified. */
+  /**
+   * Takes the next record's body, and gives the record unless it is another shard's. Throws an `AuditFault` if it is
+   * not justified.
+   */
   step(body: string | undefined): Recorded | undefined {
     if (body === undefined) {
       throw new AuditFault(
@@ -91,7 +97,7 @@ export class Replay extends Rebuilder implements Verifier {
     const unknown = kind ? unknownIn(record as object) : `its kind ${JSON.stringify(record.kind)}`;
     if (!kind || unknown) throw needsNewerProgram(this.position, unknown ?? '');
     const hasShape = getOrCreate(shapes, kind, () => ajv.compile(kind.shape));
-    const fault = hasShape(record as unknown) ? undefined : ajv.errorsText(hasShape.errors, { dataVar: 'record' });
+    const fault = hasShape(record) ? undefined : ajv.errorsText(hasShape.errors, { dataVar: 'record' });
     if (fault) throw new Error(`It is not written as a ${record.kind} is: ${fault}.`);
 
     // A forged text could be written to look like one record and parse as another.
@@ -104,7 +110,7 @@ export class Replay extends Rebuilder implements Verifier {
 
   private replay(record: Recorded): void {
     const { index, kind, by } = record;
-    this.turnTo(record);
+    this.advanceTo(record);
     // Times have one fixed form, so their texts sort as they do.
     demand(record.time >= this.previousTime, 'Its time is before that of the record before it.');
     demand(index > 0 || kind === 'deployment', 'The first record must be a deployment.');
@@ -120,7 +126,7 @@ export class Replay extends Rebuilder implements Verifier {
 
   /**
    * Format 1 was decided by whichever zone rules its server's Node had. Where those were out of date, the shipped ones
-   * give another verdict, so this Node's are tried too before a record is called wrong.
+   * give another decision, so this Node's are tried too before a record is called wrong.
    */
   private withOffsetsOf(record: Recorded, verify: () => void): void {
     try {
@@ -141,7 +147,10 @@ export class Replay extends Rebuilder implements Verifier {
   }
 }
 
-/** Goes by an id up to its first character that JSON escapes, so that its text and its parsed value agree. */
+/**
+ * Hashes an id only up to the first character that JSON escapes, so that its raw text and its parsed value give one
+ * shard.
+ */
 function shardOf(text: string, start: number, shards: number): number {
   let hash = 0;
   for (let at = start; at < text.length && text[at] !== '"' && text[at] !== '\\'; at++) {

@@ -5,7 +5,7 @@ import { Refusal } from '../../lib/refusal.js';
 import { DAY } from '../../lib/time.js';
 import type { DecisionEntry } from '../decisions/decision.js';
 import { demand } from '../kernel/audit-fault.js';
-import { demandRemade, type RecordKind } from '../kernel/record-kind.js';
+import { demandReproduced, type RecordKind } from '../kernel/record-kind.js';
 import { entryShape, Index, ListOf, type Recorded, Text, TextOf } from '../kernel/record.js';
 import type { State, Transaction } from '../kernel/state.js';
 import { type Counter, orAbsent } from '../terms/call.js';
@@ -51,7 +51,7 @@ export const outcome: RecordKind<OutcomeEntry> = {
   verify(verifier, record) {
     const call = verifier.callAwaitingOutcome(record.decision);
     demand(call, `Record ${record.decision} is not a call that awaits its outcome.`);
-    demandRemade(verifier, record, (tx) => recordOutcome(tx, call, record));
+    demandReproduced(verifier, record, (tx) => recordOutcome(tx, call, record));
   },
   summary: (record) =>
     `Call #${record.decision} ${record.outcome}${record.credits ? `; ${moneyText(record.credits)} credited` : ''}`,

@@ -3,7 +3,7 @@ import { fingerprintOf } from '../../lib/digest.js';
 import { type Money, moneyText } from '../../lib/money.js';
 import { Refusal } from '../../lib/refusal.js';
 import { requireAgent } from '../agents/agent.js';
-import { demandRemade, type RecordKind } from '../kernel/record-kind.js';
+import { demandReproduced, type RecordKind } from '../kernel/record-kind.js';
 import { Amount, entryShape, Text } from '../kernel/record.js';
 import type { Transaction } from '../kernel/state.js';
 
@@ -34,7 +34,7 @@ export const payment: RecordKind<PaymentEntry> = {
     state.dedupKeys.put({ id: paymentId(agent_id, reference), until: null, record: index, value });
   },
   verify: (verifier, record) =>
-    demandRemade(verifier, record, (tx) => recordPayment(tx, record.agent_id, record, record.by)),
+    demandReproduced(verifier, record, (tx) => recordPayment(tx, record.agent_id, record, record.by)),
   summary: (record) => `Paid ${moneyText([record])}, reference ${record.reference}`,
 };
 

@@ -27,20 +27,20 @@ export function targetOf(intent: Intent, issuers: readonly string[]): Target {
 export function fromCatalog<Derived>(
   derive: (intents: Intent[], service: ServiceRow) => Derived,
 ): (state: State) => Derived {
-  const getOrCreate = new WeakMap<State, { revision: number; service: ServiceRow; derived: Derived }>();
+  const cache = new WeakMap<State, { revision: number; service: ServiceRow; derived: Derived }>();
   return (state) => {
     const rows = state.intents.of();
     const {
       service,
       intents: { revision },
     } = state;
-    const known = getOrCreate.get(state);
+    const known = cache.get(state);
     if (known?.revision === revision && known.service === service) return known.derived;
     const derived = derive(
       Array.from(rows.values(), ({ definition }) => definition),
       service,
     );
-    getOrCreate.set(state, { revision, service, derived });
+    cache.set(state, { revision, service, derived });
     return derived;
   };
 }
@@ -51,6 +51,6 @@ export const targetsOf = (intents: Intent[], issuers: readonly string[]): Target
 
 export const allTargets = fromCatalog((intents, { issuers }): readonly Target[] => targetsOf(intents, issuers));
 
-export const allNames = (state: State): ReadonlySet<string> => getOrCreate(names, allTargets(state), namesOf);
+const namesByCatalog = new WeakMap<readonly Target[], ReadonlySet<string>>();
 
-const names = new WeakMap<readonly Target[], ReadonlySet<string>>();
+export const allNames = (state: State): ReadonlySet<string> => getOrCreate(namesByCatalog, allTargets(state), namesOf);

@@ -1,12 +1,12 @@
-/** Would this agent be allowed? Asked of its standing agreements, with no token, and spending nothing. */
+/** Would this agent be allowed? The answer comes from its standing agreements; it needs no token and spends nothing. */
 import { canonicalAction } from '../../lib/odrl/vocabulary.js';
 import type { View } from '../kernel/state.js';
 import type { Decision } from '../terms/call.js';
 import { openAgreements } from '../tokens/reissue.js';
 import type { Trust } from '../tokens/trust.js';
-import { decide, denied, type Question } from './decide.js';
+import { decide, denied, type DecisionInput } from './decide.js';
 
-export interface AccessQuery extends Pick<Question, 'intent_uid' | 'context'> {
+export interface AccessQuery extends Pick<DecisionInput, 'intent_uid' | 'context'> {
   agent_id: string;
   action: string;
   /** Which policy, if not any that the agent has agreed to. */

@@ -12,21 +12,23 @@ import type { Transaction, View } from '../kernel/state.js';
 import type { Decision, Limit, Reason } from '../terms/call.js';
 import { type Arrival, type MessageEvidence, type Trust, trustInBearer } from '../tokens/trust.js';
 import { type Rejection, rejectionOf } from '../tokens/validity.js';
-import { decide, denied, type Question } from './decide.js';
+import { decide, denied, type DecisionInput } from './decide.js';
 import { type DecisionEntry, idempotencyId } from './decision.js';
 import { checkRequestSignature, type SignatureCheck } from './request-signature.js';
 
 /** How long an idempotency key is remembered, unless its caller asks for less. */
 const IDEMPOTENCY_WINDOW = DAY;
 
-export interface CallEvidence extends Pick<Question, 'body_digest'> {
+export const CONTEXT_BYTES = 2048;
+
+export interface CallEvidence extends Pick<DecisionInput, 'body_digest'> {
   arrival?: Arrival;
   message?: MessageEvidence;
   attested?: Trust['attested'];
 }
 
 export interface CallRequest
-  extends Pick<Question, 'intent_uid' | 'context' | 'audience'>, CallEvidence, Pick<DecisionEntry, 'trace'> {
+  extends Pick<DecisionInput, 'intent_uid' | 'context' | 'audience'>, CallEvidence, Pick<DecisionEntry, 'trace'> {
   by?: string;
   /** A request signature, not yet checked. */
   signature?: string;
@@ -84,8 +86,8 @@ export function answerCall(
   tallyDenials = false,
 ): Answer {
   const { agent_id, jti } = token;
-  const question = questionOf(tx, agent_id, request);
-  const decision = decide(tx, token, question);
+  const input = inputOf(tx, agent_id, request);
+  const decision = decide(tx, token, input);
   if (request.dry_run || (tallyDenials && !decision.allowed && !decision.changed_duties))
     return answerOf(decision, agent_id, null);
   // Spelt out, as spreading two objects into a third costs more than deciding the call.
@@ -96,12 +98,12 @@ export function answerCall(
     agent_id,
     jti,
     trace: request.trace,
-    intent_uid: question.intent_uid,
-    context: question.context,
-    audience: question.audience,
-    trust: question.trust,
-    signature: question.signature,
-    body_digest: question.body_digest,
+    intent_uid: input.intent_uid,
+    context: input.context,
+    audience: input.audience,
+    trust: input.trust,
+    signature: input.signature,
+    body_digest: input.body_digest,
     allowed: decision.allowed,
     code: decision.code,
     rule: decision.rule,
@@ -142,7 +144,7 @@ function answerOf(decision: Decision, agent_id: string | null, record: number | 
   };
 }
 
-function questionOf(view: View, agentId: string, request: CallRequest): Question {
+function inputOf(view: View, agentId: string, request: CallRequest): DecisionInput {
   const { intent_uid, context, audience, body_digest } = request;
   const signature =
     request.signature === undefined ? undefined : checkRequestSignature(view, agentId, request.signature, request);
@@ -194,8 +196,6 @@ function findEarlier(view: View, token: TokenRow, { id, digest }: IdempotencyKey
   const stored = storedAnswerOf(earlier) as Answer | undefined;
   return stored ? { ...stored, replayed: true } : { repeats: earlier.record };
 }
-
-export const CONTEXT_BYTES = 2048;
 
 /** A decision's record keeps its context, so that stays small. */
 export function checkContext(context: object | undefined): void {

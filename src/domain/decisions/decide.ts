@@ -11,7 +11,7 @@ import { agentContextOf, type Grant, type Rejection, rejectionOf } from '../toke
 import type { SignatureCheck } from './request-signature.js';
 
 /** All that a decision depends on, beside the state and the time. */
-export interface Question {
+export interface DecisionInput {
   intent_uid: string;
   context?: Record<string, unknown>;
   audience?: string;
@@ -24,17 +24,17 @@ export interface Question {
  * The one decision function: live calls, dry runs, every protocol and every replay come here. It changes nothing.
  * `draft` stands in for the terms that the agent signed.
  */
-export function decide(view: View, grant: Grant, question: Question, draft?: Terms): Decision {
+export function decide(view: View, grant: Grant, input: DecisionInput, draft?: Terms): Decision {
   const { state, now } = view;
-  const rejection = rejectionOf(view, grant) ?? trustRejection(question.trust);
+  const rejection = rejectionOf(view, grant) ?? trustRejection(input.trust);
   if (rejection) return denied(rejection);
 
-  const { intent_uid } = question;
+  const { intent_uid } = input;
   const intent = state.intents.of().get(intent_uid)?.definition;
   if (!intent) return denied({ code: 'intent_not_found', message: `There is no intent "${intent_uid}".` });
 
   const { service } = state;
-  const misdirected = 'scope' in grant && audienceRejection(grant.audience, question.audience, intent, service);
+  const misdirected = 'scope' in grant && audienceRejection(grant.audience, input.audience, intent, service);
   if (misdirected) return denied(misdirected);
 
   const { agent, account, agreedAt, purpose, zones } = agentContextOf(view, grant);
@@ -46,9 +46,9 @@ export function decide(view: View, grant: Grant, question: Question, draft?: Ter
     purpose,
     zones,
     target: targetOf(intent, service.issuers),
-    context: question.context,
-    channels: channelsOf(question.trust),
-    signature: question.signature?.result ?? 'absent',
+    context: input.context,
+    channels: channelsOf(input.trust),
+    signature: input.signature?.result ?? 'absent',
   });
   // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
   const owesRemedy = !decision.allowed && decision.changed_duties?.some(({ kind }) => kind === 'remedy');

@@ -12,7 +12,7 @@ import type { Trust } from '../tokens/trust.js';
 import { decide } from './decide.js';
 import { checkRequestSignature, type SignatureCheck, signedRequestId } from './request-signature.js';
 
-/** The `Question` that was asked, and the `Decision` that was made of it. */
+/** A `DecisionInput`, and the `Decision` that was made from it. */
 const DecisionEntry = entryShape('decision', {
   /** The version of the rules by which policies are evaluated. */
   semantics: Index,
@@ -35,9 +35,11 @@ const DecisionEntry = entryShape('decision', {
   changed_duties: Type.Optional(ListOf<TrackedDuty>()),
   meters: Type.Optional(ListOf<string>()),
   zone_offsets: Type.Optional(ObjectOf<Record<string, number>>()),
-  /** With an idempotency key: its fingerprint, that of the question, and until when a repeat is answered from this record. */
+  /**
+   * With an idempotency key: its fingerprint, that of the call, and until when a repeat is answered from this record.
+   */
   repeat: Type.Optional(Type.Object({ id: Text, digest: Text, until: Text })),
-  /** Kept only with such a key, since they change nothing but a repeat is told them again. */
+  /** Recorded only with an idempotency key. They change no state, but the answer to a repeat must include them. */
   limits: Type.Optional(ListOf<Limit>()),
   owed: Type.Optional(ListOf<TrackedDuty>()),
 });
@@ -49,7 +51,7 @@ declare module '../kernel/record.js' {
   }
 }
 
-/** The deduplication key of an idempotency key. */
+/** The deduplication key under which an idempotency key is stored. */
 export const idempotencyId = (id: string): string => `repeat:${id}`;
 
 export const decision: RecordKind<DecisionEntry> = {
@@ -100,7 +102,8 @@ function verifyDecision(verifier: Verifier, record: DecisionEntry): void {
   const { state } = verifier;
   const { by, signature, repeat } = record;
   demandSame('semantics', record.semantics, state.service.semantics);
-  // Only a decision confirms its key in its own commit. Any other request may have been let in just before a revocation.
+  // Checked for decisions alone: they recheck their API key in the same commit, while any other request may have been
+  // authenticated just before a revocation.
   demand(by === undefined || !verifier.isRevokedKey(by), 'Its API key was revoked.');
   const token = state.tokens.get(record.jti);
   demand(token?.agent_id === record.agent_id, 'Its token was never issued to this agent.');

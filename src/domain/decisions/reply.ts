@@ -14,7 +14,7 @@ export function rateHeaders(
   now: number,
 ): Record<string, string | number> {
   const policies: string[] = [];
-  const standings: string[] = [];
+  const remainders: string[] = [];
   let nearest: Limit | undefined;
   let nearestReset = Infinity;
   for (const one of limits) {
@@ -22,7 +22,7 @@ export function rateHeaders(
     const reset = reset_at === null ? Infinity : Date.parse(reset_at);
     const name = `"${limit}-per-${period ?? 'life'}"`;
     policies.push(name + parameter('q', limit) + parameter('w', period));
-    standings.push(
+    remainders.push(
       name + parameter('r', remaining) + parameter('t', reset_at === null ? null : secondsUntil(reset, now)),
     );
     // The limit that the agent meets first; of two that are equally near, the one that holds longer.
@@ -37,7 +37,7 @@ export function rateHeaders(
     'x-ratelimit-limit': nearest.limit,
     'x-ratelimit-remaining': nearest.remaining,
     'ratelimit-policy': policies.join(', '),
-    ratelimit: standings.join(', '),
+    ratelimit: remainders.join(', '),
   };
   if (nearest.reset_at === null) return headers;
   headers['x-ratelimit-reset'] = Math.ceil(nearestReset / SECOND);

@@ -3,7 +3,7 @@ import { openJws } from '../../lib/jws/jws.js';
 import { publicKeyAt } from '../../lib/jws/keys.js';
 import { Refusal } from '../../lib/refusal.js';
 import { CLOCK_LEEWAY, SECOND } from '../../lib/time.js';
-import { doubtAbout } from '../history/restore.js';
+import { reuseRiskAfterRestore } from '../history/restore.js';
 import type { View } from '../kernel/state.js';
 import { SIGNATURE_LENGTH } from '../terms/call.js';
 import { isOwnAddress } from '../tokens/audience.js';
@@ -20,11 +20,11 @@ const CLAIMS = ['aud', 'iat', 'jti', 'digest', 'iss', 'sub', 'exp', 'nbf'];
 export type SignatureCheck =
   { result: 'invalid'; cause: string; mismatch?: true } | { result: 'valid' | 'used'; id: string; jws: string };
 
-/** The deduplication key that says a request signature was used. */
+/** The deduplication key of a request signature that has been used. */
 export const signedRequestId = (id: string): string => `request:${id}`;
 
 /** Checks a request signature: a JWS by the agent's key over `{aud, iat, jti, digest}`, which is accepted once. */
-export function checkRequestSignature(view: View, agentId: string, jws: string, question: SignedCall): SignatureCheck {
+export function checkRequestSignature(view: View, agentId: string, jws: string, input: SignedCall): SignatureCheck {
   const { state, now } = view;
   if (jws.length > SIGNATURE_LENGTH)
     return { result: 'invalid', cause: `It is longer than ${SIGNATURE_LENGTH} characters.` };
@@ -36,9 +36,9 @@ export function checkRequestSignature(view: View, agentId: string, jws: string, 
     if (error instanceof Refusal) return { result: 'invalid', cause: error.message };
     throw error;
   }
-  const cause = faultIn(claims, view, question) ?? doubtAbout(view, { iat: claims.iat }, FRESHNESS);
+  const cause = faultIn(claims, view, input) ?? reuseRiskAfterRestore(view, { iat: claims.iat }, FRESHNESS);
   if (cause) return { result: 'invalid', cause };
-  if (claims.digest !== question.body_digest) {
+  if (claims.digest !== input.body_digest) {
     return { result: 'invalid', cause: "Its `digest` is not that of the request's body.", mismatch: true };
   }
   const id = fingerprintOf(agentId, claims.jti);

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Refusal } from '../../lib/refusal.js';
 import { timestamp } from '../../lib/time.js';
-import { demandRemade, type RecordKind } from '../kernel/record-kind.js';
+import { demandReproduced, type RecordKind } from '../kernel/record-kind.js';
 import { entryShape, ListOf, ObjectOf, Text, TextOf } from '../kernel/record.js';
 import type { State, Transaction } from '../kernel/state.js';
 import type { Evidence, TrackedDuty } from '../terms/call.js';
@@ -31,7 +31,7 @@ export const duty: RecordKind<DutyEntry> = {
   apply: applyDuties,
   verify(verifier, record) {
     const { agent_id, duty: id, event, evidence, by } = record;
-    demandRemade(verifier, record, (tx) => {
+    demandReproduced(verifier, record, (tx) => {
       if (event === 'missed') noteMissedDeadline(tx, agent_id, id);
       else fulfilDuty(tx, agent_id, id, evidence?.detail, by);
     });

@@ -1,4 +1,4 @@
-/** All that is kept in order to read what format 1 stored. Its records otherwise have the shapes of format 2. */
+/** The code that is needed only to read what format 1 stored. Its records otherwise have the shapes of format 2. */
 
 import { MINUTE } from '../../lib/time.js';
 import type { DedupKeyRow } from '../kernel/rows.js';

@@ -19,7 +19,7 @@ declare module '../kernel/record.js' {
 
 export const prune: RecordKind<PruneEntry> = {
   shape: PruneEntry,
-  // It takes away records that another replica would catch up with.
+  // Another replica may have needed the pruned records to catch up, so it must drop its whole cache.
   changes: 'configuration',
   concerns: 'everyone',
   visibleTo: 'auditors',

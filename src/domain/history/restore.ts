@@ -1,4 +1,6 @@
-/** A restore, and what holds after it: it may have lost revocations, and the note of which signatures are spent. */
+/**
+ * A restore from a backup, and the precautions after it: it may have lost revocations, and which signatures were used.
+ */
 import { type Static, Type } from '@sinclair/typebox';
 import { fingerprintOf } from '../../lib/digest.js';
 import { Refusal } from '../../lib/refusal.js';
@@ -82,6 +84,7 @@ export const resumption: RecordKind<ResumptionEntry> = {
 
 export const wasRestored = ({ service: { origin } }: State): boolean => firstOriginOf(origin) !== origin;
 
+/** Whether the ledger was restored and no administrator has resumed it yet. */
 export const isHeld = (state: State): boolean =>
   wasRestored(state) && !state.dedupKeys.get(resumptionId(state.service.origin));
 
@@ -99,14 +102,14 @@ export function resume(tx: Transaction, by: string): boolean {
   return held;
 }
 
-/** What a nonce is good for. A restore changes the origin, and so ends all that were served. */
+/** What a nonce is bound to. A restore changes the origin, and so invalidates every nonce served before it. */
 export const nonceSubject = (state: State, digest: string): string => `${digest} ${state.service.origin}`;
 
 /**
  * Why a signature is refused, if it could have been accepted before the latest restore.
  * `longestLife` is how far away its `exp` may be when it is accepted.
  */
-export function doubtAbout(
+export function reuseRiskAfterRestore(
   { state, now }: View,
   claims: Record<string, unknown>,
   longestLife: number,

@@ -20,7 +20,7 @@ export class AuditFault extends Error {
 export const needsNewerProgram = (record: number | null, what: string): AuditFault =>
   new AuditFault('incomplete', record, `This program does not know ${what}, so a newer program is needed.`);
 
-/** A check of one record does not know its place, so the replay makes an `AuditFault` of what this throws. */
+/** An assertion for `RecordKind.verify`. The replay turns its error into an `AuditFault` with the record's index. */
 export function demand(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Error(otherwise);
 }

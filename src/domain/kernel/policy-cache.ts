@@ -22,7 +22,10 @@ export interface Outline {
   termsBytes: number;
 }
 
-/** Bounded by size. What it drops is still found for as long as something else holds it, such as a command that waits. */
+/**
+ * An LRU cache bounded by size. An evicted value is still found while something else, such as a waiting command, holds
+ * it.
+ */
 class Cache<Value extends object> {
   private readonly recent: LRUCache<string, Value>;
   private readonly dropped = new Map<string, WeakRef<Value>>();

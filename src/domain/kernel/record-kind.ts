@@ -20,7 +20,10 @@ export interface RecordKind<Kind extends Entry> {
    */
   changes: Varying<Kind, 'totals' | 'account' | 'configuration'>;
 
-  /** Whose decisions can depend on it: only those of the agent in its `agent_id`, or anyone's. A replay is split by that. */
+  /**
+   * Whose decisions can depend on it: only those of the agent in its `agent_id`, or anyone's. A replay is split by
+   * that.
+   */
   concerns: Varying<Kind, 'its agent' | 'everyone'>;
 
   /** Auditors see every record. With `its agent`, so does the agent in its `agent_id`. */
@@ -54,13 +57,15 @@ export interface Verifier extends View {
   claim(id: string, until: number): boolean;
 }
 
-/** For an administrator's free choice, which follows from nothing but must be someone's. */
+/**
+ * Verifies a record of an administrator's choice. A replay cannot derive it, so it checks only that an API key made it.
+ */
 export function demandApiKey(_: Verifier, { by }: Entry): void {
   demand(by, 'It names no API key.');
 }
 
 /** Runs a command without applying anything, and demands that the first entry it would append is the record. */
-export function demandRemade({ state, now }: View, record: Recorded, command: (tx: Transaction) => unknown): void {
+export function demandReproduced({ state, now }: View, record: Recorded, command: (tx: Transaction) => unknown): void {
   const { index, time, prev, ...recorded } = record;
   const entries: Entry[] = [];
   command({

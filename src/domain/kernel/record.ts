@@ -13,10 +13,12 @@ import {
 } from '@sinclair/typebox';
 import type { Digest } from '../../lib/merkle/tree.js';
 
-/** Moves when a program that knows only the last format could misread a record. */
+/** Raised when a program that knows only the last format could misread a record. */
 export const RECORD_FORMAT = 2;
 
-/** The key in `PAT_ADMIN_KEY` is never stored: it holds while it is set. This stands for its id. */
+/**
+ * The id under which records name the key in `PAT_ADMIN_KEY`. That key is never stored, and is valid while it is set.
+ */
 export const CONFIGURED_KEY = 'PAT_ADMIN_KEY';
 
 /** The entry of each kind, by its name. The file that declares a kind adds to this. */
@@ -29,7 +31,9 @@ export type Entry = Entries[keyof Entries];
 interface Stamp {
   index: number;
   time: string;
-  /** The start of the leaf hash of the record before. The tree proves that a log is intact; this shows where it is not. */
+  /**
+   * The start of the leaf hash of the record before. The tree proves that a log is intact; this shows where it is not.
+   */
   prev?: string;
 }
 

@@ -175,7 +175,7 @@ export interface DutyRow extends Pick<TrackedDuty, 'id' | 'state' | 'due_at'> {
   duty: TrackedDuty;
 }
 
-/** A deduplication key: it says that something which may happen once has happened, such as a signature or a payment. */
+/** A deduplication key: it notes that something which may happen only once, such as a payment, has happened. */
 export interface DedupKeyRow {
   id: string;
   /** After this the thing could not happen again anyway, and the key is swept. Null if never. */

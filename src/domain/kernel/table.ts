@@ -63,7 +63,7 @@ export class RowTable<Row extends object> implements AnyTable {
   private idle = new Map<string, Row | null>();
   /** While this is set, a row that is not in memory is taken not to exist. Whoever set it must confirm these keys. */
   presumedAbsent: Set<string> | undefined;
-  /** Of what has come into use since the last `age`. */
+  /** The size of the rows that have been used since the last `age`. */
   bytes = 0;
   readonly partitionColumn: string;
 
@@ -116,8 +116,8 @@ export class RowTable<Row extends object> implements AnyTable {
   }
 
   /** Drops rows that have outlived their use, as the database's sweep does. */
-  sweep(isSpent: (row: Row) => boolean): void {
-    for (const [key, row] of this.known) if (row && isSpent(row)) this.known.delete(key);
+  sweep(isObsolete: (row: Row) => boolean): void {
+    for (const [key, row] of this.known) if (row && isObsolete(row)) this.known.delete(key);
   }
 
   *rows(): Iterable<Row> {
@@ -143,7 +143,7 @@ const WHOLE = '';
 /** Rows that are read together. */
 export class PartitionedTable<Row extends object> implements AnyTable {
   private readonly partitions = new Map<string, Map<string, Row>>();
-  /** Moves whenever the rows in memory do, so that what is derived from them can be cached. */
+  /** Rises whenever the rows in memory change, so that what is derived from them can be cached. */
   revision = 0;
   bytes = 0;
 

@@ -52,8 +52,8 @@ export function applyRecord(state: State, record: Recorded, now: number): void {
 }
 
 /**
- * Moves counters and balances. Records can be applied again from any earlier point to the same end: a counter is given
- * whole, and a balance knows its latest record.
+ * Moves counters and balances. Applying records again from any earlier point gives the same result: a record holds a
+ * counter's new value, not an increment, and a balance skips records that it has seen.
  */
 export function applyTotals(state: State, record: WithTotals): void {
   const { index, agent_id } = record;

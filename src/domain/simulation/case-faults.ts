@@ -1,6 +1,6 @@
-/** What is wrong with cases of the right shape. Above all, nothing may be written that would then go unchecked. */
+/** What is wrong with cases of the right shape. Above all, it refuses whatever a run would silently ignore. */
 import { CONTEXT_BYTES } from '../decisions/authorize.js';
-import { clip, quote } from '../../lib/odrl/evaluate/show.js';
+import { clip, quoteAsJson } from '../../lib/odrl/evaluate/show.js';
 import type { Finding } from '../../lib/odrl/model.js';
 import { Refusal } from '../../lib/refusal.js';
 import {
@@ -12,20 +12,20 @@ import {
   type Case,
   type Cases,
   type IntentSpec,
-  type Step,
+  type CaseStep,
 } from './format.js';
 import { intentsByName, Simulator } from './simulator.js';
 
 type Intents = ReadonlyMap<string, string[]>;
 
-const DEEDS = ['call', 'declare', 'confirm', 'pay'] as const;
+const STEP_ACTIONS = ['call', 'declare', 'confirm', 'pay'] as const;
 
 export function* caseFaults(file: Cases): Generator<Finding> {
   const intents = intentsByName(file.intents);
   yield* under('/intents', intentFaults(file.intents));
   yield* timeFaults('/start', file.start);
-  for (const [position, played] of file.cases.entries())
-    yield* under(`/cases/${position}`, faultsOfCase(played, intents));
+  for (const [position, testCase] of file.cases.entries())
+    yield* under(`/cases/${position}`, faultsOfCase(testCase, intents));
   const calls = file.cases.flatMap(({ steps }) => steps).reduce((sum, { repeat = 1 }) => sum + repeat, 0);
   if (calls > MOST_CALLS)
     yield { pointer: '/cases', message: `The cases take ${calls} steps, with repeats. The most is ${MOST_CALLS}.` };
@@ -53,7 +53,7 @@ export function* under(pointer: string, findings: Iterable<Finding>): Generator<
 
 function* timeFaults(pointer: string, time: string | undefined): Generator<Finding> {
   if (time !== undefined && Number.isNaN(timeFrom(time)))
-    yield { pointer, message: `${quote(time)} is not ${TIME_FORM}.` };
+    yield { pointer, message: `${quoteAsJson(time)} is not ${TIME_FORM}.` };
 }
 
 function* faultsOfCase({ start, steps }: Case, intents: Intents): Generator<Finding> {
@@ -66,12 +66,12 @@ function* faultsOfCase({ start, steps }: Case, intents: Intents): Generator<Find
   }
 }
 
-function* stepFaults(step: Step): Generator<Finding> {
-  const [deed, another] = DEEDS.filter((name) => name in step);
+function* stepFaults(step: CaseStep): Generator<Finding> {
+  const [action, another] = STEP_ACTIONS.filter((name) => name in step);
   if (another)
     yield {
       pointer: `/${another}`,
-      message: `A step cannot both "${deed ?? ''}" and "${another}".`,
+      message: `A step cannot both "${action ?? ''}" and "${another}".`,
       hint: 'Make it two steps.',
     };
   if (!Object.keys(step).length) yield { pointer: '', message: 'This step is empty.' };
@@ -79,7 +79,7 @@ function* stepFaults(step: Step): Generator<Finding> {
   yield* timeFaults('/at', step.at);
 }
 
-function* callFaults(step: Step, intents: Intents): Generator<Finding> {
+function* callFaults(step: CaseStep, intents: Intents): Generator<Finding> {
   const { call, context = {} } = step;
   if (call === undefined) {
     const strays = Object.keys(callMembers).filter((name) => name in step);
@@ -87,11 +87,12 @@ function* callFaults(step: Step, intents: Intents): Generator<Finding> {
     return;
   }
   const uids = intents.get(call) ?? [];
-  if (!uids.length) yield { pointer: '/call', message: `No intent in "intents" has the name or UID ${quote(call)}.` };
+  if (!uids.length)
+    yield { pointer: '/call', message: `No intent in "intents" has the name or UID ${quoteAsJson(call)}.` };
   if (uids.length > 1) {
     yield {
       pointer: '/call',
-      message: `Several intents have the name ${quote(call)}.`,
+      message: `Several intents have the name ${quoteAsJson(call)}.`,
       hint: `Use a UID: ${clip(uids.join(', '))}.`,
     };
   }
@@ -101,10 +102,10 @@ function* callFaults(step: Step, intents: Intents): Generator<Finding> {
   }
 }
 
-function* expectationFaults({ call, declare, confirm, expect }: Step): Generator<Finding> {
+function* expectationFaults({ call, declare, confirm, expect }: CaseStep): Generator<Finding> {
   const { allowed, code, charges } = expect ?? {};
-  const hasVerdict = allowed !== undefined || code !== undefined;
-  if (call !== undefined && !hasVerdict) {
+  const expectsDecision = allowed !== undefined || code !== undefined;
+  if (call !== undefined && !expectsDecision) {
     yield {
       pointer: expect ? '/expect' : '',
       message: 'A call must expect a verdict.',
@@ -115,7 +116,7 @@ function* expectationFaults({ call, declare, confirm, expect }: Step): Generator
   }
   if (allowed && code) yield { pointer: '/expect/code', message: 'What is allowed has no code.' };
   if (charges && call === undefined) yield { pointer: '/expect/charges', message: 'Only a call is charged.' };
-  if (hasVerdict && (call ?? declare ?? confirm) === undefined) {
+  if (expectsDecision && (call ?? declare ?? confirm) === undefined) {
     yield { pointer: '/expect', message: 'Only "call", "declare" and "confirm" have a verdict.' };
   }
 }

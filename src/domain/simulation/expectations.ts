@@ -22,25 +22,25 @@ function difference(member: keyof Expectation, what: string, expected: string, a
 /** `subject` is what was asked, such as "call 3 of 5". */
 export function unmetByResult(
   { allowed, code, charges }: Expectation,
-  verdict: StepResult,
+  result: StepResult,
   subject: string,
 ): Finding | undefined {
-  const wrongCode = code !== undefined && code !== verdict.code;
-  if (wrongCode || (allowed !== undefined && allowed !== verdict.allowed)) {
+  const wrongCode = code !== undefined && code !== result.code;
+  if (wrongCode || (allowed !== undefined && allowed !== result.allowed)) {
     return {
       pointer: `/expect/${wrongCode ? 'code' : 'allowed'}`,
-      message: `Expected ${subject} to be ${verdictText(allowed ?? false, code)}, but it was ${verdictText(verdict.allowed, verdict.code)}.`,
+      message: `Expected ${subject} to be ${decisionText(allowed ?? false, code)}, but it was ${decisionText(result.allowed, result.code)}.`,
       hint:
-        verdict.reasons.map(({ message, pointer }) => (pointer ? `${message} (${pointer})` : message)).join(' ') ||
+        result.reasons.map(({ message, pointer }) => (pointer ? `${message} (${pointer})` : message)).join(' ') ||
         undefined,
     };
   }
   if (!charges) return undefined;
   const expected = listText(charges.map(moneyFrom).map(moneyText));
-  return difference('charges', `the charge for ${subject} to be`, expected, listText(verdict.charges.map(moneyText)));
+  return difference('charges', `the charge for ${subject} to be`, expected, listText(result.charges.map(moneyText)));
 }
 
-const verdictText = (allowed: boolean, code: string | null | undefined): string =>
+const decisionText = (allowed: boolean, code: string | null | undefined): string =>
   allowed ? 'allowed' : `denied${code ? ` with ${code}` : ''}`;
 
 export function unmetByAccount({ balance, owes, violated }: Expectation, account: Account): Finding | undefined {

@@ -88,7 +88,7 @@ export const callMembers = {
   metered_ms: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY, description: `a whole number from 0 to ${DAY}` })),
 };
 
-const Step = Closed({
+const CaseStep = Closed({
   at: Type.Optional(Time),
   after: Type.Optional(Length),
   call: Type.Optional(Text),
@@ -98,13 +98,13 @@ const Step = Closed({
   pay: Type.Optional(Amount),
   expect: Type.Optional(Expectation),
 });
-export type Step = Static<typeof Step>;
+export type CaseStep = Static<typeof CaseStep>;
 
 const Case = Closed({
   name: Text,
   start: Type.Optional(Time),
   agent: Type.Optional(Agent),
-  steps: Type.Array(Step, { minItems: 1, description: 'a list of at least one step' }),
+  steps: Type.Array(CaseStep, { minItems: 1, description: 'a list of at least one step' }),
 });
 export type Case = Static<typeof Case>;
 

@@ -7,13 +7,13 @@ import { compileTerms } from '../terms/terms.js';
 import { DEFAULT_ISSUER, type IntentSpec } from './format.js';
 import { POLICY_NAME, Simulator } from './simulator.js';
 
-export interface Review extends Findings {
+export interface PolicyReview extends Findings {
   /** Empty when there are faults. */
   summary: string[];
 }
 
 /** What a server with these intents would say of a policy. Without them, all that does not depend on intents. */
-export function review(reading: Reading, intents?: readonly IntentSpec[], issuer = DEFAULT_ISSUER): Review {
+export function review(reading: Reading, intents?: readonly IntentSpec[], issuer = DEFAULT_ISSUER): PolicyReview {
   const { policy } = reading;
   if (!policy) return { faults: reading.faults, warnings: reading.warnings, summary: [] };
   const findings = intents ? onPublishing(reading, new Simulator(issuer, 0, intents)) : onAnyServer(reading, policy);

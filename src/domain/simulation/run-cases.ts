@@ -1,4 +1,4 @@
-/** Plays a policy's cases through the commands that serve live calls. */
+/** Runs a policy's test cases through the commands that serve live calls. */
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import type { Finding } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
@@ -8,7 +8,7 @@ import { timestamp } from '../../lib/time.js';
 import { recordPayment } from '../billing/payment.js';
 import { fulfilDuty } from '../duties/duty.js';
 import { type StepResult, unmetByAccount, unmetByResult } from './expectations.js';
-import { type Case, type Cases, DEFAULT_ISSUER, DEFAULT_START, type Step, timeFrom } from './format.js';
+import { type Case, type Cases, DEFAULT_ISSUER, DEFAULT_START, type CaseStep, timeFrom } from './format.js';
 import { moneyFrom, SimulatedAgent } from './simulated-agent.js';
 import { intentsByName, OWNER, Simulator } from './simulator.js';
 
@@ -21,13 +21,13 @@ export interface CaseResult {
 /** The policy must have no faults against these intents; `review` tells. */
 export function runCases(reading: Reading, file: Cases): CaseResult[] {
   const intents = intentsByName(file.intents);
-  return file.cases.map((played, position) => {
-    const failure = new Run(reading, file, played, intents).firstFailure();
-    return { name: played.name, failure: failure && { ...failure, pointer: `/cases/${position}${failure.pointer}` } };
+  return file.cases.map((testCase, position) => {
+    const failure = new Run(reading, file, testCase, intents).firstFailure();
+    return { name: testCase.name, failure: failure && { ...failure, pointer: `/cases/${position}${failure.pointer}` } };
   });
 }
 
-/** One case, on a stage of its own. */
+/** One case, in a simulator of its own. */
 class Run {
   private readonly simulator: Simulator;
   private readonly agent: SimulatedAgent;
@@ -35,22 +35,22 @@ class Run {
   constructor(
     reading: Reading,
     file: Cases,
-    private readonly played: Case,
+    private readonly testCase: Case,
     private readonly intents: ReadonlyMap<string, string[]>,
   ) {
     this.simulator = new Simulator(
       file.issuer ?? DEFAULT_ISSUER,
-      timeFrom(played.start ?? file.start ?? DEFAULT_START),
+      timeFrom(testCase.start ?? file.start ?? DEFAULT_START),
       file.intents,
     );
     this.agent = new SimulatedAgent(this.simulator, this.simulator.publish(reading), {
       ...file.agent,
-      ...played.agent,
+      ...testCase.agent,
     });
   }
 
   firstFailure(): Finding | undefined {
-    for (const [position, step] of this.played.steps.entries()) {
+    for (const [position, step] of this.testCase.steps.entries()) {
       const failure =
         this.wait(step) ??
         this.act(step, position) ??
@@ -60,7 +60,7 @@ class Run {
     return undefined;
   }
 
-  private wait({ at, after = 'PT0S' }: Step): Finding | undefined {
+  private wait({ at, after = 'PT0S' }: CaseStep): Finding | undefined {
     const { now } = this.simulator;
     const time = at === undefined ? endAfter(after)(now) : timeFrom(at);
     if (time < now) {
@@ -71,7 +71,7 @@ class Run {
     return undefined;
   }
 
-  private act(step: Step, position: number): Finding | undefined {
+  private act(step: CaseStep, position: number): Finding | undefined {
     const { call, declare, confirm, pay } = step;
     if (call !== undefined) return this.calls(this.intents.get(call)?.[0] ?? call, step);
     if (declare !== undefined) return this.fulfil(declare, step, undefined);
@@ -81,7 +81,7 @@ class Run {
     return undefined;
   }
 
-  private calls(intentUid: string, step: Step): Finding | undefined {
+  private calls(intentUid: string, step: CaseStep): Finding | undefined {
     const { repeat = 1, every, expect = {} } = step;
     for (let count = 1; count <= repeat; count++) {
       if (every !== undefined && count > 1) this.agent.waitUntil(endAfter(every)(this.simulator.now));
@@ -93,7 +93,7 @@ class Run {
   }
 
   /** Fulfils every open duty with this action. Unless the step says otherwise, that is expected to be accepted. */
-  private fulfil(action: string, { expect = {} }: Step, by: string | undefined): Finding | undefined {
+  private fulfil(action: string, { expect = {} }: CaseStep, by: string | undefined): Finding | undefined {
     const open = this.agent.duties.filter(({ state }) => state !== 'fulfilled');
     const named = open.filter((duty) => duty.action === canonicalAction(action));
     if (!named.length) {
@@ -104,13 +104,13 @@ class Run {
         hint,
       };
     }
-    const verdict: StepResult = { allowed: true, code: null, reasons: [], charges: [] };
+    const result: StepResult = { allowed: true, code: null, reasons: [], charges: [] };
     try {
       for (const { id } of named) fulfilDuty(this.simulator, this.agent.id, id, undefined, by);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      Object.assign(verdict, { allowed: false, code: REFUSALS[error.code].uim, reasons: [{ message: error.message }] });
+      Object.assign(result, { allowed: false, code: REFUSALS[error.code].uim, reasons: [{ message: error.message }] });
     }
-    return unmetByResult({ allowed: expect.code === undefined, ...expect }, verdict, 'the fulfilment');
+    return unmetByResult({ allowed: expect.code === undefined, ...expect }, result, 'the fulfilment');
   }
 }

@@ -1,7 +1,7 @@
 import type { TObject, TSchema } from '@sinclair/typebox';
 import { Errors, ValueErrorType, type ValueError } from '@sinclair/typebox/errors';
 import { closest } from 'fastest-levenshtein';
-import { quote } from '../../lib/odrl/evaluate/show.js';
+import { quoteAsJson } from '../../lib/odrl/evaluate/show.js';
 import type { Finding } from '../../lib/odrl/model.js';
 
 const MOST_FAULTS = 100;
@@ -21,13 +21,15 @@ function worded({ type, schema }: ValueError, path: string): Pick<Finding, 'mess
   const key = path.slice(path.lastIndexOf('/') + 1);
   const expected = schema.description ?? 'something else';
   if (type === ValueErrorType.ObjectRequiredProperty)
-    return { message: `${quote(key)} is missing.`, hint: `It must be ${expected}.` };
+    return { message: `${quoteAsJson(key)} is missing.`, hint: `It must be ${expected}.` };
   if (type !== ValueErrorType.ObjectAdditionalProperties) {
-    return { message: `${path ? (/^\d+$/.test(key) ? 'This item' : quote(key)) : 'The file'} must be ${expected}.` };
+    return {
+      message: `${path ? (/^\d+$/.test(key) ? 'This item' : quoteAsJson(key)) : 'The file'} must be ${expected}.`,
+    };
   }
   const known = Object.keys((schema as TObject).properties);
   return {
-    message: `${quote(key)} is not a key here.`,
+    message: `${quoteAsJson(key)} is not a key here.`,
     hint: `The nearest is "${closest(key.slice(0, 64), known)}". The keys are ${known.join(', ')}.`,
   };
 }

@@ -17,7 +17,7 @@ import { isOverdue } from '../terms/duties.js';
 import { CHAIN_LIFETIME, grantToken } from '../tokens/grant-token.js';
 import { type Trust, trustInSignature } from '../tokens/trust.js';
 import type { Rejection } from '../tokens/validity.js';
-import type { AgentSpec, Step } from './format.js';
+import type { AgentSpec, CaseStep } from './format.js';
 import { OWNER, POLICY_NAME, type Simulator } from './simulator.js';
 
 const BODY_DIGEST = digestOf('');
@@ -27,7 +27,7 @@ export function moneyFrom(text: string): Money {
   return { amount: add(amount, '0'), currency };
 }
 
-/** An agent on a stage. It has signed the policy, and takes a new token whenever its last has expired. */
+/** An agent in a simulator. It has signed the policy, and takes a new token whenever its last has expired. */
 export class SimulatedAgent {
   readonly id: string;
   private readonly purpose: string | undefined;
@@ -86,7 +86,7 @@ export class SimulatedAgent {
     simulator.now = time;
   }
 
-  call(intent_uid: string, { context, channel, signed, outcome, metered_ms }: Step): Answer {
+  call(intent_uid: string, { context, channel, signed, outcome, metered_ms }: CaseStep): Answer {
     const { simulator } = this;
     if ('expires_at' in this.token && simulator.now >= this.token.expires_at) this.token = this.newToken();
     if ('code' in this.token) return answerWithoutToken(this.token);

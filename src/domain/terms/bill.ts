@@ -10,11 +10,12 @@ import type { LiveDuty, PriceStep, SignatureStep, TrackedStep } from './live-dut
 import { dutyReason, reasonAt } from './reasons.js';
 import type { LiveMatch, LiveObligation } from './terms.js';
 
+/** One thing that stops a call from being allowed. */
 export interface Blocker {
   code: TermsDenial;
   reasons: Reason[];
   limits?: Limit[];
-  /** Duties that the denial leaves owed, as they then stand. */
+  /** The duties that are owed after the denial, in their new state. */
   owed?: TrackedDuty[];
 }
 
@@ -25,12 +26,14 @@ export const UNSIGNED = {
   used: 'The call must be signed, and its request signature has been used before.',
 };
 
-export const owing = (duty: TrackedDuty, now: number): Blocker => {
+export const dutyBlocker = (duty: TrackedDuty, now: number): Blocker => {
   const owed = isOverdue(duty, now) ? missDeadline(duty, now) : [duty];
   return { code: 'UIM-POL-002', reasons: owed.filter(({ state }) => state !== 'fulfilled').map(dutyReason), owed };
 };
 
-/** Why the agent cannot be charged, if it cannot. A call may take the balance up to the credit limit, and not past it. */
+/**
+ * Why the agent cannot be charged, if it cannot. A call may take the balance up to the credit limit, and not past it.
+ */
 function shortfallOf(charges: readonly Charge[], { agent, account }: AgentContext): [TermsDenial, string] | undefined {
   if (!agent.billing) {
     const prices = clip(moneyText(charges));
@@ -64,10 +67,10 @@ export class Bill {
     { compiled, targets }: LiveMatch,
     obligations: readonly LiveObligation[],
   ) {
-    ctx.turnTo(compiled.counting, targets);
+    ctx.selectRule(compiled.counting, targets);
     for (const duty of compiled.duties) this.take(duty);
     for (const obligation of obligations) {
-      ctx.turnTo(obligation.counting, []);
+      ctx.selectRule(obligation.counting, []);
       this.take(obligation);
     }
     if (!this.firstPrice) return;
@@ -112,7 +115,7 @@ export class Bill {
     const { now } = this.ctx;
     const duty = instanceOf(step, this.policyName, this.ctx);
     if (duty.state === 'fulfilled') return;
-    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.blockers.push(owing(duty, now));
+    if (duty.kind === 'precondition' || isOverdue(duty, now)) this.blockers.push(dutyBlocker(duty, now));
     else if (!this.owed.has(duty.id)) this.owed.set(duty.id, duty);
   }
 

@@ -1,7 +1,10 @@
-/** The evaluation context of a live call. The clock, the counts, the channel and the agent's attributes are ours alone. */
+/**
+ * The evaluation context of a live call. The clock, the counts, the channel and the agent's attributes come from the
+ * server, never from the request.
+ */
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import {
-  Accounts,
+  Alternatives,
   type EvaluationContext,
   type Facts,
   operandOf,
@@ -22,8 +25,9 @@ export interface AgentFacts {
 }
 
 /**
- * How counters are read. A call is decided on the `current` ones. The others ask "what if", to tell a limit that waiting
- * cures (`after_reset`) from a lifetime quota (`never_used`), and to find the rules that cover a call whatever its count (`unknown`).
+ * How counters are read. A call is decided on the `current` ones. The others ask "what if", to tell a limit that
+ * waiting cures (`after_reset`) from a lifetime quota (`never_used`), and to find the rules that cover a call whatever
+ * its count (`unknown`).
  */
 export type CounterMode = 'current' | 'after_reset' | 'never_used' | 'unknown';
 
@@ -52,7 +56,7 @@ export class CallContext implements EvaluationContext {
     const attribute = subject === 'asset' ? undefined : this.known.attributes.get(operand);
     if (attribute !== undefined || subject === 'party') return attribute;
     const supplied = (this.context ??= readFacts(this.call.context)).get(operand);
-    return operand === 'purpose' && subject === 'request' ? Accounts.of(this.call.purpose, supplied) : supplied;
+    return operand === 'purpose' && subject === 'request' ? Alternatives.of(this.call.purpose, supplied) : supplied;
   }
 
   offsetOf(timeZone: string): number {
@@ -73,15 +77,16 @@ export class CallContext implements EvaluationContext {
     return [instance];
   }
 
-  turnTo(counting: Counting, targets: readonly { id: string }[], mode: CounterMode = 'current'): this {
+  /** Makes a rule's counters, for these targets, the ones that its constraints read. */
+  selectRule(counting: Counting, targets: readonly { id: string }[], mode: CounterMode = 'current'): this {
     if (counting.measures.length) this.counterIds = counting.idsFor(targets);
     this.mode = mode;
     return this;
   }
 
-  /** Whether a rule applies, duties aside. It leaves the scene turned to that rule. */
+  /** Whether a rule applies, duties aside. That rule stays selected afterwards. */
   test({ compiled, targets, test }: Match<CallContext, { counting: Counting }>, mode?: CounterMode): Truth {
-    return test(this.turnTo(compiled.counting, targets, mode));
+    return test(this.selectRule(compiled.counting, targets, mode));
   }
 
   /** Undefined when the counter has lapsed or was never moved. */
@@ -91,7 +96,7 @@ export class CallContext implements EvaluationContext {
   }
 
   /** The highest of the rule's counters of one kind, before this call. */
-  reading(measure: Measure): number | undefined {
+  highestCounter(measure: Measure): number | undefined {
     if (this.mode === 'never_used' || (this.mode === 'after_reset' && measure !== 'ever' && measure !== 'metered')) {
       return undefined;
     }

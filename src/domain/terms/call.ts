@@ -49,7 +49,7 @@ export interface TrackedDuty {
   kind: 'precondition' | 'on_use' | 'obligation' | 'consequence' | 'remedy';
   action: string;
   state: 'pending' | 'fulfilled' | 'violated';
-  /** Whether the agent's own word settles it. */
+  /** Whether the agent may declare it fulfilled, with no confirmation from the service. */
   declarable: boolean;
   opened_at: number;
   due_at: number | null;
@@ -130,7 +130,7 @@ export interface Decision {
   reasons?: Reason[];
   /** The permission that allowed it, by its uid or pointer. */
   rule?: string;
-  /** Counters and duties are given whole, as they stand afterwards. */
+  /** Counters and duties hold their new values, not increments. */
   counters?: Counter[];
   changed_duties?: TrackedDuty[];
   charges?: Charge[];

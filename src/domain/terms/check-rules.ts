@@ -64,7 +64,7 @@ function whyIdle(rule: Permission | Prohibition, { conflict }: Policy): Remark |
 
 export function checkComparison(comparison: Comparison, kind: Rule['kind'], { faults, warnings }: Findings): void {
   note(faults, comparison, faultIn(comparison, kind));
-  note(warnings, comparison, doubtAbout(comparison, kind));
+  note(warnings, comparison, warningFor(comparison, kind));
 }
 
 function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined {
@@ -89,7 +89,7 @@ function faultIn(comparison: Comparison, kind: Rule['kind']): Remark | undefined
   return operand?.fault(comparison, operator, kind);
 }
 
-function doubtAbout(comparison: Comparison, kind: Rule['kind']): Remark | undefined {
+function warningFor(comparison: Comparison, kind: Rule['kind']): Remark | undefined {
   if (comparison.operator !== 'isA') return serverOperandOf(comparison)?.warning(comparison, kind);
   return [
     'No classes are known on a live call, so "isA" holds only for this value itself.',

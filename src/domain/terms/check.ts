@@ -3,7 +3,7 @@ import type { Target } from './call.js';
 import { canGrant } from '../../lib/odrl/evaluate/compile.js';
 import { reachable } from '../../lib/odrl/evaluate/facts.js';
 import { getOrCreate } from '../../lib/maps.js';
-import { clip, quote } from '../../lib/odrl/evaluate/show.js';
+import { clip, quoteAsJson } from '../../lib/odrl/evaluate/show.js';
 import type { Finding, Findings, Policy, Refinable, Rule } from '../../lib/odrl/model.js';
 import { finish } from '../../lib/steps.js';
 import { checkDuties } from './check-duties.js';
@@ -54,7 +54,7 @@ const HOW_TO_MATCH =
 export const namesOf = (targets: readonly Target[]): ReadonlySet<string> =>
   new Set(targets.flatMap(({ names }) => names));
 
-/** Its cost follows the policy, not the catalog. */
+/** Its cost grows with the policy, not with the catalog. */
 function unmatchedAmong<Named extends { id: string }>(
   targets: readonly Named[],
   memberships: Policy['memberships'],
@@ -88,7 +88,7 @@ export function prohibitedIn({ prohibitions, memberships }: Policy): Prohibited 
 export function unmatchedProhibitions({ targets, memberships }: Prohibited, names: ReadonlySet<string>): Finding[] {
   return unmatchedAmong(targets, memberships, names).map((target) =>
     findingAt(target, [
-      `The prohibition's target ${quote(target.id)} matches no intent, so it would forbid nothing.`,
+      `The prohibition's target ${quoteAsJson(target.id)} matches no intent, so it would forbid nothing.`,
       HOW_TO_MATCH,
     ]),
   );
@@ -104,7 +104,7 @@ function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
     (live.rule.targets.length ? live.rule.targets.some((one) => !unmatched.has(one)) : targets.length > 0);
   return [
     ...Array.from(unmatched, (target) =>
-      findingAt(target, [`The permission's target ${quote(target.id)} matches no intent.`, HOW_TO_MATCH]),
+      findingAt(target, [`The permission's target ${quoteAsJson(target.id)} matches no intent.`, HOW_TO_MATCH]),
     ),
     ...terms.permissions
       .filter(isIdle)

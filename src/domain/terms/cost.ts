@@ -1,4 +1,6 @@
-/** Every call shares one thread, so a policy under which one call could be slow, or its record large, is not published. */
+/**
+ * Every call shares one thread, so a policy under which one call could be slow, or its record large, is not published.
+ */
 
 import type { Target, DutyTemplate } from './call.js';
 import { quote } from '../../lib/json/parse.js';
@@ -59,7 +61,7 @@ export function costFaults(terms: Terms, targets: readonly Target[]): Finding[] 
   for (const target of targets) {
     const buckets = terms.bucketsFor(target);
     const permissions = costOfAll(buckets.permissions);
-    // A denial weighs the obligations again under each permission.
+    // A denial tests the obligations again under each permission.
     const owed = { ...obligations, conditions: obligations.conditions * permissions.rules };
     const cost = sum([permissions, costOfAll(buckets.prohibitions), owed]);
     const excess = (Object.keys(MOST) as (keyof Cost)[]).find((measure) => cost[measure] > MOST[measure]);
@@ -91,7 +93,19 @@ function costOfBucket({ open, byAssignee }: LiveBucket): Cost {
   return sum([costOfMatches(open), highest(Array.from(byAssignee?.values() ?? [], costOfMatches))]);
 }
 
-/** One permission is chosen, and only its effects count. Prohibitions, and tiers that wait for a count, all move. */
+type Members = readonly Listed<CallContext>[];
+
+const comparisonsOf = (members: Members): number =>
+  comparisonsIn(members.flatMap(({ checks }) => checks.map(({ constraint }) => constraint))).length;
+
+const costliestAssignees = new WeakMap<Members, number>();
+const costliestOf = (assignees: Members): number =>
+  [...byId(assignees).values()].reduce((most, alike) => Math.max(most, comparisonsOf(alike)), 0);
+
+/**
+ * One permission is chosen, and only its effects count. The counters of every prohibition, and of every permission with
+ * a threshold, move too.
+ */
 function costOfMatches(matches: readonly LiveMatch[]): Cost {
   let chosen = 0;
   const costs = matches.map(({ compiled, actions, targets }): Cost => {
@@ -103,28 +117,19 @@ function costOfMatches(matches: readonly LiveMatch[]): Cost {
     const effects = rule.kind === 'prohibition' ? counts + owed.effects : counting.hasThreshold ? counts : 0;
     return {
       rules: 1,
-      conditions: own + getOrCreate(dearestAssignees, compiled.assignees, dearestOf) + owed.conditions,
+      conditions: own + getOrCreate(costliestAssignees, compiled.assignees, costliestOf) + owed.conditions,
       effects,
     };
   });
   return sum([...costs, { ...NOTHING, effects: chosen }]);
 }
 
-type Members = readonly Listed<CallContext>[];
-
-const comparisonsOf = (members: Members): number =>
-  comparisonsIn(members.flatMap(({ checks }) => checks.map(({ constraint }) => constraint))).length;
-
-const dearestAssignees = new WeakMap<Members, number>();
-const dearestOf = (assignees: Members): number =>
-  [...byId(assignees).values()].reduce((most, alike) => Math.max(most, comparisonsOf(alike)), 0);
-
-const tasksIn = ({ consequences = [] }: DutyTemplate): number =>
-  consequences.reduce((count, task) => count + tasksIn(task), 1);
+const dutiesIn = ({ consequences = [] }: DutyTemplate): number =>
+  consequences.reduce((count, template) => count + dutiesIn(template), 1);
 
 function costOfDuty({ duty, shape, steps, stepsOfOthers }: LiveDuty): Cost {
   const effects = [...steps, ...stepsOfOthers].reduce(
-    (count, step) => count + (step.type === 'tracked' ? tasksIn(step.task) : 1),
+    (count, step) => count + (step.type === 'tracked' ? dutiesIn(step.template) : 1),
     0,
   );
   return { rules: 0, conditions: 1 + comparisonsIn(testedIn(duty, shape)).length, effects };

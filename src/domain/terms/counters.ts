@@ -1,4 +1,4 @@
-/** Moves counters, and says what is left. Each function reads the rule that the scene is turned to. */
+/** Moves counters, and says what is left. Each function reads the rule that is selected in `ctx`. */
 import type { Counter, Limit } from './call.js';
 import { SECOND, timestamp } from '../../lib/time.js';
 import type { CallContext } from './call-context.js';
@@ -6,7 +6,7 @@ import type { Ceiling, Counting } from './counting.js';
 import { isTimeUnit, windowAt } from './windows.js';
 
 /** Adds this call. A counter that several rules share moves once. */
-export function count(
+export function countCall(
   { measures }: Counting,
   ctx: CallContext,
   counters: Map<string, Counter>,
@@ -31,7 +31,7 @@ export function count(
 /** A limit once `calls` more have been made. A gap between calls is a limit of one. */
 export function limitOf({ measure, limit, gapEnd }: Ceiling, ctx: CallContext, calls: 0 | 1): Limit {
   const { now } = ctx;
-  const before = ctx.reading(measure);
+  const before = ctx.highestCounter(measure);
   if (gapEnd) {
     const last = calls ? now : before;
     const free = last === undefined ? now : Math.max(gapEnd(last), now);
@@ -45,7 +45,10 @@ export function limitOf({ measure, limit, gapEnd }: Ceiling, ctx: CallContext, c
   return { limit, remaining, reset_at: resetAt, period: (end - start) / SECOND };
 }
 
-/** Of limits with one bound and window, such as a permission's and its mirror's, the one with less left is kept. */
+/**
+ * Of limits with one bound and window, such as a permission's and that of the prohibition which mirrors it, the one
+ * with less left is kept.
+ */
 export function distinctLimits(limits: Limit[]): Limit[] {
   if (limits.length < 2) return limits;
   const tightest = new Map<string, Limit>();

@@ -4,7 +4,7 @@ import { getOrCreate } from '../../lib/maps.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import { comparisonsIn, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
 import type { Constraint, Rule, TimeUnit } from '../../lib/odrl/model.js';
-import { identityOf, shortId } from './identity.js';
+import { ruleIdentityOf, shortId } from './identity.js';
 import { measureOf } from './operands.js';
 
 /** Calls in a window, calls ever, milliseconds reported, or the time of the last call. */
@@ -12,6 +12,7 @@ export type Measure = TimeUnit | 'ever' | 'metered' | 'last';
 
 export type CounterIds = ReadonlyMap<Measure, string>;
 
+/** A limit as a rule states it. A `Limit` is what is left of one for an agent. */
 export interface Ceiling {
   measure: Measure;
   /** The most calls. */
@@ -58,7 +59,7 @@ export class Counting {
     if (!first) return this.idsFor(NO_TARGET);
     if (targets.length > 1) return targets.flatMap((target) => this.idsFor([target]));
     return getOrCreate(this.ids, first.id, (target) => {
-      this.identity ??= identityOf(this.rule);
+      this.identity ??= ruleIdentityOf(this.rule);
       return [
         new Map(this.measures.map((measure) => [measure, shortId(this.policyName, this.identity, target, measure)])),
       ];

@@ -1,7 +1,7 @@
 /** Works out why a call is denied, and which answer helps its agent most. */
 import { isFor } from '../../lib/odrl/evaluate/rule.js';
-import { clip, quote } from '../../lib/odrl/evaluate/show.js';
-import { Bill, type Blocker, owing } from './bill.js';
+import { clip, quoteAsJson } from '../../lib/odrl/evaluate/show.js';
+import { Bill, type Blocker, dutyBlocker } from './bill.js';
 import type { CallContext } from './call-context.js';
 import { type Call, type Decision, orAbsent, type TermsDenial, type TrackedDuty } from './call.js';
 import { distinctLimits, limitOf } from './counters.js';
@@ -22,7 +22,7 @@ export interface CallEvaluation {
 
 const FORBIDDEN = 'UIM-POL-002';
 
-/** Among obstacles that must all go, the answer names one that waiting or paying cannot cure before one that it can. */
+/** Among blockers that must all go, the answer names one that waiting or paying cannot cure before one that it can. */
 const HARDEST_FIRST: TermsDenial[] = [FORBIDDEN, 'UIM-AUZ-005', 'UIM-AUZ-006', 'UIM-AUZ-007', 'UIM-AUZ-004'];
 
 /** Among permissions of which any would do, it names the quickest way on: paying, and then waiting. */
@@ -33,13 +33,13 @@ const CONFLICT = ' A permission covers it too, and under the conflict strategy "
 const hardestOf = (blockers: readonly Blocker[]): TermsDenial | undefined =>
   HARDEST_FIRST.find((code) => blockers.some((blocker) => blocker.code === code));
 
-export function deny(evaluation: CallEvaluation): Decision {
+export function denyCall(evaluation: CallEvaluation): Decision {
   const { call, ctx, violations } = evaluation;
-  const routes = routesOf(evaluation);
-  const [best = [uncovered(call)], ...others] = routes;
+  const options = blockersByPermission(evaluation);
+  const [best = [uncovered(call)], ...others] = options;
   const blockers = [
-    ...violations.map((duty) => owing(duty, call.now)),
-    ...evaluation.prohibitions.filter((match) => ctx.test(match) !== false).map(prohibitedIn(evaluation)),
+    ...violations.map((duty) => dutyBlocker(duty, call.now)),
+    ...evaluation.prohibitions.filter((match) => ctx.test(match) !== false).map(prohibitionBlocker(evaluation)),
     ...best,
   ];
   const denial = hardestOf(blockers) ?? FORBIDDEN;
@@ -47,7 +47,7 @@ export function deny(evaluation: CallEvaluation): Decision {
 
   // The other permissions are worth naming unless one is open, or they are plainly for other calls.
   const alternatives = others.filter(
-    (route) => best.length && (denial === FORBIDDEN || hardestOf(route) !== FORBIDDEN),
+    (option) => best.length && (denial === FORBIDDEN || hardestOf(option) !== FORBIDDEN),
   );
   const named = [...blockers, ...alternatives.flat()];
   const reasons = new Map(named.flatMap((blocker) => blocker.reasons).map((reason) => [reason.message, reason]));
@@ -64,44 +64,48 @@ export function deny(evaluation: CallEvaluation): Decision {
 }
 
 function uncovered({ agent, target }: Call): Blocker {
-  const message = `No permission lets ${quote(agent.id)} ${clip(target.action)} ${quote(target.uid)}.`;
+  const message = `No permission lets ${quoteAsJson(agent.id)} ${clip(target.action)} ${quoteAsJson(target.uid)}.`;
   return { code: FORBIDDEN, reasons: [{ message }] };
 }
 
-/** What stands in the way under each of the agent's most promising permissions, the best first. */
-function routesOf({ terms, ctx, permissions, obligations }: CallEvaluation): Blocker[][] {
-  const routes: Blocker[][] = [];
+/**
+ * For each of the agent's most promising permissions, what blocks it. The one that is easiest to unblock comes first.
+ */
+function blockersByPermission({ terms, ctx, permissions, obligations }: CallEvaluation): Blocker[][] {
+  const options: Blocker[][] = [];
   let closed = 0;
   for (const match of permissions) {
     if (ctx.test(match) === true) {
-      routes.push(new Bill(terms.name, ctx, match, obligations).blockers);
+      options.push(new Bill(terms.name, ctx, match, obligations).blockers);
       continue;
     }
     const code = codeOf(match, ctx, true);
     if (code !== FORBIDDEN) {
-      routes.push([blockerOf(match, ctx, code), ...new Bill(terms.name, ctx, match, obligations).blockers]);
+      options.push([blockerOf(match, ctx, code), ...new Bill(terms.name, ctx, match, obligations).blockers]);
     } else if (isFor(match.compiled, ctx.parties) && closed++ < MOST_REASONS) {
-      routes.push([blockerOf(match, ctx, code)]);
+      options.push([blockerOf(match, ctx, code)]);
     }
   }
-  const rank = (route: Blocker[]): number => QUICKEST_FIRST.indexOf(hardestOf(route));
-  return routes
-    .map((route) => ({ route, rank: rank(route), readyAt: readyAt(route) }))
+  const rank = (option: Blocker[]): number => QUICKEST_FIRST.indexOf(hardestOf(option));
+  return options
+    .map((option) => ({ option, rank: rank(option), readyAt: readyAt(option) }))
     .sort((a, b) => a.rank - b.rank || a.readyAt - b.readyAt)
     .slice(0, MOST_REASONS)
-    .map(({ route }) => route);
+    .map(({ option }) => option);
 }
 
-/** When the last of a route's spent limits resets. */
-const readyAt = (route: readonly Blocker[]): number =>
-  route
+/** When the last of these blockers' exhausted limits resets. */
+const readyAt = (option: readonly Blocker[]): number =>
+  option
     .flatMap(({ limits = [] }) => limits)
     .reduce(
       (latest, { remaining, reset_at }) => (remaining || !reset_at ? latest : Math.max(latest, Date.parse(reset_at))),
       0,
     );
 
-/** A rule that time alone will turn is a rate limit, and one that only a fresh start would turn is a quota. */
+/**
+ * It is a rate limit if the rule would give `wanted` once its windows reset, and a quota if only with no use at all.
+ */
 function codeOf(match: LiveMatch, ctx: CallContext, wanted: boolean): TermsDenial {
   if (!match.compiled.counting.measures.length) return FORBIDDEN;
   if (ctx.test(match, 'after_reset') === wanted) return 'UIM-AUZ-004';
@@ -110,13 +114,15 @@ function codeOf(match: LiveMatch, ctx: CallContext, wanted: boolean): TermsDenia
 
 function blockerOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?: string): Blocker {
   const { counting } = match.compiled;
-  ctx.turnTo(counting, match.targets);
+  ctx.selectRule(counting, match.targets);
   const limits = code === FORBIDDEN ? [] : counting.ceilings.map((ceiling) => limitOf(ceiling, ctx, 0));
   return { code, reasons: ruleReasons(match, ctx, note), limits };
 }
 
-/** An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody. */
-function prohibitedIn({ terms, ctx, permissions }: CallEvaluation): (match: LiveMatch) => Blocker {
+/**
+ * An attempt at what is certainly prohibited makes the remedies owed. A fact that is missing denies, but blames nobody.
+ */
+function prohibitionBlocker({ terms, ctx, permissions }: CallEvaluation): (match: LiveMatch) => Blocker {
   const isConflict = terms.policy.conflict === 'invalid' && permissions.some((match) => ctx.test(match) === true);
   return (match) => {
     const code = codeOf(match, ctx, false);

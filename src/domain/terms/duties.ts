@@ -12,14 +12,14 @@ import type { Terms } from './terms.js';
 /** They go into the token's record. Any others open at the first call that needs them. */
 const MOST_OPENED_AT_ONCE = 100;
 
-const agentMarks = new WeakMap<Party, string>();
+const agentSuffixes = new WeakMap<Party, string>();
 
 const idOf = ({ key }: TrackedStep, { call, parties }: CallContext): string =>
-  `d${key(parties)}${getOrCreate(agentMarks, call.agent, ({ id }) => shortId(id))}`;
+  `d${key(parties)}${getOrCreate(agentSuffixes, call.agent, ({ id }) => shortId(id))}`;
 
 /** A deadline given as a duration runs from this moment: the use, the token or the miss that opened the duty. */
-function open(task: DutyTemplate, id: string, policy: string, kind: TrackedDuty['kind'], now: number): TrackedDuty {
-  const { deadline, ...described } = task;
+function open(template: DutyTemplate, id: string, policy: string, kind: TrackedDuty['kind'], now: number): TrackedDuty {
+  const { deadline, ...described } = template;
   const duty: TrackedDuty = {
     id,
     policy,
@@ -31,25 +31,26 @@ function open(task: DutyTemplate, id: string, policy: string, kind: TrackedDuty[
     fulfilled_at: null,
     evidence: null,
   };
-  return MET_BY_AUTHORITY.has(task.action) && isPenalty(duty) ? fulfil(duty, 'checked', now) : duty;
+  return MET_BY_AUTHORITY.has(template.action) && isPenalty(duty) ? fulfil(duty, 'checked', now) : duty;
 }
 
 const isPenalty = ({ kind }: TrackedDuty): boolean => kind === 'consequence' || kind === 'remedy';
 
 /**
- * The instance that a step stands at: the tracked one, or a new one if that is missing or used up. A new one takes
+ * A step's current duty: the tracked one, or a new one if that is missing or used up. A new one takes
  * the old one's id, so an agent has one instance of each duty however many calls it makes.
  */
 export function instanceOf(step: TrackedStep, policy: string, ctx: CallContext): TrackedDuty {
   const { account, now } = ctx.call;
   const id = idOf(step, ctx);
   const tracked = account.duties.get(id);
-  return tracked && !isUsedUp(tracked, step, now) ? tracked : open(step.task, id, policy, step.kind, now);
+  return tracked && !isUsedUp(tracked, step, now) ? tracked : open(step.template, id, policy, step.kind, now);
 }
 
-function isUsedUp(duty: TrackedDuty, { repeats, intervalEnd, task }: TrackedStep, now: number): boolean {
-  // Past its last date a duty could never be met in time again, so doing it once more settles it for good.
-  if (duty.fulfilled_at === null || (duty.kind !== 'remedy' && now >= (task.deadline?.at ?? Infinity))) return false;
+function isUsedUp(duty: TrackedDuty, { repeats, intervalEnd, template }: TrackedStep, now: number): boolean {
+  // Past its last date a duty could never be met in time again, so once it is fulfilled it is not opened again.
+  if (duty.fulfilled_at === null || (duty.kind !== 'remedy' && now >= (template.deadline?.at ?? Infinity)))
+    return false;
   if (repeats || !intervalEnd) return repeats;
   return now >= intervalEnd(duty.kind === 'precondition' ? duty.fulfilled_at : duty.opened_at);
 }
@@ -59,8 +60,8 @@ export const isOverdue = ({ state, due_at }: TrackedDuty, now: number): boolean 
 
 /** The duty as violated, then its consequences. */
 export function missDeadline(duty: TrackedDuty, now: number): TrackedDuty[] {
-  const consequences = (duty.consequences ?? []).map((task, index) =>
-    open(task, `${duty.id}-${index}`, duty.policy, 'consequence', duty.due_at ?? now),
+  const consequences = (duty.consequences ?? []).map((template, index) =>
+    open(template, `${duty.id}-${index}`, duty.policy, 'consequence', duty.due_at ?? now),
   );
   return [{ ...duty, state: 'violated' }, ...consequences];
 }
@@ -80,7 +81,7 @@ export function blockingDuties(account: Account, policyName: string, now: number
   return blocking;
 }
 
-/** The steps of a duty that fall to this call. A duty whose conditions are unknown still binds. */
+/** The steps of a duty that apply to this call. A duty whose conditions are unknown still binds. */
 export function stepsDue({ party, applies, steps, stepsOfOthers }: LiveDuty, ctx: CallContext): readonly DutyStep[] {
   if (applies(ctx) === false) return [];
   const isAgents = party(ctx);
@@ -115,15 +116,16 @@ export function dutiesOnAgreement(terms: Terms, agentContext: AgentContext): Tra
     if (duty !== account.duties.get(duty.id)) changed.set(duty.id, duty);
   }
 
-  const tasks = new Map(
-    known.obligations.flatMap(({ steps }) => steps.filter(isTracked)).map((step) => [idOf(step, ctx), step.task]),
+  const templates = new Map(
+    known.obligations.flatMap(({ steps }) => steps.filter(isTracked)).map((step) => [idOf(step, ctx), step.template]),
   );
   for (const duty of account.duties.values()) {
     if (duty.policy !== terms.name || duty.kind !== 'obligation' || duty.state !== 'pending') continue;
-    const task = tasks.get(duty.id);
-    const due_at = dueAt(task?.deadline, duty.opened_at);
-    const isSame = due_at === duty.due_at && isDeepStrictEqual(task?.consequences, duty.consequences);
-    if (!isSame && !isOverdue(duty, now)) changed.set(duty.id, { ...duty, due_at, consequences: task?.consequences });
+    const template = templates.get(duty.id);
+    const due_at = dueAt(template?.deadline, duty.opened_at);
+    const isSame = due_at === duty.due_at && isDeepStrictEqual(template?.consequences, duty.consequences);
+    if (!isSame && !isOverdue(duty, now))
+      changed.set(duty.id, { ...duty, due_at, consequences: template?.consequences });
   }
   return [...changed.values()];
 }

@@ -22,34 +22,34 @@ export interface Entitlement {
   rate: Rate | undefined;
 }
 
-interface Memory {
-  /** The parties that some rule names. Agents that are the same ones among these get the same grant. */
+interface Memo {
+  /** The parties that some rule names. Agents that are the same ones among these get the same entitlement. */
   named: ReadonlySet<string>;
-  grants: WeakMap<readonly Target[], LRUCache<string, Entitlement>>;
+  entitlements: WeakMap<readonly Target[], LRUCache<string, Entitlement>>;
   end: number;
 }
 
-/** For one catalog, the most uids that the kept grants list together. */
-const KEPT_INTENTS = 200_000;
+/** For one catalog, the most uids that the cached entitlements list together. */
+const CACHED_INTENTS = 200_000;
 
-const memories = new WeakMap<Terms, Memory>();
+const memos = new WeakMap<Terms, Memo>();
 
-function* memoryOf(terms: Terms): Steps<Memory> {
-  const known = memories.get(terms);
+function* memoOf(terms: Terms): Steps<Memo> {
+  const known = memos.get(terms);
   if (known) return known;
   const { permissions, prohibitions } = terms;
   const lists = new Set([...permissions, ...prohibitions].map(({ assignees }) => assignees));
   const ends = yield* mapInSteps(permissions, ({ rule }) => datesOf(rule).until);
-  return getOrCreate(memories, terms, () => ({
+  return getOrCreate(memos, terms, () => ({
     named: new Set([...lists].flat().map(({ id }) => id)),
-    grants: new WeakMap(),
+    entitlements: new WeakMap(),
     end: ends.length ? ends.reduce((a, b) => Math.max(a, b)) : Infinity,
   }));
 }
 
 /** The time from which no permission can apply. */
 export function endOf(terms: Terms): number | undefined {
-  const { end } = finish(memoryOf(terms));
+  const { end } = finish(memoOf(terms));
   return Number.isFinite(end) ? end : undefined;
 }
 
@@ -57,17 +57,17 @@ export const entitlementOf = (terms: Terms, agent: Party, targets: readonly Targ
   finish(entitlementInSteps(terms, agent, targets));
 
 export function* entitlementInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Entitlement> {
-  const { named, grants } = yield* memoryOf(terms);
+  const { named, entitlements } = yield* memoOf(terms);
   const parties = terms.know(agent).parties.filter((party) => named.has(party));
   const cache = getOrCreate(
-    grants,
+    entitlements,
     targets,
-    () => new LRUCache({ maxSize: KEPT_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
+    () => new LRUCache({ maxSize: CACHED_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
   );
   const key = JSON.stringify(parties.sort());
-  const grant = cache.get(key) ?? (yield* workOut(terms, parties, targets));
-  cache.set(key, grant);
-  return grant;
+  const entitlement = cache.get(key) ?? (yield* computeEntitlement(terms, parties, targets));
+  cache.set(key, entitlement);
+  return entitlement;
 }
 
 /** An agent that no rule singles out. */
@@ -83,7 +83,7 @@ export const ANYONE: Party = {
 /**
  * An intent is in scope when some permission lists it for the agent, unless it is prohibited whatever the facts.
  */
-function* workOut(terms: Terms, parties: readonly string[], targets: readonly Target[]): Steps<Entitlement> {
+function* computeEntitlement(terms: Terms, parties: readonly string[], targets: readonly Target[]): Steps<Entitlement> {
   const summaries = new Map<LiveBucket, { covers: boolean; always: boolean; rate: Rate | undefined }>();
   const summaryOf = (bucket: LiveBucket) =>
     getOrCreate(summaries, bucket, () => {
@@ -97,17 +97,17 @@ function* workOut(terms: Terms, parties: readonly string[], targets: readonly Ta
       };
     });
 
-  const grant: Entitlement = { intents: [], rate: undefined };
+  const entitlement: Entitlement = { intents: [], rate: undefined };
   for (const target of targets) {
     yield;
     const buckets = terms.bucketsFor(target);
     const [permitted, prohibited] = [buckets.permissions.map(summaryOf), buckets.prohibitions.map(summaryOf)];
     const isOpen = permitted.some(({ covers }) => covers) && !prohibited.some(({ always }) => always);
     if (!isOpen) continue;
-    grant.intents.push(target.uid);
-    grant.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, grant.rate);
+    entitlement.intents.push(target.uid);
+    entitlement.rate = [...permitted, ...prohibited].map(({ rate }) => rate).reduce(tighter, entitlement.rate);
   }
-  return grant;
+  return entitlement;
 }
 
 function isUnconditional({ compiled, actions, targets }: LiveMatch, parties: readonly string[]): boolean {

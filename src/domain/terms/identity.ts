@@ -12,14 +12,16 @@ export const shortId = (...parts: unknown[]): string => fingerprintOf(...parts).
 
 export const idsOf = (members: readonly Refinable[]): string[] => [...new Set(members.map(({ id }) => id))].sort();
 
-/** Constraints without their order, places and names. */
-export function essenceOf(
+/** Fingerprints of constraints that ignore their order, their place in the document and their `uid`. */
+export function constraintFingerprints(
   constraints: readonly Constraint[],
   leftOut: ReadonlySet<string> = AMOUNT_OPERANDS,
 ): string[] {
   const parts = conjuncts(constraints).flatMap((constraint) => {
     if (constraint.kind !== 'comparison') {
-      const members = constraint.members.map((member) => essenceOf([member], leftOut)).filter(({ length }) => length);
+      const members = constraint.members
+        .map((member) => constraintFingerprints([member], leftOut))
+        .filter(({ length }) => length);
       return members.length > 1 ? [fingerprintOf(constraint.kind, members.sort())] : members.flat();
     }
     const { leftOperand, operator, values, reference, unit, timeZone = 'UTC' } = constraint;
@@ -34,16 +36,16 @@ export function essenceOf(
  * A rule is known by its `uid`, else by its actions and other constraints: never by its bounds, price, parties or
  * kind. So a permission and the prohibition that mirrors it share their counter, and so do the tiers of one price list.
  */
-export function identityOf({ uid, actions, targets, constraints }: Rule): string {
+export function ruleIdentityOf({ uid, actions, targets, constraints }: Rule): string {
   if (uid !== undefined) return uid;
   const refinements = [...actions, ...targets].flatMap((one) => one.refinements);
-  return fingerprintOf(idsOf(actions), essenceOf([...constraints, ...refinements]));
+  return fingerprintOf(idsOf(actions), constraintFingerprints([...constraints, ...refinements]));
 }
 
 /** What a duty is known by for an agent, given the parties that the agent is. */
 export type DutyKey = (parties: readonly string[]) => string;
 
-/** One of several duties that have the same essence. */
+/** One of several duties that would otherwise get the same key. */
 interface Twin {
   rank: number;
   ordinal?: number;
@@ -74,20 +76,20 @@ export class DutyKeys {
     const holder = duty.topLevel ? undefined : owner;
     const scope =
       holder &&
-      getOrCreate(this.scopes, holder, () => shortId(identityOf(holder), holder.uid ?? idsOf(holder.targets)));
+      getOrCreate(this.scopes, holder, () => shortId(ruleIdentityOf(holder), holder.uid ?? idsOf(holder.targets)));
     const named = idsOf([...duty.assignees, ...(holder?.assignees ?? [])]);
-    const essence = shortId(this.policyName, scope, essenceOf(conditions), parts);
+    const baseKey = shortId(this.policyName, scope, constraintFingerprints(conditions), parts);
 
     // Duties that differ in nothing else, such as two fees, are told apart by their rank, then their order.
     const twin = { rank };
-    const twins = getOrCreate(this.twins, shortId(essence, named), () => []);
+    const twins = getOrCreate(this.twins, shortId(baseKey, named), () => []);
     twins.push(twin);
 
     const keys = new WeakMap<readonly string[], string>();
     return (parties) =>
       getOrCreate(keys, parties, () =>
         shortId(
-          essence,
+          baseKey,
           ordinalOf(twin, twins),
           named.filter((id) => parties.includes(id)),
         ),

@@ -3,8 +3,8 @@ import { matchesOn } from '../../lib/odrl/evaluate/rule-index.js';
 import { Bill } from './bill.js';
 import { CallContext } from './call-context.js';
 import { type Call, type Decision, type Limit, orAbsent } from './call.js';
-import { count, distinctLimits, limitOf } from './counters.js';
-import { type CallEvaluation, deny } from './deny.js';
+import { countCall, distinctLimits, limitOf } from './counters.js';
+import { type CallEvaluation, denyCall } from './deny.js';
 import { blockingDuties } from './duties.js';
 import type { LiveMatch, Terms } from './terms.js';
 
@@ -23,14 +23,14 @@ export function judge(terms: Terms, call: Call): Decision {
     violations: blockingDuties(call.account, terms.name, call.now),
   };
   if (evaluation.violations.length || evaluation.prohibitions.some((match) => ctx.test(match) !== false)) {
-    return deny(evaluation);
+    return denyCall(evaluation);
   }
   for (const match of evaluation.permissions) {
     if (ctx.test(match) !== true) continue;
     const bill = new Bill(terms.name, ctx, match, known.obligations);
     if (!bill.blockers.length) return allow(evaluation, match, bill);
   }
-  return deny(evaluation);
+  return denyCall(evaluation);
 }
 
 /**
@@ -46,7 +46,7 @@ function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Decis
   const isCovered = (match: LiveMatch): boolean =>
     match.compiled.counting.measures.length > 0 && ctx.test(match, 'unknown') !== false;
   const spend = ({ compiled: { counting }, targets }: LiveMatch, setsLimits: boolean): void => {
-    count(counting, ctx.turnTo(counting, targets), counters, meters);
+    countCall(counting, ctx.selectRule(counting, targets), counters, meters);
     if (!setsLimits) return;
     for (const ceiling of counting.ceilings) {
       if (ceiling.firm || limitOf(ceiling, ctx, 0).remaining) limits.push(limitOf(ceiling, ctx, 1));
@@ -59,7 +59,8 @@ function allow(evaluation: CallEvaluation, chosen: LiveMatch, bill: Bill): Decis
     for (const match of evaluation.permissions)
       if (match.compiled.counting.hasThreshold && isCovered(match)) spend(match, false);
   }
-  for (const { counting } of evaluation.obligations) count(counting, ctx.turnTo(counting, []), counters, meters);
+  for (const { counting } of evaluation.obligations)
+    countCall(counting, ctx.selectRule(counting, []), counters, meters);
 
   const changedDuties = owed.filter((duty) => duty !== call.account.duties.get(duty.id));
   return {

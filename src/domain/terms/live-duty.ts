@@ -9,7 +9,7 @@ import type { Constraint, Duty, Refinable, Rule } from '../../lib/odrl/model.js'
 import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
 import type { CallContext } from './call-context.js';
 import type { DutyTemplate, TrackedDuty } from './call.js';
-import { type DutyKey, type DutyKeys, essenceOf, idsOf } from './identity.js';
+import { type DutyKey, type DutyKeys, constraintFingerprints, idsOf } from './identity.js';
 import { ownFacts } from './operands.js';
 
 export type DutyRole = 'duty' | 'obligation' | 'remedy';
@@ -31,7 +31,7 @@ export interface TrackedStep {
   /** The same in each version of the policy that keeps the duty. */
   key: DutyKey;
   kind: TrackedDuty['kind'];
-  task: DutyTemplate;
+  template: DutyTemplate;
   /** Whether it is owed afresh each time, once the last instance is done. */
   repeats: boolean;
   /** For a duty with a `timeInterval`: when an interval that starts at some time ends. */
@@ -64,11 +64,11 @@ export const testedIn = ({ assignees }: Duty, { conditions }: DutyShape): Constr
   ...assignees.flatMap(({ refinements }) => refinements),
 ];
 
-function taskOf(duty: Duty, shape: DutyShape, { id: action }: Refinable): DutyTemplate {
+function templateOf(duty: Duty, shape: DutyShape, { id: action }: Refinable): DutyTemplate {
   const { pointer, price } = duty;
   const consequences = duty.consequences.flatMap((consequence) => {
     const itsShape = shapeOf(consequence);
-    return consequence.actions.map((one) => taskOf(consequence, itsShape, one));
+    return consequence.actions.map((one) => templateOf(consequence, itsShape, one));
   });
   return {
     pointer,
@@ -89,16 +89,21 @@ export function compileLiveDuty(duty: Duty, role: DutyRole, owner: Rule | undefi
   const keyOf = (...parts: unknown[]): DutyKey => keys.keyOf(duty, owner, conditions, parts);
 
   const tracked = (action: Refinable, kind: TrackedDuty['kind']): TrackedStep => {
-    const task = taskOf(duty, shape, action);
+    const template = templateOf(duty, shape, action);
     // An obligation that recurs is due by the end of each interval.
     if (kind === 'obligation' && interval !== undefined) {
-      task.deadline = { ...deadline, within: [...(deadline?.within ?? []), interval] };
+      template.deadline = { ...deadline, within: [...(deadline?.within ?? []), interval] };
     }
     // A new deadline leaves a duty the same. Another act, amount or manner makes a new one, even under the same uid.
     const refinements = action.refinements.filter((one) => !timing.has(one));
-    const act = [action.id, idsOf(duty.targets), task.price, essenceOf([...refinements, ...manner], new Set())];
+    const act = [
+      action.id,
+      idsOf(duty.targets),
+      template.price,
+      constraintFingerprints([...refinements, ...manner], new Set()),
+    ];
     const repeats = kind === 'remedy' || (kind === 'on_use' && !intervalEnd && (afterUse || !!deadline?.within.length));
-    return { type: 'tracked', key: keyOf(kind, act), kind, task, repeats, intervalEnd };
+    return { type: 'tracked', key: keyOf(kind, act), kind, template, repeats, intervalEnd };
   };
 
   const stepsFor = (action: Refinable): DutyStep[] => {
@@ -125,11 +130,11 @@ export function compileLiveDuty(duty: Duty, role: DutyRole, owner: Rule | undefi
   const bindsOthers = role === 'duty' && namesOwnParties && !duty.topLevel;
   const byOthers = (action: Refinable): TrackedStep => {
     const step = tracked(action, 'precondition');
-    const task = { ...step.task, declarable: false, deadline: undefined };
+    const template = { ...step.template, declarable: false, deadline: undefined };
     return {
       ...step,
-      key: keyOf('by others', action.id, idsOf(duty.targets), idsOf(duty.assignees), task.price),
-      task,
+      key: keyOf('by others', action.id, idsOf(duty.targets), idsOf(duty.assignees), template.price),
+      template,
     };
   };
   const compiled = compileRule(duty, ownFacts);

@@ -18,7 +18,10 @@ interface ServerOperand {
   fact(comparison: Comparison): OwnFact<CallContext>;
   /** The counter that calls must move for it to be read, if any. */
   measure(comparison: Comparison): Measure | undefined;
-  /** It says how much, so a new version can change its bound and keep the rule's counters. */
+  /**
+   * Whether it is a quantity. Those are left out of a rule's identity, so a new version can change the bound and keep
+   * the counters.
+   */
   isAmount: boolean;
   /** Whether its bound may be a `rightOperandReference`, which a request can supply. */
   takesReference: boolean;
@@ -41,7 +44,8 @@ function counted(
     fact(comparison) {
       const own = measure(comparison);
       return {
-        read: (ctx) => (own === undefined || ctx.mode === 'unknown' ? undefined : valueOf(ctx.reading(own), ctx.now)),
+        read: (ctx) =>
+          own === undefined || ctx.mode === 'unknown' ? undefined : valueOf(ctx.highestCounter(own), ctx.now),
       };
     },
     measure,

@@ -34,7 +34,7 @@ function deciding(checks: readonly Check<CallContext>[], ctx: CallContext, wante
     });
 }
 
-/** Why a rule stands against a call. The scene must be turned to it. */
+/** Why a rule stands against a call. The rule must be selected in `ctx`. */
 export function ruleReasons({ compiled, actions, targets }: LiveMatch, ctx: CallContext, note = ''): Reason[] {
   const { name, rule, constraints } = compiled;
   const permits = rule.kind === 'permission';

@@ -31,7 +31,7 @@ export interface LiveObligation extends LiveDuty {
 export type LiveMatch = Match<CallContext, LiveRule>;
 export type LiveBucket = Bucket<CallContext, LiveRule>;
 
-export interface Buckets {
+export interface CallBuckets {
   permissions: readonly LiveBucket[];
   prohibitions: readonly LiveBucket[];
 }
@@ -55,7 +55,8 @@ export interface Terms {
   hasThresholds: boolean;
   /** The agents and groups that a permission is for, or that the document puts in a collection. */
   namedParties: ReadonlySet<string>;
-  bucketsFor(target: Target): Buckets;
+  bucketsFor(target: Target): CallBuckets;
+  /** The agent as this policy sees it. Cached for each agent row. */
   know(agent: Party): KnownAgent;
 }
 
@@ -105,11 +106,11 @@ export function* compileTermsInSteps(
   const prohibiting = new RuleIndex<CallContext, LiveRule>(prohibitions, actions);
   for (const action of actionsInUse)
     for (const index of [permitting, prohibiting]) yield* index.prepare(canonicalAction(action));
-  const bucketsOf = (target: Target): Buckets => {
+  const bucketsOf = (target: Target): CallBuckets => {
     const [action, names] = [canonicalAction(target.action), reachable(target.names, policy.memberships)];
     return { permissions: permitting.bucketsFor(action, names), prohibitions: prohibiting.bucketsFor(action, names) };
   };
-  const meet = (agent: Party): KnownAgent => {
+  const describeAgent = (agent: Party): KnownAgent => {
     const parties = reachable([agent.id, ...agent.groups], policy.memberships);
     return {
       parties,
@@ -117,7 +118,7 @@ export function* compileTermsInSteps(
       obligations: obligations.filter(({ compiled }) => isFor(compiled, parties)),
     };
   };
-  const buckets = new WeakMap<Target, Buckets>();
+  const buckets = new WeakMap<Target, CallBuckets>();
   const agents = new WeakMap<Party, KnownAgent>();
   return {
     policy,
@@ -133,6 +134,6 @@ export function* compileTermsInSteps(
       ...policy.memberships.keys(),
     ]),
     bucketsFor: (target) => getOrCreate(buckets, target, bucketsOf),
-    know: (agent) => getOrCreate(agents, agent, meet),
+    know: (agent) => getOrCreate(agents, agent, describeAgent),
   };
 }

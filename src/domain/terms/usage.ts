@@ -11,7 +11,7 @@ export interface RuleLimit extends Limit {
   target: string | null;
 }
 
-/** The shelves that some intent is on, each once. */
+/** The buckets of rules that at least one of these intents reaches, each once. */
 export function* bucketsInUse(terms: Terms, targets: readonly Target[]): Steps<LiveBucket[]> {
   const all = yield* mapInSteps(targets, (target) => terms.bucketsFor(target));
   return [
@@ -27,8 +27,8 @@ export function* limitsOf(terms: Terms, agentContext: AgentContext, targets: rea
     for (const { compiled, targets: listed } of matchesOn([bucket], ctx.parties)) {
       yield;
       const { counting, party, name } = compiled;
-      if (!counting.ceilings.length || party(ctx.turnTo(counting, listed, 'unknown')) === false) continue;
-      ctx.turnTo(counting, listed);
+      if (!counting.ceilings.length || party(ctx.selectRule(counting, listed, 'unknown')) === false) continue;
+      ctx.selectRule(counting, listed);
       for (const ceiling of counting.ceilings) {
         const limit = limitOf(ceiling, ctx, 0);
         const key = [ctx.counterIds[0]?.get(ceiling.measure), limit.limit, limit.period].join();

@@ -11,7 +11,7 @@ import { reopenSignature, type StoredSignature } from './signed-policy.js';
 import type { Trust } from './trust.js';
 import { refuseOn, suspensionOf } from './validity.js';
 
-/** What an agreement and a token both say. */
+/** The members that the records of an agreement and of a token share. */
 export const UNDER_VERSION = {
   agent_id: Text,
   policy: Text,

@@ -1,4 +1,4 @@
-/** What an agent may do as an OAuth client, on the strength of an assertion that works once. */
+/** Client assertions (RFC 7523): the single-use JWTs with which an agent authenticates as an OAuth client. */
 import type { Static } from '@sinclair/typebox';
 import { digestOf } from '../../lib/digest.js';
 import type { SignedContent } from '../../lib/jws/jws.js';
@@ -6,7 +6,7 @@ import { type PublicKey, publicKeyAt } from '../../lib/jws/keys.js';
 import { Refusal } from '../../lib/refusal.js';
 import { CLOCK_LEEWAY, HOUR, SECOND, timestamp } from '../../lib/time.js';
 import { fromCatalog } from '../catalog/targets.js';
-import { doubtAbout, refuseWhileHeld } from '../history/restore.js';
+import { reuseRiskAfterRestore, refuseWhileHeld } from '../history/restore.js';
 import type { RecordKind } from '../kernel/record-kind.js';
 import { entryShape, Text } from '../kernel/record.js';
 import type { AgentRow } from '../kernel/rows.js';
@@ -18,6 +18,11 @@ import { requireOpenAgreement } from './reissue.js';
 import { demandUnspent, isSpent, spendSignature, SpentSignature } from './spent-signature.js';
 import { type Arrival, trustInSignature } from './trust.js';
 import { refuseOn, suspensionOf } from './validity.js';
+
+// Signed policies and request signatures are in the ledger, and have other members. None of them must pass for this.
+const CLAIMS = ['iss', 'sub', 'aud', 'exp', 'nbf', 'iat', 'jti'];
+
+const LONGEST_LIFE = HOUR;
 
 /** An OAuth client assertion that was used for something other than a token. */
 const AssertionEntry = entryShape('assertion', {
@@ -74,8 +79,8 @@ function authenticate({ state, now }: View, assertion: Assertion): { agent: Agen
   refuseOn(suspensionOf(agent));
   const { jti, freshUntil } = checkAssertion(payload, agentId, audiences, now);
   refuseWhileHeld(state);
-  const doubt = doubtAbout({ state, now }, payload, LONGEST_LIFE);
-  if (doubt) throw new Refusal('signature_stale', doubt);
+  const risk = reuseRiskAfterRestore({ state, now }, payload, LONGEST_LIFE);
+  if (risk) throw new Refusal('signature_stale', risk);
   const digest = digestOf(JSON.stringify([agentId, jti]));
   if (isSpent({ state, now }, digest)) {
     throw new Refusal('signature_stale', 'This client assertion was used before. Sign one with a new `jti`.');
@@ -116,13 +121,6 @@ const endpointOrigins = fromCatalog(
 
 const isOwnResource = (state: State, url: string): boolean =>
   isOwnAddress(url, undefined, state.service) || endpointOrigins(state).has(new URL(url).origin);
-
-/** The JWT with which an agent authenticates as an OAuth client (RFC 7523). */
-
-// Signed policies and request signatures are in the ledger, and have other members. None of them must pass for this.
-const CLAIMS = ['iss', 'sub', 'aud', 'exp', 'nbf', 'iat', 'jti'];
-
-export const LONGEST_LIFE = HOUR;
 
 /** Gives its `jti`, and until when it could pass, and so must be remembered as used. */
 export function checkAssertion(

@@ -4,7 +4,7 @@ import { FRESHNESS } from './nonce.js';
 
 const PURPOSE_LENGTH = 512;
 
-export interface Expected {
+export interface ExpectedClaims {
   agentId: string;
   issuer: string;
   now: number;
@@ -19,7 +19,7 @@ export interface CheckedClaims {
 }
 
 /** Checks the members that an agent may add to the policy it signs, and that the whole is fresh. */
-export function checkClaims(signed: Record<string, unknown>, expected: Expected): CheckedClaims {
+export function checkClaims(signed: Record<string, unknown>, expected: ExpectedClaims): CheckedClaims {
   const { agentId, issuer, now, freshNonce } = expected;
   for (const name of ['iss', 'sub']) {
     if (name in signed && signed[name] !== agentId) {

@@ -1,4 +1,4 @@
-/** The one way in which a token comes to be, whether by signature, by renewal or from an administrator. */
+/** Every token is issued here, whether by signature, by renewal or from an administrator. */
 import { Refusal } from '../../lib/refusal.js';
 import { DAY, SECOND, timestamp } from '../../lib/time.js';
 import { allTargets, targetOf } from '../catalog/targets.js';

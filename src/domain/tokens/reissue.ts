@@ -11,7 +11,7 @@ import { refuseOn, rejectionOf, standingAgreement, suspensionOf } from './validi
 
 export type Order = Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'>;
 
-/** The deduplication key that says a token was renewed. */
+/** The deduplication key of a token that has been renewed. */
 export const renewalId = (jti: string): string => `renewed:${jti}`;
 
 /** The agent's agreements that buy tokens now, in the order of its policies. */

@@ -3,7 +3,7 @@ import type { PublicKey } from '../../lib/jws/keys.js';
 import { Refusal } from '../../lib/refusal.js';
 import { MINUTE, SECOND, timestamp } from '../../lib/time.js';
 import { keyConflict, NEW_AGENT, saveAgent } from '../agents/agent.js';
-import { doubtAbout, nonceSubject, refuseWhileHeld, wasRestored } from '../history/restore.js';
+import { reuseRiskAfterRestore, nonceSubject, refuseWhileHeld, wasRestored } from '../history/restore.js';
 import { versionId } from '../kernel/ids.js';
 import { openVersions, type Transaction, type View } from '../kernel/state.js';
 import { checkClaims } from './claims.js';
@@ -14,7 +14,7 @@ import { isSpent } from './spent-signature.js';
 import { type Arrival, trustInSignature } from './trust.js';
 import { refuseOn, standingAgreement, suspensionOf } from './validity.js';
 
-export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
+export interface SignUpRequest extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents'> {
   agentId: string;
   key: PublicKey;
   signed: SignedDocument;
@@ -27,8 +27,8 @@ export interface Application extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' |
 const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
 
 /**
- * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to sign
- * again rather than that its signature is bad. `digest` narrows them to one.
+ * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to
+ * sign again rather than that its signature is bad. `digest` narrows them to one.
  */
 export function signableVersions(
   view: View,
@@ -49,22 +49,22 @@ export function signableVersions(
 }
 
 /** Gives undefined, and records nothing, for a good request from an agent that an administrator has yet to approve. */
-export function signUp(tx: Transaction, application: Application, nonces: Nonces): PatClaims | undefined {
+export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces): PatClaims | undefined {
   const { state, now } = tx;
-  const { agentId, key, signed, issuer } = application;
+  const { agentId, key, signed, issuer } = request;
 
   refuseWhileHeld(state);
   const known = state.agents.get(agentId);
-  const rejection =
+  const conflict =
     known && known.key_thumbprint !== key.thumbprint
       ? `The agent "${agentId}" is bound to another key. Sign with that one, or have the service's owner replace it.`
       : keyConflict(state, agentId, key);
-  if (rejection) throw new Refusal('signature_invalid', rejection);
+  if (conflict) throw new Refusal('signature_invalid', conflict);
   if (known) refuseOn(suspensionOf(known));
 
   const version = openVersions(tx, policyNamesOf(tx, agentId)).find(
     (open) =>
-      (application.digest ?? open.digest) === open.digest &&
+      (request.digest ?? open.digest) === open.digest &&
       state.policyCache.outlineOf(open.digest).contentDigest === signed.contentDigest,
   );
   if (!version) throw notOpen();
@@ -81,10 +81,10 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   // An id that the policy names, as an agent or a group, is a privilege, and nobody gives that to themselves.
   if ((known?.self_enrolled ?? true) && state.termsOf(version).namedParties.has(agentId)) return undefined;
   if (!known) {
-    if (!application.openEnrolment) return undefined;
+    if (!request.openEnrolment) return undefined;
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
-  const trust = trustInSignature(state.agents.require(agentId), signed.inputDigest, application.arrival);
+  const trust = trustInSignature(state.agents.require(agentId), signed.inputDigest, request.arrival);
   if (!standingAgreement(state, agentId, version)) {
     tx.append({
       kind: 'agreement',
@@ -100,16 +100,18 @@ export function signUp(tx: Transaction, application: Application, nonces: Nonces
   }
   const agreement = standingAgreement(state, agentId, version);
   if (!agreement) throw new Error('The agreement that was just recorded does not stand.');
-  const { jti, ttl, intents } = application;
+  const { jti, ttl, intents } = request;
   const chainEndsAt = now + CHAIN_LIFETIME;
   return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
 }
 
 function refuseIfFromBeforeRestore(view: View, signed: Record<string, unknown>): void {
-  // Beside a nonce any `exp` was accepted, so no time shows that such a document is unspent.
+  // A document with a nonce could have any `exp`, so its times cannot show that it was not used before the restore.
   const hasOldNonce = 'nonce' in signed && wasRestored(view.state);
-  const doubt = hasOldNonce ? 'The `nonce` is old. Fetch the policy again.' : doubtAbout(view, signed, FRESHNESS);
-  if (doubt) throw new Refusal('signature_stale', doubt);
+  const risk = hasOldNonce
+    ? 'The `nonce` is old. Fetch the policy again.'
+    : reuseRiskAfterRestore(view, signed, FRESHNESS);
+  if (risk) throw new Refusal('signature_stale', risk);
 }
 
 const notOpen = (): Refusal =>

@@ -16,7 +16,7 @@ export interface SignableVersion {
   nonces: string[];
 }
 
-/** What a key has signed. It stays small, apart from `kept`, however large the document is. */
+/** What a key has signed. It stays small, apart from `stored`, however large the document is. */
 export interface SignedDocument {
   /** The members that signing adds. */
   claims: Record<string, unknown>;
@@ -31,7 +31,7 @@ export interface SignedDocument {
 
 const LONGEST_CLAIMS = 16 * 1024;
 
-// A signable keeps its three spellings.
+// An entry holds three serialisations of its policy, hence its size below.
 const signables = new LRUCache<string, Signable>({ maxSize: 40e6 });
 
 function signableOf({ digest, bytes }: SignableVersion): Signable {
@@ -41,22 +41,22 @@ function signableOf({ digest, bytes }: SignableVersion): Signable {
 }
 
 /**
- * Finds what a key has signed: a JWS says so itself, and a detached signature is tried on the offers. Whether that
- * is a policy, and fresh, is the caller's to check.
+ * Finds what a key has signed: a JWS says so itself, and a detached signature is tried on each of `versions`. Whether
+ * that is a policy, and fresh, is the caller's to check.
  */
 export async function openSignature(
   signature: string,
   key: PublicKey,
-  offers: readonly SignableVersion[],
+  versions: readonly SignableVersion[],
   verify: typeof hasSigned | typeof hasSignedAside = hasSignedAside,
 ): Promise<SignedDocument> {
   if (isCompactJws(signature))
     return withSmallClaims(documentOf(await openJwsAside(signature, key), key, { jws: signature }));
   const detached = decodeDetached(signature);
-  for (const offer of offers) {
+  for (const version of versions) {
     // The policy with no nonce is tried too, so that its signer is told the true cause.
-    for (const nonce of [...offer.nonces, undefined]) {
-      for (const text of signableOf(offer).spellings(nonce)) {
+    for (const nonce of [...version.nonces, undefined]) {
+      for (const text of signableOf(version).spellings(nonce)) {
         if (await verify(key, Buffer.from(text), detached)) {
           return documentOf(contentOf(text), key, { text, detached: detached.toString('base64') });
         }
@@ -70,7 +70,7 @@ export async function openSignature(
   );
 }
 
-/** Checks a kept signature again, and gives the document under it. */
+/** Checks a stored signature again, and gives the document under it. */
 export function reopenSignature(stored: StoredSignature, key: PublicKey): SignedDocument {
   if ('jws' in stored) return documentOf(openJws(stored.jws, key), key, stored);
   if (hasSigned(key, Buffer.from(stored.text), Buffer.from(stored.detached, 'base64')))

@@ -15,8 +15,8 @@ export interface Rejection {
 }
 
 /**
- * What can revoke a grant: the row that it names by each of these members. Such a row ends every grant that was recorded
- * before its `revoked_record`. `revocationOf` and the store's SQL both follow this list.
+ * What can revoke a grant: the row that it names by each of these members. Such a row ends every grant that was
+ * recorded before its `revoked_record`. `revocationOf` and the store's SQL both follow this list.
  */
 export const REVOKED_THROUGH = [
   { member: 'agent_id', table: 'agents', tokensOnly: false },
@@ -26,7 +26,9 @@ export const REVOKED_THROUGH = [
   { member: 'kid', table: 'signingKeys', tokensOnly: true },
 ] as const;
 
-/** The index of the latest record that ended a grant, if one did. It goes by position in the ledger, never by the clock. */
+/**
+ * The index of the latest record that ended a grant, if one did. It goes by position in the ledger, never by the clock.
+ */
 export function revocationOf(state: State, grant: Grant): number | undefined {
   let latest = 0;
   for (const { member, table } of REVOKED_THROUGH) {
@@ -89,6 +91,7 @@ export function agentContextOf(view: View, grant: Grant): AgentContext & { zones
   };
 }
 
+/** The agent's agreement to this version, unless it was revoked. */
 export function standingAgreement(state: State, agentId: string, version: PolicyVersionRow): AgreementRow | undefined {
   const agreement = state.agreements.of(agentId).get(version.id);
   return agreement && revocationOf(state, agreement) === undefined ? agreement : undefined;

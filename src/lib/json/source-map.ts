@@ -1,4 +1,5 @@
-import { parseTree, type Node } from 'jsonc-parser';
+import { type Node, parseTree } from 'jsonc-parser';
+import { getOrCreate } from '../maps.js';
 import { stepsOf } from './pointer.js';
 
 export interface Position {
@@ -49,11 +50,10 @@ export class SourceMap {
   }
 
   private membersOf(object: Node): Map<unknown, Node | undefined> {
-    let members = this.members.get(object);
-    if (!members) {
-      members = new Map(object.children?.map(({ children }) => [children?.[0]?.value, children?.[1]]));
-      this.members.set(object, members);
-    }
-    return members;
+    return getOrCreate(
+      this.members,
+      object,
+      () => new Map(object.children?.map(({ children }) => [children?.[0]?.value, children?.[1]])),
+    );
   }
 }

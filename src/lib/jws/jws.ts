@@ -3,7 +3,10 @@ import { Refusal } from '../refusal.js';
 import { hashFor, hasSigned, hasSignedAside, type Algorithm, type PublicKey } from './keys.js';
 
 export interface SignedContent {
-  /** The bytes that the signature covers. One signature has several spellings; these have one. */
+  /**
+   * The bytes that the signature covers. A signature can be encoded in several ways and these cannot, so they identify
+   * it.
+   */
   input: Buffer;
   payload: Record<string, unknown>;
 }
@@ -14,7 +17,10 @@ export const isCompactJws = (text: string): boolean => COMPACT_JWS.test(text);
 
 export const NOT_SIGNED = "The signature does not verify with the agent's key.";
 
-/** Checks an agent's compact JWS. Unlike `jose`, this is synchronous, so it can run inside a ledger command and a replay. */
+/**
+ * Checks an agent's compact JWS. Unlike `jose`, this is synchronous, so it can run inside a ledger command and a
+ * replay.
+ */
 export function openJws(jws: string, key: PublicKey): SignedContent {
   const parts = partsOf(jws, key);
   return contentOf(parts, hasSigned(key, parts.input, parts.signature));

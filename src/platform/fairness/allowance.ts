@@ -1,4 +1,6 @@
+import { setTimeout } from 'node:timers/promises';
 import { Refusal } from '../../lib/refusal.js';
+import { SECOND } from '../../lib/time.js';
 import { FairQueue } from './fair-queue.js';
 import type { Sender } from './sender.js';
 
@@ -112,5 +114,19 @@ export class Allowance {
       else return false;
       return true;
     });
+  }
+}
+
+/**
+ * Retries `step` while an allowance refuses it. For a call that is already paid for, which a full queue must not fail.
+ */
+export async function retryWhileBusy<Result>(step: () => Promise<Result>): Promise<Result> {
+  for (;;) {
+    try {
+      return await step();
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code !== 'too_many_requests') throw error;
+    }
+    await setTimeout(SECOND);
   }
 }

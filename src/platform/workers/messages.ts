@@ -2,7 +2,7 @@ import type { MessagePort } from 'node:worker_threads';
 import { Refusal } from '../../lib/refusal.js';
 import { isOutage, unavailable } from '../outage.js';
 
-/** Functions of the deciding thread that a task may call. Their arguments and results are copied between threads. */
+/** Functions of the main thread that a task may call. Their arguments and results are copied between threads. */
 export type Host = Record<string, (argument: never) => Promise<unknown>>;
 
 export interface TaskMessage {
@@ -10,7 +10,7 @@ export interface TaskMessage {
   module: string;
   name: string;
   input: unknown;
-  /** Carries a `HostCall` one way, and its `Outcome` back. */
+  /** Carries a `HostCall` one way, and its `TaskOutcome` back. */
   port?: MessagePort;
 }
 

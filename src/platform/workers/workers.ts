@@ -13,7 +13,10 @@ import { type Host, type HostCall, type TaskOutcome, outcomeOf, resultIn, type T
 const TIME_LIMIT = MINUTE;
 const HEAP_MEGABYTES = 1024;
 
-/** Each purpose has threads of its own, so that a live call never waits for a draft, nor an owner for a stranger. */
+/**
+ * Each purpose has threads of its own, so that a live call never waits for a draft, nor an owner for an anonymous
+ * caller.
+ */
 const THREADS = { published: 1, drafts: 2, messages: 2, strangers: 2 };
 
 export type Purpose = keyof typeof THREADS;

@@ -2,9 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import type { Lease } from '../../platform/fairness/allowance.js';
 import { takeTurn } from '../../platform/fairness/turns.js';
 
-/** An answer up to this size needs no room of its own, as each request in flight is taken to cost about as much. */
+/**
+ * An answer up to this size needs no lease on memory, as each request in flight is already counted as about this large.
+ */
 export const SMALL_ANSWER = 32 * 1024;
-/** Joining more bytes than this takes a turn. */
+/** Joining more bytes than this is slow enough to wait for a turn. */
 const QUICK_TO_JOIN = 2 ** 20;
 
 /** Waits until this many bytes may be held in memory. */

@@ -9,7 +9,7 @@ import { Settings } from '../../platform/config/settings.js';
 import { log } from '../../platform/log.js';
 import { messageOf } from '../../platform/startup-error.js';
 import { type AnswerBody, type MakeRoom, readBody, SMALL_ANSWER } from './answer-body.js';
-import type { Deadline } from './deadline.js';
+import type { BackendDeadline } from './deadline.js';
 
 export interface BackendReply extends AnswerBody {
   status: number;
@@ -36,7 +36,7 @@ export class Backends {
   async send(
     request: BackendRequest,
     headers: Record<string, string | undefined>,
-    deadline: Deadline,
+    deadline: BackendDeadline,
     makeRoom: MakeRoom,
   ): Promise<BackendReply> {
     try {
@@ -61,7 +61,7 @@ export class Backends {
   private async exchange(
     { content, ...target }: BackendRequest,
     headers: Record<string, string | undefined>,
-    deadline: Deadline,
+    deadline: BackendDeadline,
     makeRoom: MakeRoom,
   ): Promise<BackendReply> {
     const reply = await this.connections.request({

@@ -1,5 +1,5 @@
 /** A time limit for a backend. Its clock stops while the backend is kept waiting by us. */
-export class Deadline {
+export class BackendDeadline {
   private readonly controller = new AbortController();
   readonly signal: AbortSignal = this.controller.signal;
   private startedAt = performance.now();

@@ -22,12 +22,12 @@ import { log } from '../../platform/log.js';
 import { ownerOf, Pats, tokenFor } from '../api/tokens/pats.service.js';
 import type { MakeRoom } from './answer-body.js';
 import { Backends, type BackendReply } from './backends.service.js';
-import { Deadline } from './deadline.js';
+import { BackendDeadline } from './deadline.js';
 import { CallParameters } from './parameters.service.js';
-import { patiently } from './patiently.js';
+import { retryWhileBusy } from '../../platform/fairness/allowance.js';
 
 /** How long an outcome is tried again while the database is away. */
-const REPORT_PATIENCE = 20 * SECOND;
+const REPORT_TIMEOUT = 20 * SECOND;
 
 export interface Execution extends CallRequest {
   /** The JSON text of an object. */
@@ -42,7 +42,7 @@ export interface PreparedCall {
   plan?: Plan;
 }
 
-interface Route {
+interface Destination {
   intent: Intent;
   key: SigningKeyRow;
 }
@@ -68,7 +68,7 @@ export interface AllowedCall {
 @Injectable()
 export class Executor implements OnApplicationShutdown {
   private readonly underway = new Set<Promise<unknown>>();
-  /** Each reads its decision from the database, so one agent's must not fill the queue for a connection. */
+  /** Each report reads its decision from the database, so one agent's must not fill the queue for a connection. */
   private readonly reports = new Allowance(64, 'the 64 outcomes that are recorded at once');
 
   constructor(
@@ -82,22 +82,27 @@ export class Executor implements OnApplicationShutdown {
     private readonly settings: Settings,
   ) {}
 
-  /** A call that could not be forwarded is refused before anything is spent. A denial, a bad token's too, is returned. */
+  /**
+   * A call that could not be forwarded is refused before anything is spent. A denial, a bad token's too, is returned.
+   */
   async admit(sender: Sender, pat: string, execution: Execution, enforcer?: Caller): Promise<PreparedCall> {
     const { parameters: given, ...call } = execution;
-    const route = await this.routeFor(pat, call.intent_uid);
-    const checked = route && (await this.parameters.check(sender, { intent: route.intent, parameters: given }));
+    const destination = await this.destinationFor(pat, call.intent_uid);
+    const checked =
+      destination && (await this.parameters.check(sender, { intent: destination.intent, parameters: given }));
     const parameters = checked?.parameters ?? '{}';
     const answer = await this.decisions.authorize(pat, call, enforcer);
     const { allowed, replayed, metered = false, agent_id, record } = answer;
     if (!allowed || replayed) return { answer, parameters };
-    if (checked) return { answer, parameters, plan: { request: checked.request, key: route.key, metered } };
+    if (checked) return { answer, parameters, plan: { request: checked.request, key: destination.key, metered } };
     // The intent was registered, or the agent restored, between the two steps, so its parameters are unchecked.
     if (record !== null && agent_id !== null) await this.report({ agent_id, record }, 'failed');
     throw unavailable('The service changed during this call. Send it again.');
   }
 
-  /** Goes on if the agent hangs up. When it throws, the call's price has been credited, or the refusal says otherwise. */
+  /**
+   * Goes on if the agent hangs up. When it throws, the call's price has been credited, or the refusal says otherwise.
+   */
   forward(call: AllowedCall, makeRoom: MakeRoom): Promise<BackendReply> {
     const reply = this.run(call, makeRoom).finally(() => this.underway.delete(reply));
     this.underway.add(reply);
@@ -110,7 +115,7 @@ export class Executor implements OnApplicationShutdown {
   }
 
   /** Undefined when the call is to be denied whatever its parameters are. */
-  private async routeFor(pat: string, uid: string): Promise<Route | undefined> {
+  private async destinationFor(pat: string, uid: string): Promise<Destination | undefined> {
     const presented = await this.pats.open(pat);
     return this.ledger.run((view) => {
       const token = tokenFor(view, presented);
@@ -123,17 +128,17 @@ export class Executor implements OnApplicationShutdown {
   private async planFor({ agent_id, record, intent_uid, parameters }: AllowedCall): Promise<Plan> {
     const decision = await this.records.decisionAt(record);
     const { intent, key } = await this.ledger.run(
-      (view): Route => ({ intent: requireIntent(view.state, intent_uid), key: currentKey(view, 'token') }),
+      (view): Destination => ({ intent: requireIntent(view.state, intent_uid), key: currentKey(view, 'token') }),
       agent_id,
     );
     const sender = senderNamed('agent', agent_id);
-    const request = await patiently(() => this.parameters.requestFor(sender, { intent, parameters }));
+    const request = await retryWhileBusy(() => this.parameters.requestFor(sender, { intent, parameters }));
     return { request, key, metered: decision?.meters !== undefined };
   }
 
   private async run(call: AllowedCall, makeRoom: MakeRoom): Promise<BackendReply> {
     const { record } = call;
-    let deadline: Deadline | undefined;
+    let deadline: BackendDeadline | undefined;
     try {
       const { request, key, metered } = call.plan ?? (await this.planFor(call));
       const headers = {
@@ -142,8 +147,10 @@ export class Executor implements OnApplicationShutdown {
         'x-pat-assertion': await this.assertionOf(call, request, key),
         traceparent: call.traceparent,
       };
-      deadline = new Deadline(this.settings.backendTimeout * SECOND);
-      const reply = await this.backends.send(request, headers, deadline, (bytes) => patiently(() => makeRoom(bytes)));
+      deadline = new BackendDeadline(this.settings.backendTimeout * SECOND);
+      const reply = await this.backends.send(request, headers, deadline, (bytes) =>
+        retryWhileBusy(() => makeRoom(bytes)),
+      );
       if (metered) await this.report(call, 'succeeded', deadline.elapsed);
       return reply;
     } catch (error) {
@@ -154,7 +161,10 @@ export class Executor implements OnApplicationShutdown {
     }
   }
 
-  /** Its `typ` and `iss` are not a PAT's, it has no `sub` or `scope`, and the ledger has issued no token with its `jti`. */
+  /**
+   * The JWT that vouches for a call to its backend. It cannot pass for a PAT: its `typ` and `iss` differ, it has no
+   * `sub` or `scope`, and the ledger has issued no token with its `jti`.
+   */
   private async assertionOf(call: AllowedCall, request: BackendRequest, key: SigningKeyRow): Promise<string> {
     const { agent_id, record, intent_uid } = call;
     const { method, path, content } = request;
@@ -174,10 +184,10 @@ export class Executor implements OnApplicationShutdown {
   ): Promise<boolean> {
     const sender = senderNamed('agent', agent_id);
     const send = (): Promise<unknown> => this.decisions.reportOutcome({ record, outcome, metered_ms });
-    const deadline = Date.now() + REPORT_PATIENCE;
+    const deadline = Date.now() + REPORT_TIMEOUT;
     for (;;) {
       try {
-        await patiently(() => this.reports.during(sender, send));
+        await retryWhileBusy(() => this.reports.during(sender, send));
         return true;
       } catch (error) {
         // The same report counts once, so it is safe to send again after a commit whose end is unknown.

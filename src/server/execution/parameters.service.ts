@@ -1,11 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { BackendRequest } from '../../domain/catalog/parameters/backend-request.js';
 import type { Arguments } from '../../domain/catalog/parameters/check.js';
-import { isQuickToCheck } from '../../domain/catalog/parameters/cost.js';
+import { stepsToMatch } from '../../domain/catalog/parameters/pattern.js';
+import type { IntentParameter } from '../../domain/kernel/rows.js';
 import type { Sender } from '../../platform/fairness/sender.js';
+import { inSlice } from '../../platform/fairness/turns.js';
 import { type TaskRunner, Workers } from '../../platform/workers/workers.js';
 import * as tasks from './parameters.tasks.js';
-import { inSlice, isSmall } from './slices.js';
+import { isSmall } from './slices.js';
+
+/** A few milliseconds. The unit is one step of matching a pattern. */
+const QUICK_STEPS = 30_000;
+const STEPS_PER_CHOICE = 10;
+/** The expressions for formats can backtrack, so their cost grows faster than the text. */
+const stepsOfFormat = ({ length }: string): number => (length * length) / 10;
 
 /** Works on a call's parameters: here if that is quick, and otherwise on a worker thread. */
 @Injectable()
@@ -30,4 +38,19 @@ export class CallParameters {
       isSmall(given.parameters) ? tasks.requestFor(given) : this.inWorker(sender, 'requestFor', given),
     );
   }
+}
+
+/** Estimates the cost of `checkParameters` without running it. */
+function isQuickToCheck(declared: readonly IntentParameter[], given: Arguments): boolean {
+  let steps = 0;
+  for (const { name, enum: choices = [], format, pattern } of declared) {
+    const value = given[name] ?? '';
+    // Comparing an object with a choice lists all of its members.
+    const size = choices.length && typeof value === 'object' ? JSON.stringify(value).length : 1;
+    steps += choices.length * size * STEPS_PER_CHOICE;
+    if (typeof value === 'string' && format) steps += stepsOfFormat(value);
+    if (typeof value === 'string' && pattern) steps += stepsToMatch(pattern, value);
+    if (steps > QUICK_STEPS) return false;
+  }
+  return true;
 }

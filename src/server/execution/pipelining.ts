@@ -3,7 +3,7 @@ import { whenClosed } from '../http/admission.js';
 
 /**
  * Waits until a reply can be sent, or never will be. A pipelined reply must wait for those before it on its connection,
- * so it must not hold room that they need.
+ * so it must not hold a lease that they need.
  */
 export function firstInLine(reply: FastifyReply): Promise<void> {
   return new Promise((resolve) => {

@@ -1,6 +1,14 @@
 /** The intents of a UIM agents.json. */
 import { isPlainObject } from '../../../lib/json/values.js';
-import { limitCount, listOf, textOf, type Conversion, type Draft, type ImportOptions, type Members } from './draft.js';
+import {
+  limitCount,
+  listOf,
+  trimmedText,
+  type Conversion,
+  type Draft,
+  type ImportOptions,
+  type Members,
+} from './draft.js';
 
 export function fromAgentsFile(document: Members, options: ImportOptions): Conversion {
   const intents = listOf(document.intents);
@@ -15,7 +23,7 @@ function draftOf(intent: Members, place: number, document: Members, { namespace,
   const warnings = Object.entries({ rate_limit, price })
     .filter(([, value]) => value !== undefined)
     .map(([name]) => `\`${name}\` is left out. State it in the policy, which is what agents sign.`);
-  const uid = textOf(body.intent_uid);
+  const uid = trimmedText(body.intent_uid);
   if (namespace && uid) body.intent_uid = namespace + uid.slice(uid.indexOf(':'));
 
   const members = isPlainObject(endpoint) ? endpoint : { url: endpoint };
@@ -31,6 +39,6 @@ function placed(url: string, server: string | undefined, service: unknown): stri
   // An agents.json holds URIs, so the braces of a template are escaped there.
   const template = url.replace(/%7B([\w.-]+)%7D/gi, '{$1}');
   if (server) return server.replace(/\/$/, '') + template.replace(/^(?:https?:\/\/[^/?]*)?\/?/, '/');
-  const origin = URL.parse(textOf(isPlainObject(service) && service.service_url))?.origin ?? '';
+  const origin = URL.parse(trimmedText(isPlainObject(service) && service.service_url))?.origin ?? '';
   return template.startsWith('/') ? origin + template : template;
 }

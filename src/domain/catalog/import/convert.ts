@@ -4,7 +4,7 @@ import { isPlainObject } from '../../../lib/json/values.js';
 import { parseJson, quote, withoutBom } from '../../../lib/json/parse.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { fromAgentsFile } from './agents-file.js';
-import { textOf, type Conversion, type ImportOptions } from './draft.js';
+import { trimmedText, type Conversion, type ImportOptions } from './draft.js';
 import { fromOpenApi } from './openapi.js';
 
 const DEEPEST = 100;
@@ -19,7 +19,7 @@ export function convert(text: string, options: ImportOptions = {}): Conversion {
   const document = parse(text);
   refuseAliasBomb(document, text.length + ALIASED_VALUES);
   if (isPlainObject(document)) {
-    const version = textOf(document.openapi ?? document.swagger);
+    const version = trimmedText(document.openapi ?? document.swagger);
     if (/^3(?:\.[01](?:\.|$)|$)/.test(version)) return fromOpenApi(document, options);
     if (version) throw unreadable(`This is OpenAPI ${quote(version)}. Convert it to 3.0 or 3.1 first.`);
     if (Array.isArray(document.intents)) return fromAgentsFile(document, options);

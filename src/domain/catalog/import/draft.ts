@@ -54,7 +54,7 @@ export function unlessUnusable<Value>(work: () => Value, otherwise: (reason: str
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** YAML reads an unquoted `404` as a number. */
-export const textOf = (value: unknown): string =>
+export const trimmedText = (value: unknown): string =>
   typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
 
 const LONGEST_DESCRIPTION = 4000;

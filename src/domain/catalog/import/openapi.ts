@@ -7,7 +7,7 @@ import {
   descriptionOf,
   limitCount,
   listOf,
-  textOf,
+  trimmedText,
   unlessUnusable,
   Unusable,
   type Conversion,
@@ -43,13 +43,13 @@ export function fromOpenApi(document: Members, options: ImportOptions): Conversi
     const name = names.get(operation) ?? '';
     if (name !== plainNameOf(operation))
       warnings.push(`Another operation is also named ${quote(plainNameOf(operation))}.`);
-    const texts = new Set([members.summary ?? pathItem.summary, members.description].map(textOf).filter(Boolean));
+    const texts = new Set([members.summary ?? pathItem.summary, members.description].map(trimmedText).filter(Boolean));
     const body = {
       intent_uid: `${options.namespace ?? base.hostname.replace(/[^a-z0-9.-]/g, '-')}:${name}:v1`,
       intent_name: name,
       description: descriptionOf([...texts].join('\n\n') || source, 'the operation', warnings),
       ...reader.read(base.origin + base.pathname.replace(/\/$/, '')),
-      ...(Array.isArray(members.tags) && { tags: members.tags.map(textOf) }),
+      ...(Array.isArray(members.tags) && { tags: members.tags.map(trimmedText) }),
     };
     references.spend(listOf(members.tags).length + [...texts].join().length / 16);
     return { source, body, warnings };
@@ -112,10 +112,13 @@ const asName = (text: string): string =>
     .slice(0, LONGEST_NAME);
 
 const plainNameOf = ({ method, path, members }: Operation): string =>
-  asName(textOf(members.operationId).slice(0, LONGEST_URL)) ||
+  asName(trimmedText(members.operationId).slice(0, LONGEST_URL)) ||
   asName(`${method.toLowerCase()} ${path.replaceAll('{', ' by ')}`);
 
-/** Policies name intents, so a name never depends on the order of operations: all that share one get their route's mark. */
+/**
+ * Policies name intents, so a name never depends on the order of operations: all that share one get a suffix from the
+ * hash of their route.
+ */
 function namesOf(operations: Operation[]): Map<Operation, string> {
   const names = new Map(operations.map((operation) => [operation, plainNameOf(operation)]));
   const uses = new Map<string, number>();
@@ -125,17 +128,19 @@ function namesOf(operations: Operation[]): Map<Operation, string> {
   return names;
 }
 
-/** `instead` replaces the document's server, but for a relative one, which is kept under a bare origin. */
+/**
+ * `instead` replaces the document's server. If that server is relative and `instead` has no path, the two are joined.
+ */
 function baseUrlOf(server: Members, instead: string | undefined, references: References): URL {
   const given = instead === undefined ? undefined : new URL(instead);
-  const template = textOf(server.url).slice(0, LONGEST_URL);
+  const template = trimmedText(server.url).slice(0, LONGEST_URL);
   if (given && (given.pathname !== '/' || !/^\.?\/(?!\/)/.test(template))) return given;
   const variables = references.membersOf(server.variables);
   const written = template.replace(/\{([^{}]*)\}/g, (_, name: string) => {
     const value = references.membersOf(Object.hasOwn(variables, name) && variables[name]).default;
     if (value === undefined)
       throw new Unusable(`The server's variable ${quote(name)} has no default. Give \`server\`.`);
-    return textOf(value).slice(0, LONGEST_URL);
+    return trimmedText(value).slice(0, LONGEST_URL);
   });
   references.spend(written.length / 16);
   const url = URL.parse(written, instead);

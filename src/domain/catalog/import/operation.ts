@@ -2,10 +2,10 @@
 import { quote } from '../../../lib/json/parse.js';
 import { FORM, isBodiless, isJson } from '../parameters/backend-request.js';
 import type { IntentParameter } from '../../kernel/rows.js';
-import { listOf, textOf, unlessUnusable, Unusable, type Members } from './draft.js';
-import { readParameter, withRules, type Declared, type Read } from './parameter.js';
+import { listOf, trimmedText, unlessUnusable, Unusable, type Members } from './draft.js';
+import { readParameter, withRules, type DeclaredParameter, type ParameterWithSchema } from './parameter.js';
 import type { References } from './references.js';
-import { typeOf, type Flat, type Schemas } from './schemas.js';
+import { typeOf, type FlatSchema, type Schemas } from './schemas.js';
 
 const JSON_TYPE = 'application/json';
 const MOST_PARAMETERS = 200;
@@ -51,14 +51,14 @@ export class OperationReader {
       this.references.follow(given),
     );
     // An operation's parameter replaces that of its path.
-    const byPlace = new Map(stated.map((given) => [`${textOf(given.in)} ${textOf(given.name)}`, given]));
+    const byPlace = new Map(stated.map((given) => [`${trimmedText(given.in)} ${trimmedText(given.name)}`, given]));
     for (const [, name = ''] of path.matchAll(/\{([^{}]+)\}/g)) {
       const given = byPlace.get(`path ${name}`) ?? { name, schema: { type: 'string' } };
       byPlace.delete(`path ${name}`);
       if (!this.inputs.has(name)) this.add(this.urlParameter({ ...given, required: true }));
     }
     for (const given of byPlace.values()) {
-      const label = `The ${textOf(given.in).slice(0, 20)} parameter ${quote(textOf(given.name))}`;
+      const label = `The ${trimmedText(given.in).slice(0, 20)} parameter ${quote(trimmedText(given.name))}`;
       if (given.in === 'query') this.readQueryParameter(given, label);
       else this.leaveOut(label, given.in === 'path' ? 'The path has no place for it.' : 'An intent cannot send it.');
     }
@@ -80,8 +80,8 @@ export class OperationReader {
     }
   }
 
-  private urlParameter({ name, schema, content, required, description }: Members): Read {
-    const declared = { name: textOf(name), required: required === true, description };
+  private urlParameter({ name, schema, content, required, description }: Members): ParameterWithSchema {
+    const declared = { name: trimmedText(name), required: required === true, description };
     return this.parameter({ ...declared, schema: schema ?? this.mediaOf(content)?.schema });
   }
 
@@ -104,7 +104,7 @@ export class OperationReader {
     return media.type;
   }
 
-  private addMember({ parameter, flat }: Read): void {
+  private addMember({ parameter, flat }: ParameterWithSchema): void {
     const label = `${quote(parameter.name)} in the body`;
     // A default is filled in before a call is forwarded, and in a PATCH it would overwrite what is stored.
     const overwrites = this.operation.method === 'PATCH' && (flat.keywords.default ?? null) !== null;
@@ -125,7 +125,7 @@ export class OperationReader {
   }
 
   /** `otherWay` marks the members that only travel in the other direction. */
-  private membersOf({ properties, required }: Flat, otherWay: 'readOnly' | 'writeOnly'): Read[] {
+  private membersOf({ properties, required }: FlatSchema, otherWay: 'readOnly' | 'writeOnly'): ParameterWithSchema[] {
     if (properties.size > MOST_PARAMETERS) throw new Unusable(`It has more than ${MOST_PARAMETERS} members.`);
     return Array.from(properties, ([name, schema]) =>
       this.parameter({ name, schema, required: required.has(name) }),
@@ -141,14 +141,14 @@ export class OperationReader {
     return offered.find(({ type }) => isJson(type)) ?? offered.find(({ type }) => type === FORM) ?? offered[0];
   }
 
-  private parameter(declared: Declared): Read {
+  private parameter(declared: DeclaredParameter): ParameterWithSchema {
     const read = readParameter(this.schemas, declared, this.warnings);
     const { enum: choices, default: usual, pattern } = read.flat.keywords;
     this.references.spend(JSON.stringify([read.parameter, choices, usual, pattern]).length / 8);
     return read;
   }
 
-  private add(read: Read, label = ''): boolean {
+  private add(read: ParameterWithSchema, label = ''): boolean {
     const isNew = !this.inputs.has(read.parameter.name);
     if (isNew) this.inputs.set(read.parameter.name, withRules(read, this.warnings));
     else this.leaveOut(label, 'A parameter in the URL has the same name.');

@@ -3,26 +3,26 @@ import { quote } from '../../../lib/json/parse.js';
 import { faultsInDeclarations } from '../parameters/check.js';
 import { FORMATS } from '../parameters/value.js';
 import type { IntentParameter } from '../../kernel/rows.js';
-import { descriptionOf, textOf, unlessUnusable, type Members } from './draft.js';
-import { typeOf, type Flat, type Schemas } from './schemas.js';
+import { descriptionOf, trimmedText, unlessUnusable, type Members } from './draft.js';
+import { typeOf, type FlatSchema, type Schemas } from './schemas.js';
 
 const UNCHECKED = ['exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'uniqueItems', 'not', 'oneOf', 'anyOf'];
 const MOST_CHOICES = 1000;
 
-export interface Declared {
+export interface DeclaredParameter {
   name: string;
   schema: unknown;
   required: boolean;
   description?: unknown;
 }
 
-export interface Read {
+export interface ParameterWithSchema {
   parameter: IntentParameter;
-  flat: Flat;
+  flat: FlatSchema;
 }
 
 /** What an input and an output have in common. */
-export function readParameter(schemas: Schemas, declared: Declared, warnings: string[]): Read {
+export function readParameter(schemas: Schemas, declared: DeclaredParameter, warnings: string[]): ParameterWithSchema {
   const { name, required } = declared;
   const flat = unlessUnusable(
     () => schemas.flatten(declared.schema),
@@ -31,7 +31,11 @@ export function readParameter(schemas: Schemas, declared: Declared, warnings: st
       return schemas.flatten(undefined);
     },
   );
-  const description = descriptionOf(textOf(declared.description ?? flat.keywords.description), quote(name), warnings);
+  const description = descriptionOf(
+    trimmedText(declared.description ?? flat.keywords.description),
+    quote(name),
+    warnings,
+  );
   // A null that its parameter's type does not allow counts as left out.
   const type = required && flat.nullable ? 'any' : typeOf(flat);
   const optional = { ...(required && { required }), ...(description && { description }) };
@@ -39,7 +43,7 @@ export function readParameter(schemas: Schemas, declared: Declared, warnings: st
 }
 
 /** Adds the rules that a call's value is checked against. One that cannot be checked is left to the backend. */
-export function withRules({ parameter, flat: { keywords } }: Read, warnings: string[]): IntentParameter {
+export function withRules({ parameter, flat: { keywords } }: ParameterWithSchema, warnings: string[]): IntentParameter {
   const unchecked = UNCHECKED.filter((keyword) => keywords[keyword] !== undefined && keywords[keyword] !== false);
   const choices = keywords.const === undefined ? keywords.enum : [keywords.const];
   const hasFewChoices = Array.isArray(choices) && choices.length <= MOST_CHOICES;

@@ -30,7 +30,7 @@ export class References {
     return found;
   }
 
-  /** None, for what is not an object. */
+  /** Empty for a value that is not an object. */
   membersOf(given: unknown): Members {
     const members = isPlainObject(given) ? given : {};
     this.spend(1 + Object.keys(members).length);

@@ -62,8 +62,10 @@ export function saveImported(
 function merged({ endpoint: given, ...intent }: Candidate['intent'], before: Intent | undefined): Intent {
   const { action, part_of, tool, upstream, category, endpoint: earlier } = before ?? {};
   const endpoint = given ? { ...ENDPOINT_DEFAULTS, ...earlier, ...given } : earlier;
-  const kept = Object.entries({ action, part_of, tool, upstream, category, endpoint }).filter(([, value]) => value);
-  return { ...Object.fromEntries(kept), ...intent };
+  const ownerSettings = Object.entries({ action, part_of, tool, upstream, category, endpoint }).filter(
+    ([, value]) => value,
+  );
+  return { ...Object.fromEntries(ownerSettings), ...intent };
 }
 
 const routeOf = ({ endpoint }: Intent): string =>

@@ -9,7 +9,7 @@ const OUTLINE_MEMBERS = 60;
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
 
 /** A schema with its `$ref`s and `allOf`s merged in. */
-export interface Flat {
+export interface FlatSchema {
   keywords: Members;
   properties: Map<string, unknown>;
   required: Set<unknown>;
@@ -17,20 +17,20 @@ export interface Flat {
 }
 
 export class Schemas {
-  private readonly known = new Map<unknown, Flat>();
+  private readonly known = new Map<unknown, FlatSchema>();
 
   constructor(private readonly references: References) {}
 
-  flatten(schema: unknown, within: unknown[] = []): Flat {
+  flatten(schema: unknown, within: unknown[] = []): FlatSchema {
     this.references.spend(1);
     const known = this.known.get(schema);
     if (known) return known;
-    const flat: Flat = { keywords: {}, properties: new Map(), required: new Set(), nullable: false };
+    const flat: FlatSchema = { keywords: {}, properties: new Map(), required: new Set(), nullable: false };
     // A subtype commonly includes the parent that lists it.
     if (within.includes(schema)) return flat;
     if (within.length > DEEPEST_COMPOSITION) throw new Unusable('Its schemas include each other too deeply.');
     const { $ref, allOf, properties, required, oneOf, anyOf, ...keywords } = this.references.membersOf(schema);
-    const flattened = (part: unknown): Flat => this.flatten(part, [...within, schema]);
+    const flattened = (part: unknown): FlatSchema => this.flatten(part, [...within, schema]);
 
     if (typeof $ref === 'string') this.merge(flat, flattened(this.references.targetOf($ref)));
     for (const part of listOf(allOf)) this.merge(flat, flattened(part));
@@ -52,9 +52,9 @@ export class Schemas {
   }
 
   /** The `items` or `properties` of a schema, as far as they help a reader. Cycles end with the depth. */
-  outline(flat: Flat): Members {
+  outline(flat: FlatSchema): Members {
     let left = OUTLINE_MEMBERS;
-    const inside = ({ keywords, properties }: Flat, depth: number): Members => {
+    const inside = ({ keywords, properties }: FlatSchema, depth: number): Members => {
       if (depth === OUTLINE_DEPTH || properties.size > left) return {};
       left -= properties.size;
       const describe = (schema: unknown): Members =>
@@ -73,7 +73,7 @@ export class Schemas {
     return inside(flat, 0);
   }
 
-  private merge(into: Flat, { keywords, properties, required, nullable }: Flat, joiner = 'allOf'): void {
+  private merge(into: FlatSchema, { keywords, properties, required, nullable }: FlatSchema, joiner = 'allOf'): void {
     into.keywords = { ...into.keywords, ...keywords };
     this.references.spend(1 + Object.keys(into.keywords).length + properties.size + required.size);
     for (const [name, schema] of properties) {
@@ -95,9 +95,9 @@ export class Schemas {
 }
 
 /** Any choice may be the one that is sent, so its members are allowed and none of its rules holds. */
-const asOneOfSeveral = (choice: Flat): Flat => ({ ...choice, keywords: {}, required: new Set() });
+const asOneOfSeveral = (choice: FlatSchema): FlatSchema => ({ ...choice, keywords: {}, required: new Set() });
 
-export function typeOf({ keywords: { type, items }, properties }: Flat): string {
+export function typeOf({ keywords: { type, items }, properties }: FlatSchema): string {
   const implied = properties.size ? 'object' : items ? 'array' : 'any';
   const [only, ...others] = [type ?? implied].flat().filter((name) => name !== 'null');
   return !others.length && TYPES.includes(only as string) ? (only as string) : 'any';

@@ -45,7 +45,7 @@ export function flawInPattern(pattern: string): string | undefined {
   }
 }
 
-/** Matches the values of one call, within one allowance of work. */
+/** Matches the values of one call, within one budget of steps. */
 export class Matcher {
   private stepsLeft = STEPS_PER_CALL;
 

@@ -1,10 +1,11 @@
 /** Finds the intent that an HTTP call is for. */
-import { fromCatalog } from '../targets.js';
+import { getOrCreate } from '../../../lib/maps.js';
 import { Refusal } from '../../../lib/refusal.js';
 import type { Intent } from '../../kernel/rows.js';
+import { fromCatalog } from '../targets.js';
 import { readPath } from './path.js';
 import { RouteTree } from './route-tree.js';
-import { goesBefore, hostnameOf, isSpeltAs, resembles, routeOf, type Route } from './route.js';
+import { hostnameOf, type IntentRoute, isMoreSpecific, matchesExactly, matchesLoosely, routeOf } from './route.js';
 
 export interface HttpCall {
   method: string;
@@ -29,9 +30,7 @@ export class RouteTable {
       const route = routeOf(intent);
       if (!route) continue;
       const key = `${route.method} ${route.hostname}`;
-      let tree = this.trees.get(key);
-      if (!tree) this.trees.set(key, (tree = new RouteTree()));
-      tree.add(route);
+      getOrCreate(this.trees, key, () => new RouteTree()).add(route);
     }
   }
 
@@ -43,13 +42,13 @@ export class RouteTable {
     const path = readPath(target);
     // A backend runs its GET handler for HEAD.
     const key = `${method === 'HEAD' ? 'GET' : method} ${hostnameOf(host.slice(0, LONGEST_HOST))}`;
-    const routes = (this.trees.get(key)?.search(path.folded) ?? []).filter((route) => resembles(route, path));
+    const routes = (this.trees.get(key)?.search(path.folded) ?? []).filter((route) => matchesLoosely(route, path));
     if (!routes.length) throw unmatched(`No intent has the endpoint ${`${key}${path.text}`.slice(0, 500)}.`);
 
-    const best = routes.reduce((one, other) => (goesBefore(other, one) ? other : one));
-    const rival = routes.find((other) => other !== best && !goesBefore(best, other));
+    const best = routes.reduce((one, other) => (isMoreSpecific(other, one) ? other : one));
+    const rival = routes.find((other) => other !== best && !isMoreSpecific(best, other));
     if (rival) throw unmatched(`The call fits the endpoints of more than one intent: ${uidsOf(best, rival)}.`);
-    if (!isSpeltAs(best, path)) {
+    if (!matchesExactly(best, path)) {
       throw unmatched(
         `Spell the call as its endpoint is, ${best.url}: case, escapes, a final slash and any query count.`,
       );
@@ -60,7 +59,7 @@ export class RouteTable {
 
 const unmatched = (message: string): Refusal => new Refusal('intent_not_found', message);
 
-const uidsOf = (...routes: Route[]): string =>
+const uidsOf = (...routes: IntentRoute[]): string =>
   routes
     .map(({ intent_uid }) => `"${intent_uid}"`)
     .sort()

@@ -1,14 +1,15 @@
-import type { Route } from './route.js';
+import { getOrCreate } from '../../../lib/maps.js';
+import type { IntentRoute } from './route.js';
 
 /** Routes by their folded segments. A search follows the path, so its cost does not grow with their number. */
 export class RouteTree {
-  private readonly routes: Route[] = [];
+  private readonly routes: IntentRoute[] = [];
   /** A segment with placeholders is filed under its fixed start and end, with a slash between them. */
   private readonly branches = new Map<string, RouteTree>();
   /** The lengths that those starts and ends have. */
   private readonly cuts: [start: number, end: number][] = [];
 
-  add(route: Route, depth = 0): void {
+  add(route: IntentRoute, depth = 0): void {
     const template = route.folded[depth];
     if (!template) {
       this.routes.push(route);
@@ -20,13 +21,11 @@ export class RouteTree {
       this.cuts.push([start.length, end.length]);
     }
     const key = end === undefined ? start : `${start}/${end}`;
-    let branch = this.branches.get(key);
-    if (!branch) this.branches.set(key, (branch = new RouteTree()));
-    branch.add(route, depth + 1);
+    getOrCreate(this.branches, key, () => new RouteTree()).add(route, depth + 1);
   }
 
   /** The routes that the segments may fit. What stands between two placeholders is not compared here. */
-  search(segments: string[], depth = 0, found: Route[] = []): Route[] {
+  search(segments: string[], depth = 0, found: IntentRoute[] = []): IntentRoute[] {
     const segment = segments[depth];
     if (segment === undefined) {
       for (const route of this.routes) found.push(route);

@@ -5,7 +5,7 @@ import { fold, segmentsOf, type Path } from './path.js';
 /** The fixed texts around a segment's placeholders: `a` is ['a'], `{id}` is ['', ''] and `{id}.csv` is ['', '.csv']. */
 export type Template = readonly string[];
 
-export interface Route {
+export interface IntentRoute {
   intent_uid: string;
   method: string;
   url: string;
@@ -22,7 +22,7 @@ const PLACEHOLDER = /\{[^{}]+\}/g;
 /** What a placeholder is reduced to, and how `URL` writes that in a path. */
 const [BLANK, BLANK_IN_PATH] = ['{}', '%7B%7D'];
 
-export function routeOf({ intent_uid, endpoint }: Intent): Route | undefined {
+export function routeOf({ intent_uid, endpoint }: Intent): IntentRoute | undefined {
   const parsed = endpoint && URL.parse(endpoint.url.replace(PLACEHOLDER, BLANK));
   if (!parsed) return undefined;
   const segments = segmentsOf(parsed.pathname).map((segment) => segment.split(BLANK_IN_PATH));
@@ -39,14 +39,17 @@ export function routeOf({ intent_uid, endpoint }: Intent): Route | undefined {
   };
 }
 
-/** The port is left out: a caller can write any port in `Host`, and a gateway often listens on another than the public one. */
+/**
+ * The port is left out: a caller can write any port in `Host`, and a gateway often listens on another than the public
+ * one.
+ */
 export const hostnameOf = (host: string): string => host.replace(/\.?(?::\d*)?$/, '').toLowerCase();
 
 /** Whether a lenient backend could take the path for this route. They have equally many segments. */
-export const resembles = (route: Route, path: Path): boolean => fitsAll(route.folded, path.folded);
+export const matchesLoosely = (route: IntentRoute, path: Path): boolean => fitsAll(route.folded, path.folded);
 
 /** Whether the call is spelt as the endpoint is, so that every backend takes it for this route. */
-export function isSpeltAs(route: Route, path: Path): boolean {
+export function matchesExactly(route: IntentRoute, path: Path): boolean {
   if (route.trailingSlash !== path.trailingSlash || !fitsAll(route.segments, path.segments)) return false;
   if (!route.fixedQuery.length) return true;
   const [fixed, given] = [new URLSearchParams(route.fixedQuery), new URLSearchParams(`?${path.query}`)];
@@ -54,8 +57,10 @@ export function isSpeltAs(route: Route, path: Path): boolean {
   return route.fixedQuery.every(([name]) => valuesIn(fixed, name) === valuesIn(given, name));
 }
 
-/** Of two routes that a path fits, as in OpenAPI: `/pets/mine` goes before `/pets/{id}`, and `/{kind}/mine` does not. */
-export function goesBefore(route: Route, other: Route): boolean {
+/**
+ * Of two routes that a path fits, as in OpenAPI: `/pets/mine` goes before `/pets/{id}`, and `/{kind}/mine` does not.
+ */
+export function isMoreSpecific(route: IntentRoute, other: IntentRoute): boolean {
   let narrower = false;
   for (const [place, template] of route.folded.entries()) {
     const rival = other.folded[place] ?? [];
@@ -65,7 +70,7 @@ export function goesBefore(route: Route, other: Route): boolean {
   return narrower;
 }
 
-/** Fixed text, then a placeholder with some, then a placeholder alone. */
+/** Fixed text ranks highest, then a placeholder beside fixed text, then a placeholder alone. */
 function rankOf(template: Template): number {
   if (template.length === 1) return 2;
   return template.some(Boolean) ? 1 : 0;

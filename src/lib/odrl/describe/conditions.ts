@@ -3,7 +3,7 @@ import { Info } from 'luxon';
 import { isAboutUsage, operatorOf } from '../evaluate/constraint.js';
 import type { Comparison, Constraint, LogicalConstraint, Operator, Rule, Value } from '../model.js';
 import { thumbprintOf } from '../values.js';
-import { counted, joined, listed, spelt, valueInWords, verbatim } from './words.js';
+import { counted, joined, listInWords, spelt, valueInWords, verbatim } from './words.js';
 
 const MOST_CONSTRAINTS = 40;
 
@@ -102,7 +102,7 @@ function rightSide(constraint: Comparison): string {
       return WEEKDAYS[Number(value.decimal) - 1] ?? value.decimal;
     return valueInWords(value);
   };
-  return listed(values, TAKES_EVERY_VALUE.includes(operator) ? 'and' : 'or', say);
+  return listInWords(values, TAKES_EVERY_VALUE.includes(operator) ? 'and' : 'or', say);
 }
 
 function qualifierOf({ leftOperand, unit, timeZone = 'UTC' }: Comparison): string {

@@ -4,7 +4,7 @@ import type { ConflictStrategy, Duty, Policy, Rule } from '../model.js';
 import { sentencesFor } from './duties.js';
 import { Names, parties } from './names.js';
 import { permissionSentences, prohibitionSentences } from './rules.js';
-import { counted, listed, spelt, verbatim } from './words.js';
+import { counted, listInWords, spelt, verbatim } from './words.js';
 
 /** For each kind of rule, so that a flood of permissions cannot hide the prohibitions. */
 const MOST_SENTENCES = 100;
@@ -40,7 +40,7 @@ export function describePolicy(policy: Policy): string[] {
     ...links([...policy.actionParents], ([action, parent]) => `${spelt(action)} is a kind of ${spelt(parent)}`),
     ...links(
       [...policy.memberships],
-      ([member, wholes]) => `${verbatim(member)} belongs to ${listed(wholes, 'and', verbatim)}`,
+      ([member, wholes]) => `${verbatim(member)} belongs to ${listInWords(wholes, 'and', verbatim)}`,
     ),
     ...origins(all),
   ];
@@ -88,19 +88,19 @@ function unseenActions(rules: readonly Rule[]): string[] {
   const unseen = distinct(rules.map(({ actions }) => actions)).filter(({ id }) => !ALWAYS_SEEN.has(id));
   if (!unseen.length) return [];
   return [
-    `A rule on ${listed(unseen, 'or', ({ id }) => `"${spelt(id)}"`)} is enforced only on calls to an intent with that action. ` +
+    `A rule on ${listInWords(unseen, 'or', ({ id }) => `"${spelt(id)}"`)} is enforced only on calls to an intent with that action. ` +
       'Beyond those, it is a term that the agent signs, and the authority cannot see it broken.',
   ];
 }
 
 const links = <Link>(declared: Link[], say: (link: Link) => string): string[] =>
-  declared.length ? [`In these terms, ${listed(declared, 'and', say)}.`] : [];
+  declared.length ? [`In these terms, ${listInWords(declared, 'and', say)}.`] : [];
 
 function origins(rules: readonly Rule[]): string[] {
   const assigners = distinct(rules.map((rule) => rule.assigners));
   const parents = [...new Set(rules.flatMap(({ inheritedFrom }) => inheritedFrom ?? []))];
   return [
     ...(assigners.length ? [`The terms are set by ${parties(assigners, 'permission', 'and')}.`] : []),
-    ...(parents.length ? [`The terms include the rules of ${listed(parents, 'and', verbatim)}.`] : []),
+    ...(parents.length ? [`The terms include the rules of ${listInWords(parents, 'and', verbatim)}.`] : []),
   ];
 }

@@ -3,7 +3,7 @@ import type { Constraint, Policy, Refinable, Rule, Term } from '../model.js';
 import { isBlank } from '../read/diagnostics.js';
 import { EVERYONE, words } from '../vocabulary.js';
 import { conditions } from './conditions.js';
-import { listed, spelt, verbatim } from './words.js';
+import { listInWords, spelt, verbatim } from './words.js';
 
 const INTENT_NAME = /^[\w.-]+:([\w-]+):v[\d.]+$|\/uim\/execute\/([^/]+)$/;
 
@@ -53,7 +53,7 @@ export class Names {
   /** What a rule is about, as in "call search and lookup". */
   acts({ kind, actions, targets, related = [] }: Rule): string {
     const conjunction = kind === 'prohibition' ? 'or' : 'and';
-    const named = listed(
+    const named = listInWords(
       targets,
       conjunction,
       ({ id, refinements }) => this.target(id) + refined(refinements, kind, 'its'),
@@ -69,13 +69,13 @@ export class Names {
     );
     const deeds =
       first && shareObject
-        ? `${listed(actions, conjunction, ({ id }) => verbOf(id))} ${objectOf(first.id)}`
-        : listed(
+        ? `${listInWords(actions, conjunction, ({ id }) => verbOf(id))} ${objectOf(first.id)}`
+        : listInWords(
             actions,
             conjunction,
             ({ id, refinements }) => `${verbOf(id)} ${objectOf(id)}${refined(refinements, kind)}`,
           );
-    const roles = listed(related, 'and', ({ role, id }) => `the ${spelt(role)} is ${verbatim(id)}`);
+    const roles = listInWords(related, 'and', ({ role, id }) => `the ${spelt(role)} is ${verbatim(id)}`);
     return roles ? `${deeds} (${roles})` : deeds;
   }
 
@@ -103,7 +103,7 @@ const verbOf = (action: Term): string =>
   VERBS.get(action) ?? (/^[a-z]+$/.test(action) ? action : `perform "${spelt(action)}" on`);
 
 export const parties = (members: readonly Refinable[], kind: Rule['kind'], conjunction: 'and' | 'or' = 'or'): string =>
-  listed(members, conjunction, ({ id, refinements }) => nameOf(id) + refined(refinements, kind, 'its'));
+  listInWords(members, conjunction, ({ id, refinements }) => nameOf(id) + refined(refinements, kind, 'its'));
 
 /** "Each agent", narrowed to a rule's assignees. */
 export const agents = (quantifier: 'Each' | 'No' | 'an', { kind, assignees }: Rule): string =>

@@ -4,7 +4,7 @@ import type { Constraint, Duty, Permission, Prohibition } from '../model.js';
 import { conditions } from './conditions.js';
 import { amountOf, dutySentences } from './duties.js';
 import { agents, type Names } from './names.js';
-import { every, listed, number, per } from './words.js';
+import { every, listInWords, number, per } from './words.js';
 
 interface Rate {
   calls: number;
@@ -71,7 +71,7 @@ function rateIn(constraint: Constraint, kind: keyof typeof SLACK): Rate | undefi
 
 /** Each listed target has a counter of its own. */
 function often(rates: readonly Rate[], targets: number): string {
-  const limits = listed(
+  const limits = listInWords(
     rates,
     'and',
     ({ calls, unit }) => `${calls === 1 ? 'once' : `${number(calls)} times`} ${unit ? per(unit) : 'in all'}`,

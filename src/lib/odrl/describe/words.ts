@@ -1,6 +1,7 @@
 /** Numbers, times and lists as English. Each is of bounded length, whatever the policy holds. */
 import { DateTime, Duration } from 'luxon';
 import { DAY } from '../../time.js';
+import { timeOfDayAt } from '../evaluate/calendar.js';
 import type { Value } from '../model.js';
 
 export const MOST_ITEMS = 12;
@@ -32,7 +33,11 @@ export function joined(phrases: readonly string[], conjunction: 'and' | 'or'): s
     : `${phrases.slice(0, -1).join(', ')} ${conjunction} ${phrases.at(-1) ?? ''}`;
 }
 
-export function listed<Item>(items: readonly Item[], conjunction: 'and' | 'or', say: (item: Item) => string): string {
+export function listInWords<Item>(
+  items: readonly Item[],
+  conjunction: 'and' | 'or',
+  say: (item: Item) => string,
+): string {
   const phrases = items.slice(0, MOST_ITEMS).map((item) => say(item));
   if (items.length > MOST_ITEMS) phrases.push(`${number(items.length - MOST_ITEMS)} more`);
   return joined(phrases, conjunction);
@@ -60,7 +65,7 @@ function clock(milliseconds: number): string {
 
 function moment(from: number, until: number): string {
   const day = DateTime.fromMillis(from, { zone: 'utc', locale: 'en' }).toFormat('d MMMM y');
-  const sinceMidnight = ((from % DAY) + DAY) % DAY;
+  const sinceMidnight = timeOfDayAt(from);
   if (until - from < DAY) return `${day} at ${clock(sinceMidnight)} UTC`;
   return sinceMidnight ? `the day that starts on ${day} at ${clock(sinceMidnight)} UTC` : day;
 }

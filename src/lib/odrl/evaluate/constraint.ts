@@ -9,37 +9,37 @@ import { type EvaluationContext, interned, Span, type Subject } from './facts.js
 import { compileOperator } from './operators.js';
 import { allOf, anyOf, oneOf, type Test, type Truth } from './truth.js';
 
-export interface Check<S> {
+export interface Check<Ctx> {
   constraint: Constraint;
-  test: Test<S>;
+  test: Test<Ctx>;
   /** The fact that a comparison looks at. */
-  read?: (ctx: S) => unknown;
-  members: readonly Check<S>[];
+  read?: (ctx: Ctx) => unknown;
+  members: readonly Check<Ctx>[];
 }
 
 /** A fact that the caller keeps itself, and the values to hold it against, if not the ones written. */
-export interface OwnFact<S> {
-  read: (ctx: S) => unknown;
+export interface OwnFact<Ctx> {
+  read: (ctx: Ctx) => unknown;
   values?: Value[];
 }
 
-export type OwnFacts<S> = (comparison: Comparison) => OwnFact<S> | undefined;
+export type OwnFacts<Ctx> = (comparison: Comparison) => OwnFact<Ctx> | undefined;
 
-/** Where a constraint stands. */
-export interface Site<S> {
+/** Where in a rule a constraint is, which decides how it is read. */
+export interface ConstraintSite<Ctx> {
   kind: Rule['kind'];
   subject: Subject;
-  own?: OwnFacts<S>;
+  own?: OwnFacts<Ctx>;
 }
 
 const COMBINE = { and: allOf, andSequence: allOf, or: anyOf, xone: oneOf };
 
-export const allHold = <S>(checks: readonly Check<S>[]): Test<S> => allOf(checks.map(({ test }) => test));
+export const allHold = <Ctx>(checks: readonly Check<Ctx>[]): Test<Ctx> => allOf(checks.map(({ test }) => test));
 
-export function compileConstraints<S extends EvaluationContext>(
+export function compileConstraints<Ctx extends EvaluationContext>(
   constraints: readonly Constraint[],
-  site: Site<S>,
-): Check<S>[] {
+  site: ConstraintSite<Ctx>,
+): Check<Ctx>[] {
   return constraints.map((constraint) => {
     if (constraint.kind === 'comparison') return compileComparison(constraint, site);
     // One request shows no order, so `andSequence` is `and`, apart from where a delay starts.
@@ -65,7 +65,18 @@ function eventOf({ leftOperand, operator, values: [value] }: Comparison): string
   return leftOperand === 'event' && value?.type === 'text' && /^[lg]t/.test(operator) ? value.text : undefined;
 }
 
-function compileComparison<S extends EvaluationContext>(constraint: Comparison, site: Site<S>): Check<S> {
+type CompiledTest<Ctx> = Required<Pick<Check<Ctx>, 'read' | 'test'>>;
+
+const sharedTests = new LRUCache<string, CompiledTest<EvaluationContext>>({
+  max: 10_000,
+  maxSize: 2e6,
+  sizeCalculation: (_, key) => key.length,
+});
+
+function compileComparison<Ctx extends EvaluationContext>(
+  constraint: Comparison,
+  site: ConstraintSite<Ctx>,
+): Check<Ctx> {
   const operator = operatorOf(constraint, site.kind);
   if (isAboutUsage(constraint)) {
     // The request is the usage. On a duty this says when it is owed, not whether.
@@ -79,7 +90,8 @@ function compileComparison<S extends EvaluationContext>(constraint: Comparison, 
   if (own || comparison.follows)
     return { constraint, members: [], ...compileTest(comparison, operator, site.subject, own) };
 
-  // Rules repeat their conditions. One closure for all of them stays in the processor's cache, however many rules there are.
+  // Rules repeat their conditions. One closure for all of them stays in the processor's cache, however many rules there
+  // are.
   const { leftOperand, reference, unit, timeZone, values } = comparison;
   const key = JSON.stringify([site.subject, leftOperand, operator, reference, unit, timeZone, values]);
   return {
@@ -91,30 +103,22 @@ function compileComparison<S extends EvaluationContext>(constraint: Comparison, 
   };
 }
 
-const sharedTests = new LRUCache<string, CompiledTest<EvaluationContext>>({
-  max: 10_000,
-  maxSize: 2e6,
-  sizeCalculation: (_, key) => key.length,
-});
-
-type CompiledTest<S> = Required<Pick<Check<S>, 'read' | 'test'>>;
-
-function compileTest<S extends EvaluationContext>(
+function compileTest<Ctx extends EvaluationContext>(
   comparison: Comparison,
   operator: Operator,
   subject: Subject,
-  own?: OwnFact<S>,
-): CompiledTest<S> {
+  own?: OwnFact<Ctx>,
+): CompiledTest<Ctx> {
   const { leftOperand, reference, unit } = comparison;
   const clock = clockFact(comparison);
   const read = clock ?? delaySince(comparison.follows) ?? own?.read ?? suppliedFact(subject, interned(leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
-    const test: Test<S> = (ctx) => holds(read(ctx), ctx);
+    const test: Test<Ctx> = (ctx) => holds(read(ctx), ctx);
     return { read, test: clock && comparison.timeZone === undefined ? onceAnInstant(test) : test };
   }
-  const test: Test<S> = (ctx) => {
+  const test: Test<Ctx> = (ctx) => {
     const values = [ctx.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
     if (!values.every((value) => value !== undefined)) return undefined;
     return compileOperator({ leftOperand, operator, unit, values })(read(ctx), ctx);
@@ -122,8 +126,8 @@ function compileTest<S extends EvaluationContext>(
   return { read, test };
 }
 
-/** For a test of the clock alone. All the calls of one commit, or of one millisecond, have the same time. */
-function onceAnInstant<S extends EvaluationContext>(test: Test<S>): Test<S> {
+/** Caches a test that reads only the clock. All the calls of one commit, or of one millisecond, have the same time. */
+function onceAnInstant<Ctx extends EvaluationContext>(test: Test<Ctx>): Test<Ctx> {
   let instant = NaN;
   let truth: Truth;
   return (ctx) => {

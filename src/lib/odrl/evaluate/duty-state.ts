@@ -65,14 +65,14 @@ export function stateOf(duty: CompiledDuty, ctx: WorldContext): DutyReport['stat
     if (isDoneBefore(due)) return 'fulfilled';
     if (ctx.now < due) return 'pending';
   }
-  return isDoneBefore(Infinity) && areSettled(duty.consequences, ctx) ? 'fulfilled' : 'violated';
+  return isDoneBefore(Infinity) && areDischarged(duty.consequences, ctx) ? 'fulfilled' : 'violated';
 }
 
-export const areSettled = (duties: readonly CompiledDuty[], ctx: WorldContext): boolean =>
+export const areDischarged = (duties: readonly CompiledDuty[], ctx: WorldContext): boolean =>
   duties.every((duty) => ['fulfilled', 'inactive'].includes(stateOf(duty, ctx)));
 
 /** A permission's duty comes first, unless it is marked as owed after use. */
-export function standsInTheWay(duty: CompiledDuty, ctx: WorldContext): boolean {
+export function blocksPermission(duty: CompiledDuty, ctx: WorldContext): boolean {
   const state = stateOf(duty, ctx);
   return state === 'violated' || (state === 'pending' && !duty.shape.afterUse);
 }

@@ -1,8 +1,8 @@
 /** ODRL on its own: a policy, a request and a supplied world. */
 import { canonicalAction } from '../vocabulary.js';
 import { canGrant, type CompiledPolicy } from './compile.js';
-import { standsInTheWay, stateOf } from './duty-state.js';
-import { remembered } from './facts.js';
+import { blocksPermission, stateOf } from './duty-state.js';
+import { memoised } from './facts.js';
 import { reportObligation, reportRule } from './report.js';
 import { prohibitionsWin } from './rule.js';
 import { matchesOn } from './rule-index.js';
@@ -11,9 +11,9 @@ import { WorldContext } from './world.js';
 
 export { compilePolicy, type CompiledPolicy } from './compile.js';
 
-const actionOf = remembered(canonicalAction);
+const actionOf = memoised(canonicalAction);
 
-function sceneOf({ policy }: CompiledPolicy, request: EvaluationRequest, world: World): WorldContext {
+function contextOf({ policy }: CompiledPolicy, request: EvaluationRequest, world: World): WorldContext {
   const { assignee, action, target, context } = request;
   return new WorldContext(policy, world, { party: assignee, action: actionOf(action), target, context, at: world.now });
 }
@@ -27,7 +27,7 @@ function allows(compiled: CompiledPolicy, ctx: WorldContext): boolean {
 
 function isPermitted({ permissions }: CompiledPolicy, ctx: WorldContext): boolean {
   for (const { test, compiled } of matchesOn(permissions.bucketsFor(ctx.act.action, ctx.assets), ctx.parties)) {
-    if (test(ctx) === true && !compiled.duties.some((duty) => standsInTheWay(duty, ctx))) return true;
+    if (test(ctx) === true && !compiled.duties.some((duty) => blocksPermission(duty, ctx))) return true;
   }
   return false;
 }
@@ -43,11 +43,11 @@ const isInBreach = ({ obligations }: CompiledPolicy, ctx: WorldContext): boolean
   obligations.some((duty) => duty.party(ctx) !== false && stateOf(duty, ctx) === 'violated');
 
 export const isAllowed = (compiled: CompiledPolicy, request: EvaluationRequest, world: World): boolean =>
-  allows(compiled, sceneOf(compiled, request, world));
+  allows(compiled, contextOf(compiled, request, world));
 
 export function explain(compiled: CompiledPolicy, request: EvaluationRequest, world: World): Explanation {
   const { policy, actions, permissions, prohibitions, obligations } = compiled;
-  const ctx = sceneOf(compiled, request, world);
+  const ctx = contextOf(compiled, request, world);
   const rules = [
     ...[...permissions.rules, ...prohibitions.rules].map((rule) => reportRule(rule, ctx, actions)),
     ...obligations.map((duty) => reportObligation(duty, ctx)),

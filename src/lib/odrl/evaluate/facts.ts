@@ -32,17 +32,20 @@ export class Span {
   }
 }
 
-/** Several accounts of one fact. A constraint is unknown unless it comes out the same for each. */
-export class Accounts {
+/**
+ * Several values that were given for one fact, by different sources. A constraint is unknown unless it comes out the
+ * same for each.
+ */
+export class Alternatives {
   private constructor(readonly each: unknown[]) {}
 
-  /** It adds to `first` when that is one already. */
+  /** Gives a plain value if there is only one. If `first` is already an instance, it is extended in place. */
   static of(first: unknown, second: unknown): unknown {
     if (first === undefined || first === second) return second;
     if (second === undefined) return first;
-    const accounts = first instanceof Accounts ? first : new Accounts([first]);
-    accounts.each.push(second);
-    return accounts;
+    const alternatives = first instanceof Alternatives ? first : new Alternatives([first]);
+    alternatives.each.push(second);
+    return alternatives;
   }
 }
 
@@ -71,31 +74,34 @@ const NO_FACTS: Facts = new FewFacts();
 /** V8 keeps one copy of each property name, and compares two such strings by address. */
 export const interned = (text: string): string => Object.keys({ [text]: 0 })[0] ?? text;
 
-const REMEMBERED = { spellings: 1000, length: 200 };
+const MEMO_LIMITS = { spellings: 1000, length: 200 };
 
-/** Callers send the same few spellings again and again. */
-export function remembered(canonical: (spelling: string) => string): (spelling: string) => string {
+/** Memoises `canonical`, as callers send the same few spellings again and again. */
+export function memoised(canonical: (spelling: string) => string): (spelling: string) => string {
   const terms = new Map<string, string>();
   return (spelling) => {
     let term = terms.get(spelling);
     if (term !== undefined) return term;
     term = interned(canonical(spelling));
-    if (terms.size >= REMEMBERED.spellings) terms.clear();
-    if (spelling.length <= REMEMBERED.length) terms.set(spelling, term);
+    if (terms.size >= MEMO_LIMITS.spellings) terms.clear();
+    if (spelling.length <= MEMO_LIMITS.length) terms.set(spelling, term);
     return term;
   };
 }
 
-export const operandOf = remembered(canonicalOperand);
+export const operandOf = memoised(canonicalOperand);
 
-/** Supplied facts by operand. Two spellings of one key are two accounts of the fact, so their order decides nothing. */
+/**
+ * Supplied facts by operand. Two spellings of one key give two alternatives for the fact, so their order decides
+ * nothing.
+ */
 export function readFacts(supplied: Readonly<Record<string, unknown>> | undefined): Facts {
   if (!supplied) return NO_FACTS;
   const keys = Object.keys(supplied);
   const facts = keys.length > FewFacts.MOST ? new Map<string, unknown>() : new FewFacts();
   for (const key of keys) {
     const operand = operandOf(key);
-    facts.set(operand, Accounts.of(facts.get(operand), supplied[key] ?? undefined));
+    facts.set(operand, Alternatives.of(facts.get(operand), supplied[key] ?? undefined));
   }
   return facts;
 }

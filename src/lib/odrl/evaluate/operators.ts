@@ -2,30 +2,31 @@
 import { currencyCodeIn } from '../currencies.js';
 import type { Comparison, Operator, Value } from '../model.js';
 import { operandType } from '../vocabulary.js';
-import { Accounts, type EvaluationContext, interned, Span } from './facts.js';
-import { isOrdered, orderAgainst, textOf } from './order.js';
+import { Alternatives, type EvaluationContext, interned, Span } from './facts.js';
+import { isOrdered, orderAgainst, nonEmptyText } from './order.js';
 import { agreed, allOf, anyOf, not, type Test, type Truth } from './truth.js';
 
 export type FactTest = (fact: unknown, ctx: EvaluationContext) => Truth;
 
-type Terms = Pick<Comparison, 'leftOperand' | 'operator' | 'values' | 'unit'>;
+type Operands = Pick<Comparison, 'leftOperand' | 'operator' | 'values' | 'unit'>;
 
 const UNKNOWN = (): Truth => undefined;
 
-export function compileOperator(terms: Terms): FactTest {
-  const { operator, values } = terms;
-  const isText = operandType(terms.leftOperand) === 'text';
+export function compileOperator(operands: Operands): FactTest {
+  const { operator, values } = operands;
+  const isText = operandType(operands.leftOperand) === 'text';
   const bare = (item: unknown): unknown => {
-    const value = typeof item === 'object' ? unwrap(item, terms) : item;
+    const value = typeof item === 'object' ? unwrap(item, operands) : item;
     return isText && typeof value === 'number' ? String(value) : value;
   };
   if (operator === 'hasPart' || operator === 'isAllOf') {
     const contains = containsAll(values, operator === 'hasPart');
-    return forEachAccount((fact, ctx) => (fact === undefined ? undefined : contains([fact].flat().map(bare), ctx)));
+    return forEachAlternative((fact, ctx) => (fact === undefined ? undefined : contains([fact].flat().map(bare), ctx)));
   }
   const holds = forOneValue(operator, values);
-  // Where a fact's several values or accounts differ it is unknown: a permission needs all of them, and a prohibition only one.
-  const forSeveral = forEachAccount((fact, ctx) =>
+  // Where a fact's several values or alternatives differ it is unknown: a permission needs all of them, and a
+  // prohibition only one.
+  const forSeveral = forEachAlternative((fact, ctx) =>
     Array.isArray(fact) ? agreed(fact, (item) => holds(bare(item), ctx)) : holds(bare(fact), ctx),
   );
   return (fact, ctx) =>
@@ -34,14 +35,14 @@ export function compileOperator(terms: Terms): FactTest {
       : forSeveral(fact, ctx);
 }
 
-function forEachAccount(test: FactTest): FactTest {
+function forEachAlternative(test: FactTest): FactTest {
   const each: FactTest = (fact, ctx) =>
-    fact instanceof Accounts ? agreed(fact.each, (one) => each(one, ctx)) : test(fact, ctx);
+    fact instanceof Alternatives ? agreed(fact.each, (one) => each(one, ctx)) : test(fact, ctx);
   return each;
 }
 
 /** Opens `{value, unit}`, `{"@value"}` and `{"@id"}`. A bare value is in the policy's unit; no other is converted. */
-function unwrap(item: object | null, { leftOperand, unit }: Terms): unknown {
+function unwrap(item: object | null, { leftOperand, unit }: Operands): unknown {
   if (item instanceof Span) return item;
   const wrapped = (item ?? {}) as Record<string, unknown>;
   const given = wrapped.unit ?? wrapped.currency;
@@ -89,7 +90,7 @@ const negated =
 function among(values: readonly Value[]): Test<unknown> {
   const texts = new Set(values.flatMap((value) => (value.type === 'text' ? [interned(value.text)] : [])));
   const tests = values.filter(({ type }) => type !== 'text').map((value) => by(value, (order) => order === 0));
-  if (texts.size) tests.push((fact) => (textOf(fact) === undefined ? undefined : texts.has(fact as string)));
+  if (texts.size) tests.push((fact) => (nonEmptyText(fact) === undefined ? undefined : texts.has(fact as string)));
   return tests.length ? anyOf(tests) : UNKNOWN;
 }
 
@@ -127,7 +128,7 @@ function containsAll(
   const wanted = values.map((value) => ({ value, equals: among([value]) }));
   return (items, ctx) => {
     if (!items.length || !wanted.length) return undefined;
-    const texts = new Set(items.map(textOf));
+    const texts = new Set(items.map(nonEmptyText));
     const tests = wanted.map(({ value, equals }) => (): Truth => {
       if (value.type !== 'text') return anyOf(items.map((item) => () => equals(item)))(ctx);
       const holders = withParts ? ctx.wholesOf(value.text) : [value.text];

@@ -6,17 +6,18 @@ import { endAfter } from './calendar.js';
 import { Span } from './facts.js';
 
 /** Negative when the fact is less, zero when it is equal, and undefined when the two cannot be compared. */
-export type Order = (fact: unknown) => number | undefined;
+export type Comparator = (fact: unknown) => number | undefined;
 
 /** Empty text states nothing. */
-export const textOf = (fact: unknown): string | undefined => (typeof fact === 'string' && fact ? fact : undefined);
+export const nonEmptyText = (fact: unknown): string | undefined =>
+  typeof fact === 'string' && fact ? fact : undefined;
 
 export const isOrdered = ({ type }: Value): boolean => type !== 'text' && type !== 'boolean' && type !== 'dailyWindow';
 
-export function orderAgainst(value: Value): Order {
+export function orderAgainst(value: Value): Comparator {
   switch (value.type) {
     case 'text':
-      return (fact) => (textOf(fact) === undefined ? undefined : Number(fact !== value.text));
+      return (fact) => (nonEmptyText(fact) === undefined ? undefined : Number(fact !== value.text));
     case 'boolean':
       return (fact) => {
         const flag = readValueAs(fact, 'boolean');
@@ -46,7 +47,7 @@ export function orderAgainst(value: Value): Order {
 }
 
 /** Rounding to a float keeps order, so only a tie, or a number given as text, needs the exact digits. */
-function againstNumber(decimal: string): Order {
+function againstNumber(decimal: string): Comparator {
   const exact = new Big(decimal);
   const rounded = Number(decimal);
   return (fact) => {

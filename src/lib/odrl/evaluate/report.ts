@@ -4,7 +4,7 @@ import { canonicalAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import type { WorldRule } from './compile.js';
 import type { Check } from './constraint.js';
-import { areSettled, dueIn, standsInTheWay, stateOf, type CompiledDuty } from './duty-state.js';
+import { areDischarged, dueIn, blocksPermission, stateOf, type CompiledDuty } from './duty-state.js';
 import { anyListed, assigneesMet, isFor, nameOf } from './rule.js';
 import type { ConstraintReport, DutyReport, RuleReport } from './schemas.js';
 import { showFact, showRight } from './show.js';
@@ -50,7 +50,7 @@ function reportDuty(duty: CompiledDuty, ctx: WorldContext): DutyReport {
 }
 
 /** The parts of a rule that an act meets, and whether the rule then applies. */
-function meeting(compiled: WorldRule, ctx: WorldContext, hierarchy: Actions) {
+function partsMet(compiled: WorldRule, ctx: WorldContext, hierarchy: Actions) {
   const reaches = hierarchy.reachOf(canonicalAction(ctx.act.action));
   const actions = compiled.actions.filter(({ id }) => reaches(compiled.rule.kind, id));
   const targets = compiled.targets.filter(({ id }) => ctx.assets.includes(id));
@@ -61,13 +61,13 @@ function meeting(compiled: WorldRule, ctx: WorldContext, hierarchy: Actions) {
 
 export function reportRule(compiled: WorldRule, ctx: WorldContext, hierarchy: Actions): RuleReport {
   const { rule, duties } = compiled;
-  const { actions, targets, truth } = meeting(compiled, ctx, hierarchy);
+  const { actions, targets, truth } = partsMet(compiled, ctx, hierarchy);
   const assignees = assigneesMet(compiled, ctx.parties);
   const report = {
     rule: nameOf(rule),
     pointer: rule.pointer,
     kind: rule.kind,
-    active: truth === true && !duties.some((duty) => standsInTheWay(duty, ctx)),
+    active: truth === true && !duties.some((duty) => blocksPermission(duty, ctx)),
     premises: {
       party: isFor(compiled, ctx.parties),
       action: actions.length > 0,
@@ -80,8 +80,8 @@ export function reportRule(compiled: WorldRule, ctx: WorldContext, hierarchy: Ac
   if (rule.kind === 'permission') return report;
 
   // Doing all its remedies clears an infringement. The action stays prohibited.
-  const isInfringed = ctx.performed.some((act) => meeting(compiled, act, hierarchy).truth === true);
-  const isRemedied = duties.length > 0 && areSettled(duties, ctx);
+  const isInfringed = ctx.performed.some((act) => partsMet(compiled, act, hierarchy).truth === true);
+  const isRemedied = duties.length > 0 && areDischarged(duties, ctx);
   return {
     ...report,
     active: truth !== false,

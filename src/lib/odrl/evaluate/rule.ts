@@ -7,21 +7,21 @@ import { groupBy, getOrCreate } from '../../maps.js';
 import { ALWAYS, anyOf, either, type Test, type Truth } from './truth.js';
 
 /** An action, an asset or a party, with its refinements. */
-export interface Listed<S> {
+export interface Listed<Ctx> {
   id: string;
-  checks: readonly Check<S>[];
-  test: Test<S>;
+  checks: readonly Check<Ctx>[];
+  test: Test<Ctx>;
 }
 
-export interface CompiledRule<S, R extends Rule = Rule> {
+export interface CompiledRule<Ctx, R extends Rule = Rule> {
   rule: R;
-  actions: readonly Listed<S>[];
-  targets: readonly Listed<S>[];
-  assignees: readonly Listed<S>[];
-  constraints: readonly Check<S>[];
+  actions: readonly Listed<Ctx>[];
+  targets: readonly Listed<Ctx>[];
+  assignees: readonly Listed<Ctx>[];
+  constraints: readonly Check<Ctx>[];
   /** Whether the requester is an assignee. The assigner is never compared. */
-  party: Test<S>;
-  holds: Test<S>;
+  party: Test<Ctx>;
+  holds: Test<Ctx>;
 }
 
 export const nameOf = ({ uid, pointer, inheritedFrom }: Rule): string =>
@@ -34,15 +34,15 @@ const listsById = new WeakMap<readonly Listed<never>[], ReadonlyMap<string, read
 const plainly = (members: readonly Refinable[]): Listed<unknown>[] =>
   members.map(({ id }) => ({ id, checks: [], test: ALWAYS }));
 
-export const byId = <S>(listed: readonly Listed<S>[]): ReadonlyMap<string, readonly Listed<S>[]> =>
-  getOrCreate(listsById, listed, () => groupBy(listed, ({ id }) => id)) as ReadonlyMap<string, readonly Listed<S>[]>;
+export const byId = <Ctx>(listed: readonly Listed<Ctx>[]): ReadonlyMap<string, readonly Listed<Ctx>[]> =>
+  getOrCreate(listsById, listed, () => groupBy(listed, ({ id }) => id)) as ReadonlyMap<string, readonly Listed<Ctx>[]>;
 
-export function compileRule<S extends EvaluationContext, R extends Rule>(
+export function compileRule<Ctx extends EvaluationContext, R extends Rule>(
   rule: R,
-  own?: OwnFacts<S>,
-): CompiledRule<S, R> {
+  own?: OwnFacts<Ctx>,
+): CompiledRule<Ctx, R> {
   const { kind } = rule;
-  const listed = (members: readonly Refinable[], subject: Subject): readonly Listed<S>[] => {
+  const listed = (members: readonly Refinable[], subject: Subject): readonly Listed<Ctx>[] => {
     if (members.every(({ refinements }) => !refinements.length)) return getOrCreate(plainLists, members, plainly);
     return members.map(({ id, refinements }) => {
       const checks = compileConstraints(refinements, { kind, subject, own });
@@ -62,12 +62,12 @@ export function compileRule<S extends EvaluationContext, R extends Rule>(
   };
 }
 
-export const anyListed = <S>(listed: readonly Listed<S>[]): Test<S> => anyOf(listed.map(({ test }) => test));
+export const anyListed = <Ctx>(listed: readonly Listed<Ctx>[]): Test<Ctx> => anyOf(listed.map(({ test }) => test));
 
-function partyTest<S extends EvaluationContext>(assignees: readonly Listed<S>[]): Test<S> {
+function partyTest<Ctx extends EvaluationContext>(assignees: readonly Listed<Ctx>[]): Test<Ctx> {
   if (!assignees.length) return ALWAYS;
   const named = byId(assignees);
-  const isAs = (name: string, ctx: S): Truth =>
+  const isAs = (name: string, ctx: Ctx): Truth =>
     named.get(name)?.reduce<Truth>((truth, { test }) => either(truth, test(ctx)), false);
   return (ctx) => {
     let truth: Truth = named.has(EVERYONE) && isAs(EVERYONE, ctx);
@@ -77,11 +77,11 @@ function partyTest<S extends EvaluationContext>(assignees: readonly Listed<S>[])
 }
 
 /** The assignees that a requester is, refinements aside. */
-export const assigneesMet = <S>({ assignees }: CompiledRule<S>, parties: readonly string[]): Listed<S>[] =>
+export const assigneesMet = <Ctx>({ assignees }: CompiledRule<Ctx>, parties: readonly string[]): Listed<Ctx>[] =>
   [EVERYONE, ...parties].flatMap((name) => byId(assignees).get(name) ?? []);
 
 /** Whether a rule is for a requester, refinements aside. */
-export const isFor = <S>(compiled: CompiledRule<S>, parties: readonly string[]): boolean =>
+export const isFor = <Ctx>(compiled: CompiledRule<Ctx>, parties: readonly string[]): boolean =>
   !compiled.assignees.length || assigneesMet(compiled, parties).length > 0;
 
 /**

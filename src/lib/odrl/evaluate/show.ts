@@ -2,7 +2,7 @@
 import { Duration } from 'luxon';
 import { DAY, timestamp } from '../../time.js';
 import type { Comparison, Value } from '../model.js';
-import { Accounts, Span, type EvaluationContext } from './facts.js';
+import { Alternatives, Span, type EvaluationContext } from './facts.js';
 
 const MOST = { characters: 120, items: 4 };
 
@@ -11,7 +11,7 @@ export function clip(text: string, most = MOST.characters): string {
 }
 
 /** As JSON, so that no control character comes through. */
-export const quote = (text: string): string => JSON.stringify(clip(text));
+export const quoteAsJson = (text: string): string => JSON.stringify(clip(text));
 
 function showList<T>(items: readonly T[], show: (item: T) => string): string {
   const shown = items.slice(0, MOST.items).map(show).join(', ');
@@ -23,7 +23,7 @@ const showTimeOfDay = (milliseconds: number): string => new Date(milliseconds).t
 function showValue(value: Value): string {
   switch (value.type) {
     case 'text':
-      return quote(value.text);
+      return quoteAsJson(value.text);
     case 'number':
       return clip(value.decimal);
     case 'boolean':
@@ -46,7 +46,7 @@ export function showRight(comparison: Comparison, ctx: EvaluationContext): strin
   const right =
     reference === undefined
       ? showList(values, showValue)
-      : `${quote(reference)} (${showFact(ctx.reference(reference), comparison) ?? 'not supplied'})`;
+      : `${quoteAsJson(reference)} (${showFact(ctx.reference(reference), comparison) ?? 'not supplied'})`;
   const qualifier = unit ?? timeZone;
   return qualifier === undefined ? right : `${right} ${leftOperand === 'count' ? 'per ' : ''}${clip(qualifier)}`;
 }
@@ -54,7 +54,7 @@ export function showRight(comparison: Comparison, ctx: EvaluationContext): strin
 /** Undefined for a fact that was not supplied. */
 export function showFact(fact: unknown, comparison: Comparison): string | undefined {
   if (fact === undefined) return undefined;
-  if (fact instanceof Accounts) return clip(fact.each.map((one) => showFact(one, comparison)).join(' and also '));
+  if (fact instanceof Alternatives) return clip(fact.each.map((one) => showFact(one, comparison)).join(' and also '));
   if (Array.isArray(fact)) return `[${showList(fact, showOne)}]`;
   if (!(fact instanceof Span)) return showOne(fact);
   if (comparison.leftOperand === 'timeOfDay') return showTimeOfDay(fact.from);
@@ -65,7 +65,7 @@ export function showFact(fact: unknown, comparison: Comparison): string | undefi
 }
 
 function showOne(item: unknown): string {
-  if (typeof item === 'string') return quote(item);
+  if (typeof item === 'string') return quoteAsJson(item);
   if (typeof item !== 'object' || item === null) return String(item);
   const members = Object.entries(item).map(([key, value]) => [
     key,

@@ -1,7 +1,7 @@
 /** Kleene's three-valued logic. Undefined is unknown: it satisfies no permission and lifts no prohibition or duty. */
 export type Truth = boolean | undefined;
 
-export type Test<S> = (ctx: S) => Truth;
+export type Test<Ctx> = (ctx: Ctx) => Truth;
 
 export const ALWAYS = (): Truth => true;
 
@@ -11,7 +11,7 @@ export const both = (a: Truth, b: Truth): Truth => (a === false || b === false ?
 
 export const either = (a: Truth, b: Truth): Truth => not(both(not(a), not(b)));
 
-function settledBy<S>(decisive: boolean, tests: readonly Test<S>[]): Test<S> {
+function shortCircuitOn<Ctx>(decisive: boolean, tests: readonly Test<Ctx>[]): Test<Ctx> {
   const [only] = tests;
   if (only && tests.length === 1) return only;
   return (ctx) => {
@@ -25,12 +25,13 @@ function settledBy<S>(decisive: boolean, tests: readonly Test<S>[]): Test<S> {
   };
 }
 
-export const allOf = <S>(tests: readonly Test<S>[]): Test<S> => (tests.length ? settledBy(false, tests) : ALWAYS);
+export const allOf = <Ctx>(tests: readonly Test<Ctx>[]): Test<Ctx> =>
+  tests.length ? shortCircuitOn(false, tests) : ALWAYS;
 
-export const anyOf = <S>(tests: readonly Test<S>[]): Test<S> => settledBy(true, tests);
+export const anyOf = <Ctx>(tests: readonly Test<Ctx>[]): Test<Ctx> => shortCircuitOn(true, tests);
 
 /** Exactly one, not parity: false once two hold, and otherwise unknown while any is. */
-export function oneOf<S>(tests: readonly Test<S>[]): Test<S> {
+export function oneOf<Ctx>(tests: readonly Test<Ctx>[]): Test<Ctx> {
   return (ctx) => {
     let holding = 0;
     let doubtful = false;
@@ -43,7 +44,7 @@ export function oneOf<S>(tests: readonly Test<S>[]): Test<S> {
   };
 }
 
-/** What all the items say, and unknown when they differ or there are none. */
+/** The truth that all the items share; unknown when they differ or there are none. */
 export function agreed<T>(items: readonly T[], truthOf: (item: T) => Truth): Truth {
   const [first, ...others] = items.map(truthOf);
   return others.every((truth) => truth === first) ? first : undefined;

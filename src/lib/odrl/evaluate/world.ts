@@ -81,7 +81,7 @@ export class WorldContext implements EvaluationContext {
     return reachable([instance], (this.types ??= linksOf(this.world.types, (link) => link.instance)));
   }
 
-  /** The acts done so far, each as a scene of its own. */
+  /** The acts done so far, each with an evaluation context of its own. */
   get performed(): readonly WorldContext[] {
     return (this.acts ??= (this.world.performed ?? [])
       .map((act) => new WorldContext(this.policy, this.world, act, this.memberships))

@@ -1,14 +1,15 @@
 /** Joins a policy and its ancestors into the model, in the order of the Recommendation's sections 2.7 and 2.9. */
 import { quote } from '../../json/parse.js';
+import { getOrCreate } from '../../maps.js';
 import type { Policy, Rule } from '../model.js';
+import { type Diagnostics, figure, placed } from './diagnostics.js';
 import type { Document } from './document.js';
-import { itemsOf, type GraphNode } from './graph.js';
+import { type GraphNode, itemsOf } from './graph.js';
 import { checkHeader, readClass, readConflict } from './header.js';
 import { MAX_RULES } from './limits.js';
 import type { Generation } from './lineage.js';
 import { checkParties, handDownParties } from './parties.js';
-import { figure, placed, type Diagnostics } from './diagnostics.js';
-import { distinct, Rules, type Common } from './rules.js';
+import { type Common, distinct, Rules } from './rules.js';
 import { checkDescriptions, linkedTo, Statements } from './statements.js';
 
 const RULE_KEYS = ['permission', 'prohibition', 'obligation'] as const;
@@ -80,9 +81,7 @@ export function assemble(main: Generation, generations: Generation[]): Policy {
   const { diagnostics } = main.document;
   const readers = new Map<Document, Rules>();
   const sources = generations.map(({ document, node }): Source => {
-    const rules = readers.get(document) ?? new Rules(document);
-    readers.set(document, rules);
-    return { document, node, rules };
+    return { document, node, rules: getOrCreate(readers, document, () => new Rules(document)) };
   });
   generations.forEach(checkHeader);
   checkRuleCount(main, generations);
@@ -113,7 +112,7 @@ export function assemble(main: Generation, generations: Generation[]): Policy {
   statements.check(policy);
   checkRules(policy, nodes, diagnostics);
 
-  // After a fault, parts are left unread for that reason.
+  // A fault leaves parts unread, and those must not be reported as unused.
   for (const document of readers.keys()) if (!diagnostics.faults.length) document.checkAllRead();
   for (const document of readers.keys()) if (!diagnostics.faults.length) checkDescriptions(document);
   if (!diagnostics.faults.length) handDownParties([...nodes.keys()], diagnostics);

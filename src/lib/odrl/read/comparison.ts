@@ -3,7 +3,7 @@ import { quote } from '../../json/parse.js';
 import type { Comparison } from '../model.js';
 import { isIri, localName, operandType, RANGES } from '../vocabulary.js';
 import type { Document } from './document.js';
-import { operatorMisfit, valuesMisfit } from './fit.js';
+import { operatorMismatch, valuesMismatch } from './fit.js';
 import { itemsOf, writtenName, type GraphNode, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { placed } from './diagnostics.js';
@@ -80,8 +80,8 @@ function readRightSide(document: Document, node: GraphNode, comparison: Comparis
   ) {
     comparison.operator = comparison.operator === 'within' ? 'lteq' : 'gt';
   }
-  const misfit = valuesMisfit(comparison);
-  if (misfit) diagnostics.fault(property, ...misfit);
+  const mismatch = valuesMismatch(comparison);
+  if (mismatch) diagnostics.fault(property, ...mismatch);
 }
 
 function checkMembers({ diagnostics }: Document, node: GraphNode): void {
@@ -115,10 +115,10 @@ export function readComparison(document: Document, node: GraphNode): Comparison 
 
   const comparison: Comparison = { kind: 'comparison', ...placed(node), leftOperand, operator, values: [] };
   if (unit !== undefined) comparison.unit = unit;
-  const misfit = operatorMisfit(comparison);
-  if (misfit) diagnostics.fault(operatorItem, ...misfit);
+  const mismatch = operatorMismatch(comparison);
+  if (mismatch) diagnostics.fault(operatorItem, ...mismatch);
   else readRightSide(document, node, comparison);
-  // A duration has taken its unit in.
+  // The unit is now part of the ISO 8601 duration.
   if (operandType(leftOperand) === 'duration' && comparison.reference === undefined) delete comparison.unit;
   readTimeZone(document, node, comparison);
   return comparison;

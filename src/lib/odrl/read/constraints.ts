@@ -5,7 +5,7 @@ import type { Document } from './document.js';
 import { itemsOf, type GraphNode, type Item } from './graph.js';
 import { checkKeys, LOGICAL_OPERANDS } from './keys.js';
 import { MAX_NESTING } from './limits.js';
-import { listed, placed, type Spot } from './diagnostics.js';
+import { quotedList, placed, type SourceLocation } from './diagnostics.js';
 import { Shared } from './diagnostics.js';
 
 function inSequence(member: Constraint, at: number, members: readonly Constraint[]): Constraint {
@@ -41,7 +41,7 @@ export class Constraints {
       if (kind && others.length) {
         diagnostics.fault(
           node,
-          `A logical constraint has one operand, and this has ${listed([kind, ...others])}.`,
+          `A logical constraint has one operand, and this has ${quotedList([kind, ...others])}.`,
           'Nest them.',
         );
       }
@@ -71,10 +71,10 @@ export class Constraints {
     return constraint;
   }
 
-  private checkNesting(spot: Spot, levels: number): void {
+  private checkNesting(location: SourceLocation, levels: number): void {
     if (levels <= MAX_NESTING) return;
     this.document.diagnostics.halt(
-      spot,
+      location,
       `Logical constraints are nested more than ${MAX_NESTING} deep.`,
       'Flatten them.',
     );

@@ -5,23 +5,26 @@ import type { GraphNode } from './graph.js';
 import { MAX_FINDINGS, MAX_PARTS } from './limits.js';
 
 /** A parent policy's document, and the `inheritFrom` in the author's document that leads to it. */
-export interface Origin {
+export interface ParentOrigin {
   iri: string;
   via: string;
 }
 
-export interface Spot {
+export interface SourceLocation {
   pointer: string;
   /** Absent in the author's own document. */
-  origin?: Origin;
+  origin?: ParentOrigin;
 }
 
-/** Ends the reading early. The report already says why. */
+/** Ends the reading early. The diagnostics already say why. */
 export class Halt extends Error {}
 
 export const figure = (count: number): string => count.toLocaleString('en');
 
-/** Gathers what the author should hear. Reading goes on after a fault, so that all are reported together. */
+/**
+ * Gathers the faults and warnings for a policy's author. Reading goes on after a fault, so that all are reported
+ * together.
+ */
 export class Diagnostics implements Findings {
   readonly faults: Finding[] = [];
   readonly warnings: Finding[] = [];
@@ -31,82 +34,84 @@ export class Diagnostics implements Findings {
   lacksParent = false;
   /** The size of the model so far. */
   parts = 0;
-  private readonly said = new Set<string>();
+  private readonly reported = new Set<string>();
 
   constructor(
     readonly lenient: boolean,
     private readonly published: boolean,
   ) {}
 
-  fault(spot: Spot, message: string, hint?: string): void {
-    this.add(this.faults, spot, message, hint);
+  fault(location: SourceLocation, message: string, hint?: string): void {
+    this.add(this.faults, location, message, hint);
     if (this.faults.length < MAX_FINDINGS) return;
     this.halt({ pointer: '' }, `Reading stopped after ${MAX_FINDINGS} faults.`, 'Mend these to see any others.');
   }
 
-  /** A parent's warnings went to its own author. */
-  warn(spot: Spot, message: string, hint?: string): void {
-    if (!spot.origin && this.warnings.length < MAX_FINDINGS) this.add(this.warnings, spot, message, hint);
+  /** Warnings about a parent policy are dropped: its own author saw them when it was published. */
+  warn(location: SourceLocation, message: string, hint?: string): void {
+    if (!location.origin && this.warnings.length < MAX_FINDINGS) this.add(this.warnings, location, message, hint);
   }
 
   /**
    * For what may not be published but can be enforced. A policy that agents have signed must load under every later
    * release and on any Node, so a new restriction, or one that depends on the runtime, is reported with this.
    */
-  faultUnlessPublished(spot: Spot, message: string, hint?: string): void {
-    if (!this.published) this.fault(spot, message, hint);
+  faultUnlessPublished(location: SourceLocation, message: string, hint?: string): void {
+    if (!this.published) this.fault(location, message, hint);
   }
 
-  faultUnlessLenient(spot: Spot, message: string, hint?: string): void {
-    if (this.lenient) this.warn(spot, message, hint);
-    else this.fault(spot, message, hint);
+  faultUnlessLenient(location: SourceLocation, message: string, hint?: string): void {
+    if (this.lenient) this.warn(location, message, hint);
+    else this.fault(location, message, hint);
   }
 
-  halt(spot: Spot, message: string, hint?: string): never {
-    this.add(this.faults, spot, message, hint);
+  halt(location: SourceLocation, message: string, hint?: string): never {
+    this.add(this.faults, location, message, hint);
     throw new Halt();
   }
 
   /** Counts parts of the model. Sharing lets a small document stand for a huge policy, and this bounds it. */
-  spend(spot: Spot, parts: number): void {
+  spend(location: SourceLocation, parts: number): void {
     this.parts += parts;
     if (this.parts <= MAX_PARTS) return;
     this.halt(
-      spot,
+      location,
       `The policy has more than ${figure(MAX_PARTS)} parts once its shared values and references are written out.`,
       'Use a collection in place of a long shared list, or split the policy.',
     );
   }
 
-  private add(list: Finding[], { pointer, origin }: Spot, message: string, hint?: string): void {
+  private add(list: Finding[], { pointer, origin }: SourceLocation, message: string, hint?: string): void {
     const finding = origin ? seenFromChild({ pointer, message, hint }, origin) : { pointer, message, hint };
     const key = `${finding.pointer}\n${finding.message}`;
-    if (!this.said.has(key)) list.push(finding);
-    this.said.add(key);
+    if (!this.reported.has(key)) list.push(finding);
+    this.reported.add(key);
   }
 }
 
-export function seenFromChild({ pointer, message, hint }: Finding, { iri, via }: Origin): Finding {
+export function seenFromChild({ pointer, message, hint }: Finding, { iri, via }: ParentOrigin): Finding {
   return { pointer: via, message: `In the parent ${quote(iri)}, at ${quote(pointer || '/')}: ${message}`, hint };
 }
 
 export const isBlank = (id: string): boolean => id.startsWith('_:');
 
-export function placed({ pointer, origin, id }: Spot & { id?: string }): Placed {
+export function placed({ pointer, origin, id }: SourceLocation & { id?: string }): Placed {
   const place: Placed = { pointer };
   if (id !== undefined && !isBlank(id)) place.uid = id;
   if (origin) place.inheritedFrom = origin.iri;
   return place;
 }
 
-/** "Did you mean ...?", when a known word is within a slip or two of the given one. */
+/** "Did you mean ...?", when a known word is within one or two edits of the given one. */
 export function suggestion(word: string, known: readonly string[]): string | undefined {
-  const slips = known.map((candidate) => distance(word.slice(0, 64).toLowerCase(), candidate.toLowerCase()));
-  const fewest = Math.min(...slips);
-  return fewest <= (word.length > 4 ? 2 : 1) ? `Did you mean \`${known[slips.indexOf(fewest)] ?? ''}\`?` : undefined;
+  const distances = known.map((candidate) => distance(word.slice(0, 64).toLowerCase(), candidate.toLowerCase()));
+  const fewest = Math.min(...distances);
+  return fewest <= (word.length > 4 ? 2 : 1)
+    ? `Did you mean \`${known[distances.indexOf(fewest)] ?? ''}\`?`
+    : undefined;
 }
 
-export const listed = (names: readonly string[]): string => names.map(quote).join(', ');
+export const quotedList = (names: readonly string[]): string => names.map(quote).join(', ');
 
 /** Reads each node once, however often it is referred to, and counts its size at every use. */
 export class Shared<Result> {

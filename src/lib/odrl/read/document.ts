@@ -4,7 +4,7 @@ import { quote } from '../../json/parse.js';
 import { getOrCreate } from '../../maps.js';
 import { words } from '../vocabulary.js';
 import { hasAny, idOf, typesOf, type Graph, type GraphNode, type Item } from './graph.js';
-import { listed, type Origin, type Diagnostics } from './diagnostics.js';
+import { quotedList, type ParentOrigin, type Diagnostics } from './diagnostics.js';
 
 export const POLICY_TYPES = words('Policy Set Offer Agreement Ticket Privacy Request Assertion');
 const POLICY_KEYS = words('permission prohibition obligation inheritFrom');
@@ -32,7 +32,7 @@ export class Document {
   constructor(
     graph: Graph,
     readonly diagnostics: Diagnostics,
-    readonly origin?: Origin,
+    readonly origin?: ParentOrigin,
   ) {
     this.tops = new Set(graph.tops);
     this.nodes = graph.nodes;
@@ -51,7 +51,7 @@ export class Document {
     );
     const [main = policies[0], other] = policies.filter(({ id }) => id === undefined || !inherited.has(id));
     if (other) {
-      const places = listed([main, other].map((policy) => policy?.pointer ?? ''));
+      const places = quotedList([main, other].map((policy) => policy?.pointer ?? ''));
       diagnostics.halt(other, `The document holds several policies: ${places}.`, 'Give each its own document.');
     }
     const found = main ?? (this.tops.size === 1 ? this.nodes[0] : undefined);

@@ -4,15 +4,15 @@ import { quote } from '../../json/parse.js';
 import type { Comparison, Value } from '../model.js';
 import { operandType, ORDERINGS, RANGES } from '../vocabulary.js';
 
-export type Misfit = [message: string, hint?: string];
+export type Mismatch = [message: string, hint?: string];
 
 const LIST_OPERATORS = ['isAnyOf', 'isNoneOf', 'isAllOf', 'isPartOf', 'hasPart'];
 const ORDERED_TYPES = ['number', 'time', 'duration', 'timeOfDay'];
 
-export function operatorMisfit({
+export function operatorMismatch({
   leftOperand,
   operator,
-}: Pick<Comparison, 'leftOperand' | 'operator'>): Misfit | undefined {
+}: Pick<Comparison, 'leftOperand' | 'operator'>): Mismatch | undefined {
   const type = operandType(leftOperand);
   const message = `The operator ${quote(operator)} does not go with ${quote(leftOperand)}.`;
   if (operator === 'use') return leftOperand === 'publicKey' ? undefined : [message, 'It is only for `publicKey`.'];
@@ -25,7 +25,7 @@ export function operatorMisfit({
   return needsOrder ? [message, 'Text has no order. Use `eq`, `neq`, `isAnyOf` or `isNoneOf`.'] : undefined;
 }
 
-function rangeMisfit([start, end, extra]: Value[]): Misfit | undefined {
+function rangeMismatch([start, end, extra]: Value[]): Mismatch | undefined {
   if (start?.type === 'dailyWindow' && !end) return undefined;
   if (!start || extra || start.type !== end?.type || !ORDERED_TYPES.includes(start.type)) {
     return ['A range has two ends of one kind.', 'Write `{"start": ..., "end": ...}`.'];
@@ -40,8 +40,8 @@ function rangeMisfit([start, end, extra]: Value[]): Misfit | undefined {
     : undefined;
 }
 
-export function valuesMisfit({ leftOperand, operator, values }: Comparison): Misfit | undefined {
-  if (RANGES.includes(operator)) return rangeMisfit(values);
+export function valuesMismatch({ leftOperand, operator, values }: Comparison): Mismatch | undefined {
+  if (RANGES.includes(operator)) return rangeMismatch(values);
   if (values.some(({ type }) => type === 'dailyWindow')) {
     return [`A window does not go with ${quote(operator)}.`, 'Use `within` or `outside`.'];
   }

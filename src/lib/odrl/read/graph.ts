@@ -2,11 +2,11 @@
 import { childPointer } from '../../json/pointer.js';
 import { withoutOdrl } from '../vocabulary.js';
 import { MAX_NAME_LENGTH } from './limits.js';
-import { figure, type Origin, type Diagnostics, type Spot } from './diagnostics.js';
+import { figure, type ParentOrigin, type Diagnostics, type SourceLocation } from './diagnostics.js';
 import { Contexts, initialScope, type Scope } from './scope.js';
 
 /** One value of a property: a node, or else a literal. */
-export interface Item extends Spot {
+export interface Item extends SourceLocation {
   scope: Scope;
   node?: GraphNode;
   literal?: unknown;
@@ -14,13 +14,13 @@ export interface Item extends Spot {
   dataType?: string;
 }
 
-export interface Property extends Spot {
+export interface Property extends SourceLocation {
   /** As the author wrote it. */
   key: string;
   items: Item[];
 }
 
-export interface GraphNode extends Spot {
+export interface GraphNode extends SourceLocation {
   id?: string;
   /** Where the identifier is written, and how. */
   idItem?: Item;
@@ -56,7 +56,7 @@ class Walker {
 
   constructor(
     private readonly diagnostics: Diagnostics,
-    private readonly origin?: Origin,
+    private readonly origin?: ParentOrigin,
   ) {
     this.contexts = new Contexts(diagnostics);
   }
@@ -79,12 +79,12 @@ class Walker {
   private async collectObject(
     items: Item[],
     json: Record<string, unknown>,
-    spot: Spot,
+    location: SourceLocation,
     outer: Scope,
     dataType?: string,
   ): Promise<void> {
-    const { pointer, origin } = spot;
-    const { scope, below } = await this.scopesOf(json, spot, outer);
+    const { pointer, origin } = location;
+    const { scope, below } = await this.scopesOf(json, location, outer);
     const entries = Object.entries(json)
       .filter(([key]) => key !== '@context')
       .map(([key, value]): Entry => [key, nameOf(key, scope), value]);
@@ -108,35 +108,41 @@ class Walker {
   /** A context that a node's type brings holds for that node alone, unless it says `@propagate`. */
   private async scopesOf(
     json: Record<string, unknown>,
-    spot: Spot,
+    location: SourceLocation,
     outer: Scope,
   ): Promise<{ scope: Scope; below: Scope }> {
-    const own = { pointer: `${spot.pointer}/@context`, origin: spot.origin };
+    const own = { pointer: `${location.pointer}/@context`, origin: location.origin };
     const embedded = '@context' in json ? await this.contexts.apply(outer, json['@context'], own) : outer;
     let [scope, below] = [embedded, embedded];
     for (const type of [json['@type'] ?? json.type].flat()) {
       const brought = typeof type === 'string' ? embedded.definitionOf(type)?.['@context'] : undefined;
       if (brought === undefined) continue;
-      scope = await this.contexts.apply(scope, brought, spot);
+      scope = await this.contexts.apply(scope, brought, location);
       if (propagates(brought)) below = scope;
     }
     return { scope, below };
   }
 
   private async addMember(node: GraphNode, [key, name, value]: Entry, scope: Scope, below: Scope): Promise<void> {
-    const spot = { pointer: childPointer(node.pointer, key), origin: this.origin };
-    this.checkLength(node, spot.pointer, name);
+    const location = { pointer: childPointer(node.pointer, key), origin: this.origin };
+    this.checkLength(node, location.pointer, name);
     const definition = scope.definitionOf(key);
     let inner = typeof value === 'string' ? scope : below;
-    if (definition?.['@context'] !== undefined) inner = await this.contexts.apply(inner, definition['@context'], spot);
-    const items = await this.collect([], value, spot.pointer, inner, definition?.['@type']);
+    if (definition?.['@context'] !== undefined)
+      inner = await this.contexts.apply(inner, definition['@context'], location);
+    const items = await this.collect([], value, location.pointer, inner, definition?.['@type']);
 
     if (name === '@id' && this.identify(node, items)) return;
     if (name === '@type') {
       node.types = node.types.concat(items);
       return;
     }
-    const property = node.properties.get(name) ?? { pointer: spot.pointer, origin: spot.origin, key, items: [] };
+    const property = node.properties.get(name) ?? {
+      pointer: location.pointer,
+      origin: location.origin,
+      key,
+      items: [],
+    };
     for (const item of items) property.items.push(item);
     node.properties.set(name, property);
   }
@@ -152,16 +158,16 @@ class Walker {
     return node.id === id;
   }
 
-  private checkLength(spot: Spot, ...names: string[]): void {
+  private checkLength(location: SourceLocation, ...names: string[]): void {
     if (names.every((name) => name.length <= MAX_NAME_LENGTH)) return;
     this.diagnostics.halt(
-      spot,
+      location,
       `A key, its path or an identifier is longer than ${figure(MAX_NAME_LENGTH)} characters.`,
     );
   }
 }
 
-export async function readGraph(json: unknown, diagnostics: Diagnostics, origin?: Origin): Promise<Graph> {
+export async function readGraph(json: unknown, diagnostics: Diagnostics, origin?: ParentOrigin): Promise<Graph> {
   const walker = new Walker(diagnostics, origin);
   const items = await walker.collect([], json, '', await initialScope());
   const stray = items.find((item) => !item.node);
@@ -188,9 +194,9 @@ export function idOf(item: Item): string | undefined {
 }
 
 /** A node's types: ODRL's by local name, bare words as written, and others by IRI. */
-export function typesOf(node: GraphNode): { name: string; spot: Spot }[] {
+export function typesOf(node: GraphNode): { name: string; location: SourceLocation }[] {
   return node.types.map((item) => {
     const written = writtenName(item) ?? JSON.stringify(item.literal ?? null);
-    return { name: item.scope.isBare(written) ? written : withoutOdrl(item.scope.expandTerm(written)), spot: item };
+    return { name: item.scope.isBare(written) ? written : withoutOdrl(item.scope.expandTerm(written)), location: item };
   });
 }

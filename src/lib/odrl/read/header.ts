@@ -6,7 +6,7 @@ import { POLICY_TYPES } from './document.js';
 import { itemsOf, typesOf } from './graph.js';
 import { checkKeys, single, UIM_DESCRIPTIONS } from './keys.js';
 import type { Generation } from './lineage.js';
-import { isBlank, listed, suggestion } from './diagnostics.js';
+import { isBlank, quotedList, suggestion } from './diagnostics.js';
 import { readId, readPlainWord } from './terms.js';
 
 const STRATEGIES: ConflictStrategy[] = ['perm', 'prohibit', 'invalid'];
@@ -35,16 +35,16 @@ export function checkHeader({ document, node }: Generation): void {
 
 export function readClass({ document: { diagnostics }, node }: Generation): PolicyClass {
   const classes = new Set<string>();
-  for (const { name, spot } of typesOf(node)) {
+  for (const { name, location } of typesOf(node)) {
     if (name === 'Policy' || name === 'Set') continue;
     if (POLICY_TYPES.includes(name)) {
       if (classes.add(name).size > 1)
-        diagnostics.fault(spot, `A policy cannot be of the types ${listed([...classes])} at once.`);
+        diagnostics.fault(location, `A policy cannot be of the types ${quotedList([...classes])} at once.`);
     } else if (isIri(name)) {
-      diagnostics.warn(spot, `The type ${quote(name)} is not ODRL's, and changes nothing.`);
+      diagnostics.warn(location, `The type ${quote(name)} is not ODRL's, and changes nothing.`);
     } else {
-      const hint = suggestion(name, POLICY_TYPES) ?? `The types are ${listed(POLICY_TYPES)}.`;
-      diagnostics.fault(spot, `${quote(name)} is not a type of policy.`, hint);
+      const hint = suggestion(name, POLICY_TYPES) ?? `The types are ${quotedList(POLICY_TYPES)}.`;
+      diagnostics.fault(location, `${quote(name)} is not a type of policy.`, hint);
     }
   }
   return ([...classes][0] ?? 'Set') as PolicyClass;
@@ -56,7 +56,11 @@ function declaredStrategy({ document, node }: Generation): ConflictStrategy | un
   if (!item || word === undefined) return undefined;
   const strategy = STRATEGIES.find((known) => known === withoutOdrl(word));
   if (!strategy)
-    document.diagnostics.fault(item, `${quote(word)} is not a conflict strategy.`, `Use one of ${listed(STRATEGIES)}.`);
+    document.diagnostics.fault(
+      item,
+      `${quote(word)} is not a conflict strategy.`,
+      `Use one of ${quotedList(STRATEGIES)}.`,
+    );
   return strategy;
 }
 
@@ -64,7 +68,7 @@ function declaredStrategy({ document, node }: Generation): ConflictStrategy | un
 export function readConflict(policy: Generation, generations: Generation[]): ConflictStrategy {
   const strategies = [...new Set(generations.flatMap((generation) => declaredStrategy(generation) ?? []))];
   if (strategies.length <= 1) return strategies[0] ?? 'invalid';
-  const message = `The policy and its parents give the conflict strategies ${listed(strategies)}, so \`invalid\` applies.`;
+  const message = `The policy and its parents give the conflict strategies ${quotedList(strategies)}, so \`invalid\` applies.`;
   policy.document.diagnostics.warn(policy.node.properties.get('conflict') ?? policy.node, message);
   return 'invalid';
 }

@@ -3,7 +3,7 @@ import { quote } from '../../json/parse.js';
 import { isIri, localName, words } from '../vocabulary.js';
 import type { Document } from './document.js';
 import { itemsOf, type GraphNode, type Item, type Property } from './graph.js';
-import { listed, suggestion } from './diagnostics.js';
+import { quotedList, suggestion } from './diagnostics.js';
 
 export const ROLES = words(`output attributedParty attributingParty compensatedParty compensatingParty consentedParty
   consentingParty contractedParty contractingParty informedParty informingParty trackedParty trackingParty`);
@@ -33,12 +33,12 @@ const KEYS = {
   reference: [],
 } satisfies Record<string, readonly string[]>;
 
-export type Part = keyof typeof KEYS;
+export type PolicyPart = keyof typeof KEYS;
 
 export const RDF_VALUE = 'http://www.w3.org/1999/02/22-rdf-syntax-ns#value';
-const NAMED_BY_VALUE: Part[] = ['action', 'asset', 'party', 'description'];
+const NAMED_BY_VALUE: PolicyPart[] = ['action', 'asset', 'party', 'description'];
 /** Parts on which another vocabulary's key states a fact, and cannot be a condition of a rule. */
-const OPEN: Part[] = ['policy', 'asset', 'party', 'description'];
+const OPEN: PolicyPart[] = ['policy', 'asset', 'party', 'description'];
 
 /** Dublin Core, RDF Schema, SKOS, vCard, FOAF, schema.org and Creative Commons' metadata only ever describe. */
 const DESCRIPTIVE =
@@ -47,20 +47,20 @@ const NOTES = words('comment description label name title');
 
 const ALL_KEYS = new Set<string>(Object.values(KEYS).flat());
 
-const withArticle = (part: Part): string => `${/^[aeiou]/.test(part) ? 'an' : 'a'} ${part}`;
+const withArticle = (part: PolicyPart): string => `${/^[aeiou]/.test(part) ? 'an' : 'a'} ${part}`;
 
-function hintFor(name: string, part: Part): string {
+function hintFor(name: string, part: PolicyPart): string {
   if (name === 'constraint' && part === 'policy') return 'Put the constraint on each rule that it limits.';
-  const homes = (Object.keys(KEYS) as Part[]).filter((home) => (KEYS[home] as readonly string[]).includes(name));
+  const homes = (Object.keys(KEYS) as PolicyPart[]).filter((home) => (KEYS[home] as readonly string[]).includes(name));
   if (homes[0] && !homes.includes(part)) return `It belongs on ${homes.slice(0, 3).map(withArticle).join(' or ')}.`;
   const keys = KEYS[part].filter((key) => !ROLES.includes(key));
   return (
     suggestion(localName(name), keys) ??
-    `The keys here are ${listed(['uid', ...keys])}. Put a note in \`dct:description\`.`
+    `The keys here are ${quotedList(['uid', ...keys])}. Put a note in \`dct:description\`.`
   );
 }
 
-function checkKey({ diagnostics }: Document, name: string, property: Property, part: Part): void {
+function checkKey({ diagnostics }: Document, name: string, property: Property, part: PolicyPart): void {
   const key = quote(property.key);
   if (name === '@id') {
     diagnostics.fault(property, `${key} must be one string, and the only identifier here.`);
@@ -82,7 +82,7 @@ function checkKey({ diagnostics }: Document, name: string, property: Property, p
 }
 
 /** Every node that is read passes through here. */
-export function checkKeys(document: Document, node: GraphNode, part: Part): void {
+export function checkKeys(document: Document, node: GraphNode, part: PolicyPart): void {
   document.read.add(node.json);
   const known: readonly string[] = KEYS[part];
   for (const [name, property] of node.properties) {

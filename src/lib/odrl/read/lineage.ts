@@ -3,11 +3,12 @@ import { parseJson, quote } from '../../json/parse.js';
 import { Document, isPolicy } from './document.js';
 import { itemsOf, readGraph, type GraphNode, type Item } from './graph.js';
 import { MAX_ANCESTORS } from './limits.js';
-import type { Origin, Diagnostics } from './diagnostics.js';
+import type { ParentOrigin, Diagnostics } from './diagnostics.js';
 import { readId } from './terms.js';
 
 export type FindParent = (iri: string) => Promise<{ text: string; pinnedIri: string } | undefined>;
 
+/** One policy in a line of inheritance, and the document that holds it. */
 export interface Generation {
   document: Document;
   node: GraphNode;
@@ -70,7 +71,7 @@ export class Lineage {
     return parent;
   }
 
-  private async open(text: string, origin: Origin): Promise<Generation> {
+  private async open(text: string, origin: ParentOrigin): Promise<Generation> {
     const { value, faults } = parseJson(text);
     if (faults[0]) this.diagnostics.halt({ pointer: faults[0].pointer, origin }, faults[0].message);
     const document = new Document(await readGraph(value, this.diagnostics, origin), this.diagnostics, origin);

@@ -1,9 +1,9 @@
-/** What a policy's class asks of its rules' parties, and how duties come by theirs. */
+/** What a policy's class asks of its rules' parties, and how duties inherit theirs. */
 import { quote } from '../../json/parse.js';
 import { getOrCreate } from '../../maps.js';
 import type { Duty, PolicyClass, Refinable, Rule } from '../model.js';
 import { EVERYONE } from '../vocabulary.js';
-import { isBlank, type Diagnostics, type Spot } from './diagnostics.js';
+import { isBlank, type Diagnostics, type SourceLocation } from './diagnostics.js';
 
 const REQUIRED: Partial<Record<PolicyClass, ('assigner' | 'assignee')[]>> = {
   Offer: ['assigner'],
@@ -12,17 +12,30 @@ const REQUIRED: Partial<Record<PolicyClass, ('assigner' | 'assignee')[]>> = {
   Request: ['assignee'],
 };
 
-export function checkParties(rule: Rule, policyClass: PolicyClass, spot: Spot, diagnostics: Diagnostics): void {
+export function checkParties(
+  rule: Rule,
+  policyClass: PolicyClass,
+  location: SourceLocation,
+  diagnostics: Diagnostics,
+): void {
   for (const party of REQUIRED[policyClass] ?? []) {
     if (rule[`${party}s`].length || diagnostics.lacksParent) continue;
     const message = `Each rule of a policy of type ${quote(policyClass)} needs an \`${party}\`.`;
-    diagnostics.faultUnlessLenient(spot, message, 'Name it on the rule or on the policy, or make the policy a `Set`.');
+    diagnostics.faultUnlessLenient(
+      location,
+      message,
+      'Name it on the rule or on the policy, or make the policy a `Set`.',
+    );
   }
   if (policyClass === 'Ticket' && rule.assignees.length) {
-    diagnostics.fault(spot, 'A `Ticket` is for whoever holds it, so it has no `assignee`.');
+    diagnostics.fault(location, 'A `Ticket` is for whoever holds it, so it has no `assignee`.');
   }
   if (rule.kind !== 'permission' && rule.assignees.some(({ id }) => isBlank(id))) {
-    diagnostics.fault(spot, 'An assignee has no `uid`, so this rule would bind nobody.', 'Give the assignee a `uid`.');
+    diagnostics.fault(
+      location,
+      'An assignee has no `uid`, so this rule would bind nobody.',
+      'Give the assignee a `uid`.',
+    );
   }
 }
 

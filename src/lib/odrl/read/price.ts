@@ -4,7 +4,7 @@ import type { Comparison, Constraint, Duty, Term } from '../model.js';
 import type { Document } from './document.js';
 import type { GraphNode, Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
-import { placed, type Diagnostics, type Spot } from './diagnostics.js';
+import { placed, type Diagnostics, type SourceLocation } from './diagnostics.js';
 import { readValues } from './right-operand.js';
 import { readUnit } from './units.js';
 
@@ -41,7 +41,7 @@ export function shorthandConstraints(document: Document, duty: GraphNode, action
 }
 
 /** Moves an exact amount, and the interval at which it recurs, out of the constraints and into `price`. */
-export function withPrice(duty: Duty, spot: Spot, diagnostics: Diagnostics): Duty {
+export function withPrice(duty: Duty, location: SourceLocation, diagnostics: Diagnostics): Duty {
   const [action, other] = duty.actions;
   if (action?.id !== 'compensate' || other) return duty;
   const exactly = (operand: Term): Comparison[] =>
@@ -53,7 +53,7 @@ export function withPrice(duty: Duty, spot: Spot, diagnostics: Diagnostics): Dut
   const [value, period] = [amount?.values[0], interval?.values[0]];
   if (!amount || value?.type !== 'number') return duty;
 
-  const at = ({ pointer }: Comparison): Spot => ({ pointer, origin: spot.origin });
+  const at = ({ pointer }: Comparison): SourceLocation => ({ pointer, origin: location.origin });
   const second = secondAmount ?? secondInterval;
   if (second)
     diagnostics.fault(at(second), 'The duty states its price or its interval twice.', 'Keep one, or make two duties.');

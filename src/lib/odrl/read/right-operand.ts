@@ -9,7 +9,7 @@ import { hasAny, idOf, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { isBlank } from './diagnostics.js';
 import { readId } from './terms.js';
-import { durationOf } from './units.js';
+import { isoDuration } from './units.js';
 
 export type Typing = Pick<Comparison, 'leftOperand' | 'operator' | 'unit'> & { dataType?: string };
 
@@ -48,7 +48,7 @@ function typed(raw: unknown, { leftOperand, operator, unit }: Typing, dataType?:
   // UIM's `timeWindow` is daily, or else lies between two instants.
   if (leftOperand === 'timeOfDay' && RANGES.includes(operator)) return readValueAs(raw, 'time');
   const amount = type === 'duration' && valueType(leftOperand) === type ? readValueAs(raw, 'number') : undefined;
-  return amount?.type === 'number' && unit ? readValueAs(durationOf(amount.decimal, unit), type) : undefined;
+  return amount?.type === 'number' && unit ? readValueAs(isoDuration(amount.decimal, unit), type) : undefined;
 }
 
 function rangeFault(value: Value, operand: string): string | undefined {

@@ -120,14 +120,17 @@ export class Rules {
 
   private checkTypes(node: GraphNode, kind: Rule['kind']): void {
     const expected = RULE_TYPES[kind];
-    for (const { name, spot } of typesOf(node)) {
+    for (const { name, location } of typesOf(node)) {
       if (name === expected || SYNONYMOUS_TYPES[kind].includes(name)) continue;
       const message = `This rule stands where a ${kind} belongs, but its type is ${quote(name)}.`;
       if (isIri(name))
-        this.document.diagnostics.warn(spot, `The type ${quote(name)} is not ODRL's. The rule is read as a ${kind}.`);
+        this.document.diagnostics.warn(
+          location,
+          `The type ${quote(name)} is not ODRL's. The rule is read as a ${kind}.`,
+        );
       else
         this.document.diagnostics.fault(
-          spot,
+          location,
           message,
           suggestion(name, [expected]) ?? 'Move the rule, or change its type.',
         );

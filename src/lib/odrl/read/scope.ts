@@ -4,7 +4,7 @@ import jsonld from 'jsonld/lib/index.js';
 import { quote } from '../../json/parse.js';
 import { bundledContext, ODRL_CONTEXT } from './contexts.js';
 import { MAX_CONTEXT_LENGTH, MAX_CONTEXTS, MAX_NAMESPACE_LENGTH } from './limits.js';
-import { figure, type Diagnostics, type Spot } from './diagnostics.js';
+import { figure, type Diagnostics, type SourceLocation } from './diagnostics.js';
 
 export class Scope {
   constructor(readonly active: ActiveContext) {}
@@ -51,7 +51,7 @@ export class Contexts {
 
   constructor(private readonly diagnostics: Diagnostics) {}
 
-  async apply(outer: Scope, local: unknown, spot: Spot): Promise<Scope> {
+  async apply(outer: Scope, local: unknown, location: SourceLocation): Promise<Scope> {
     const text = JSON.stringify(local);
     const results = this.results.get(outer) ?? new Map<string, Scope>();
     const known = results.get(text);
@@ -61,28 +61,28 @@ export class Contexts {
     this.length += text.length;
     if (this.count > MAX_CONTEXTS || this.length > MAX_CONTEXT_LENGTH) {
       this.diagnostics.halt(
-        spot,
+        location,
         `The document has more than ${MAX_CONTEXTS} contexts, or more than ${figure(MAX_CONTEXT_LENGTH)} characters of them.`,
         'Give one `@context` at the top, with only the terms in use.',
       );
     }
-    const scope = await this.process(outer, local, spot);
+    const scope = await this.process(outer, local, location);
     // A long namespace would be copied into every name that uses it.
     const { mappings, '@base': base, '@vocab': vocab } = scope.active;
     const iris = [base, vocab, ...Array.from(mappings.values(), (definition) => definition['@id'])];
     if (iris.some((iri) => iri && iri.length > MAX_NAMESPACE_LENGTH)) {
-      this.diagnostics.halt(spot, `The context has an IRI of more than ${MAX_NAMESPACE_LENGTH} characters.`);
+      this.diagnostics.halt(location, `The context has an IRI of more than ${MAX_NAMESPACE_LENGTH} characters.`);
     }
     this.results.set(outer, results.set(text, scope));
     return scope;
   }
 
-  private async process(outer: Scope, local: unknown, spot: Spot): Promise<Scope> {
+  private async process(outer: Scope, local: unknown, location: SourceLocation): Promise<Scope> {
     const documentLoader = (url: string): Promise<{ documentUrl: string; document: unknown }> => {
       const bundled = bundledContext(url);
       if (!bundled) {
         this.diagnostics.unreadContexts.add(url);
-        this.diagnostics.warn(spot, `The context ${quote(url)} is not known here, and contexts are never fetched.`);
+        this.diagnostics.warn(location, `The context ${quote(url)} is not known here, and contexts are never fetched.`);
       }
       return Promise.resolve({ documentUrl: url, document: { '@context': bundled ?? {} } });
     };
@@ -90,7 +90,7 @@ export class Contexts {
       return new Scope(await jsonld.processContext(outer.active, { '@context': local }, { documentLoader }));
     } catch (error) {
       const cause = quote(error instanceof Error ? error.message.replace('Invalid JSON-LD syntax; ', '') : '');
-      return this.diagnostics.halt(spot, `The context is not valid JSON-LD: ${cause}.`);
+      return this.diagnostics.halt(location, `The context is not valid JSON-LD: ${cause}.`);
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Document } from './document.js';
 import { hasAny, idOf, itemsOf, type GraphNode, type Item } from './graph.js';
 import { checkKeys, single } from './keys.js';
 import { MAX_NESTING } from './limits.js';
-import type { Diagnostics, Spot } from './diagnostics.js';
+import type { Diagnostics, SourceLocation } from './diagnostics.js';
 import { readId, readTerm } from './terms.js';
 
 /** The assets or parties that name this policy under `hasPolicy`, `assigneeOf` or `assignerOf`. */
@@ -34,8 +34,8 @@ export function checkDescriptions(document: Document): void {
 export class Statements {
   readonly memberships = new Map<string, string[]>();
   readonly actionParents = new Map<Term, Term>();
-  private readonly declarations = new Map<Term, Spot>();
-  private readonly implications: { action: Term; implied: Term; spot: Spot }[] = [];
+  private readonly declarations = new Map<Term, SourceLocation>();
+  private readonly implications: { action: Term; implied: Term; location: SourceLocation }[] = [];
 
   constructor(private readonly diagnostics: Diagnostics) {}
 
@@ -53,25 +53,25 @@ export class Statements {
 
   /** Run once all documents are gathered. */
   check(policy: Policy): void {
-    for (const [action, spot] of this.declarations) {
+    for (const [action, location] of this.declarations) {
       if (this.lineOf(action).length <= MAX_NESTING) continue;
       this.diagnostics.fault(
-        spot,
+        location,
         `\`includedIn\` leads in a circle from ${quote(action)}, or more than ${MAX_NESTING} levels up.`,
       );
     }
     if (!this.implications.length) return;
     const prohibited = new Set(policy.prohibitions.flatMap(({ actions }) => actions.map(({ id }) => id)));
-    for (const { action, implied, spot } of this.implications) {
+    for (const { action, implied, location } of this.implications) {
       const statement = `${quote(action)} implies ${quote(implied)}`;
       if (this.lineOf(implied).some((broader) => prohibited.has(broader))) {
         this.diagnostics.fault(
-          spot,
+          location,
           `${statement}, which the policy prohibits.`,
           `Prohibit ${quote(action)} too, and remove \`implies\`.`,
         );
       } else {
-        this.diagnostics.warn(spot, `That ${statement} grants nothing.`);
+        this.diagnostics.warn(location, `That ${statement} grants nothing.`);
       }
     }
   }
@@ -80,9 +80,9 @@ export class Statements {
     if (!node.idItem) this.diagnostics.fault(node, 'An action with `includedIn` or `implies` needs a `uid`.');
     const action = node.idItem && readTerm(document, node.idItem, 'action');
     if (action === undefined) return;
-    for (const spot of itemsOf(node, 'implies')) {
-      const implied = readTerm(document, spot, 'action');
-      if (implied !== undefined) this.implications.push({ action, implied, spot });
+    for (const location of itemsOf(node, 'implies')) {
+      const implied = readTerm(document, location, 'action');
+      if (implied !== undefined) this.implications.push({ action, implied, location });
     }
     const item = single(document, node, 'includedIn');
     const broader = item && readTerm(document, item, 'action');

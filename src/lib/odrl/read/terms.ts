@@ -17,7 +17,7 @@ import type { Document } from './document.js';
 import { idOf, writtenName, type Item } from './graph.js';
 import { checkKeys } from './keys.js';
 import { MAX_NAME_LENGTH } from './limits.js';
-import { figure, listed, suggestion } from './diagnostics.js';
+import { figure, quotedList, suggestion } from './diagnostics.js';
 
 const KINDS = {
   action: { canonical: canonicalAction, isKnown: isKnownAction, known: ACTION_WORDS },
@@ -108,7 +108,7 @@ export function readOperator(document: Document, item: Item): Operator | undefin
   const name = UIM_OPERATORS.includes(localName(word)) ? localName(word) : withoutOdrl(word);
   const operator = OPERATOR_SPELLINGS.get(plainly(name));
   if (operator === undefined) {
-    const hint = suggestion(name, OPERATORS) ?? `The operators are ${listed(OPERATORS.slice(0, -1))}.`;
+    const hint = suggestion(name, OPERATORS) ?? `The operators are ${quotedList(OPERATORS.slice(0, -1))}.`;
     document.diagnostics.fault(item, `The operator ${quote(name)} is not in ODRL or UIM.`, hint);
   } else if (operator !== name) {
     document.diagnostics.warn(item, `The operator ${quote(name)} is read as ODRL's ${quote(operator)}.`);

@@ -2,7 +2,7 @@ import { quote } from '../../json/parse.js';
 import { currencyCodeIn, readCurrency } from '../currencies.js';
 import type { Term, TimeUnit } from '../model.js';
 import { localName, operandType } from '../vocabulary.js';
-import { listed, suggestion } from './diagnostics.js';
+import { quotedList, suggestion } from './diagnostics.js';
 import type { Document } from './document.js';
 import type { Item } from './graph.js';
 import { checkKeys } from './keys.js';
@@ -27,7 +27,7 @@ function readTimeUnit(text: string): TimeUnit | undefined {
 }
 
 /** "30" and `day` as `P30D`. */
-export const durationOf = (amount: string, unit: string): string =>
+export const isoDuration = (amount: string, unit: string): string =>
   DURATION_PATTERNS[unit as TimeUnit].replace('#', amount);
 
 /** The unit in the model's form. A unit that changes what is enforced must be understood. */
@@ -50,7 +50,7 @@ export function readUnit(document: Document, item: Item, operand: Term): string 
   const unit = readTimeUnit(text);
   const countsCalls = operand === 'count' && text.toLowerCase().replace(CALLS, '') === '';
   if (!unit && !countsCalls) {
-    const hint = suggestion(localName(text), TIME_UNITS) ?? `The units are ${listed(TIME_UNITS)}.`;
+    const hint = suggestion(localName(text), TIME_UNITS) ?? `The units are ${quotedList(TIME_UNITS)}.`;
     document.diagnostics.fault(item, `${quote(text)} is not a unit of time.`, hint);
   }
   return unit;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { SMALL_ANSWER } from '../../execution/answer-body.js';
-import { patiently } from '../../execution/patiently.js';
+import { retryWhileBusy } from '../../../platform/fairness/allowance.js';
 import { Allowance } from '../../../platform/fairness/allowance.js';
 import { type Sender, senderNamed } from '../../../platform/fairness/sender.js';
 import { Codec } from './codec.service.js';
@@ -17,7 +17,7 @@ const SELECT = `
 
 const FIND = `${SELECT} WHERE agent_id = $1 AND task_id = $2`;
 
-const RIVAL = `
+const FIND_EXISTING = `
   ${SELECT} WHERE agent_id = $1 AND message_id = $2
   UNION ALL ${SELECT} WHERE agent_id = $1 AND idempotency_key = $3`;
 
@@ -53,9 +53,12 @@ export class MessageReader {
     private readonly codec: Codec,
   ) {}
 
-  /** The holder of its id, or else of its idempotency key. */
-  async rivalOf(sender: Sender, { agent_id, message_id, idempotency_key }: NewMessage): Promise<FoundMessage | null> {
-    const rows = await this.query<Row>(sender, RIVAL, [agent_id, message_id, idempotency_key]);
+  /** The stored message that has this one's id, or else its idempotency key. */
+  async findExisting(
+    sender: Sender,
+    { agent_id, message_id, idempotency_key }: NewMessage,
+  ): Promise<FoundMessage | null> {
+    const rows = await this.query<Row>(sender, FIND_EXISTING, [agent_id, message_id, idempotency_key]);
     return this.found(sender, rows.find((row) => row.message_id === message_id) ?? rows[0]);
   }
 
@@ -67,7 +70,7 @@ export class MessageReader {
   async *resultOf(agentId: string, taskId: string, bytes: number): AsyncGenerator<Buffer> {
     const sender = senderNamed('agent', agentId);
     for (let start = 0; start < bytes; start += PART_BYTES) {
-      const [row] = await patiently(() => this.query<{ part: Buffer }>(sender, PART, [taskId, start]));
+      const [row] = await retryWhileBusy(() => this.query<{ part: Buffer }>(sender, PART, [taskId, start]));
       if (!row) throw new Error('The result expired while it was being sent.');
       yield row.part;
     }

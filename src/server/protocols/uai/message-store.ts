@@ -10,7 +10,7 @@ import { NOW } from '../../../store/database/time.js';
 import type { MessageState, MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
 import { SMALL_ANSWER } from '../../execution/answer-body.js';
 import type { AllowedCall } from '../../execution/executor.service.js';
-import { patiently } from '../../execution/patiently.js';
+import { retryWhileBusy } from '../../../platform/fairness/allowance.js';
 import { LIMITS } from './codec/tables.js';
 
 export const LEASE = 15 * SECOND;
@@ -209,7 +209,7 @@ export class MessageStore {
       await takeTurn();
       return (await this.moveAll([rest], result)).includes(true);
     };
-    return patiently(() => this.largeWrites.during(senderNamed('agent', move.agent_id), write));
+    return retryWhileBusy(() => this.largeWrites.during(senderNamed('agent', move.agent_id), write));
   }
 
   private async moveAll(moves: Move[], largeResult?: Buffer): Promise<boolean[]> {

@@ -2,27 +2,27 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '../../../domain/decisions/authorize.js';
-import { rejectionOf, refuseOn, type Rejection } from '../../../domain/tokens/validity.js';
-import { Refusal } from '../../../lib/refusal.js';
+import { denialOf, rateHeaders } from '../../../domain/decisions/reply.js';
+import { refuseOn, type Rejection, rejectionOf } from '../../../domain/tokens/validity.js';
+import { Refusal, type RefusalDetails } from '../../../lib/refusal.js';
 import { HOUR, SECOND } from '../../../lib/time.js';
+import type { Sender } from '../../../platform/fairness/sender.js';
+import { unavailable } from '../../../platform/outage.js';
+import type { MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
+import { Ledger } from '../../../store/ledger/ledger.js';
+import { Decisions } from '../../api/decisions/decisions.service.js';
+import type { Caller } from '../../api/keys/api-keys.service.js';
+import { ownerOf, Pats, tokenFor } from '../../api/tokens/pats.service.js';
+import { Executor } from '../../execution/executor.service.js';
+import type { ReadMessage } from './codec.tasks.js';
 import { UaiRefusal } from './codec/errors.js';
 import { LIMITS } from './codec/tables.js';
-import { Decisions } from '../../api/decisions/decisions.service.js';
-import { Executor } from '../../execution/executor.service.js';
-import type { Caller } from '../../api/keys/api-keys.service.js';
-import { Ledger } from '../../../store/ledger/ledger.js';
-import { unavailable } from '../../../platform/outage.js';
-import type { Sender } from '../../../platform/fairness/sender.js';
-import { ownerOf, Pats, tokenFor } from '../../api/tokens/pats.service.js';
-import type { ReadMessage } from './codec.tasks.js';
-import { refusalOf } from './denial.js';
 import { type FoundMessage, MessageReader } from './message-reader.js';
 import { MessageStore, type NewMessage, type StorageLimit } from './message-store.js';
-import type { MessageOutcome, UaiTaskEntity } from '../../../store/entities/uai.js';
 import { Tasks } from './tasks.service.js';
 
-/** How long a copy waits for the message that it repeats, and how often it looks. */
-const PATIENCE = 10 * SECOND;
+/** How long a duplicate waits for the message that it repeats, and how often it polls. */
+const DUPLICATE_TIMEOUT = 10 * SECOND;
 const PAUSE = { first: 10, longest: 500 };
 
 export interface Handled extends Pick<UaiTaskEntity, 'task_id' | 'agent_id' | 'record'> {
@@ -56,28 +56,28 @@ export class Messages {
       ...{ task_id: randomUUID(), agent_id, message_id: thread.message_id, hash, idempotency_key, body_hash },
       ...{ api_key_id: call.by ?? null, intent_uid: call.intent_uid, thread, mode: received.mode },
     };
-    const deadline = Date.now() + PATIENCE;
-    let rival: FoundMessage | null = null;
+    const deadline = Date.now() + DUPLICATE_TIMEOUT;
+    let existing: FoundMessage | null = null;
     for (let pause = PAUSE.first; ; pause = Math.min(2 * pause, PAUSE.longest)) {
-      const reservation = untimely.length || rival ? 'taken' : await this.store.reserve(sender, message);
+      const reservation = untimely.length || existing ? 'taken' : await this.store.reserve(sender, message);
       if (reservation === 'reserved') {
         return this.tasks.holding(message.task_id, () => this.runFirst(sender, pat, message, received, enforcer));
       }
       refuseOn(rejection);
       // A repeat stores nothing, so it is answered whatever limit is reached.
-      rival = await this.reader.rivalOf(sender, message);
-      if (!rival && untimely.length) throw UaiRefusal.over(untimely);
-      if (!rival && reservation !== 'taken') throw limitReached(reservation);
+      existing = await this.reader.findExisting(sender, message);
+      if (!existing && untimely.length) throw UaiRefusal.over(untimely);
+      if (!existing && reservation !== 'taken') throw limitReached(reservation);
       const late = Date.now() >= deadline;
-      const repeat = rival && repeatOf(rival, message, late);
+      const repeat = existing && repeatOf(existing, message, late);
       if (repeat) return repeat;
       if (late) throw unavailable('A message with this id is still being decided. Send it again shortly.');
       // Only a message that another replica holds has to be looked for again and again.
-      await Promise.all([setTimeout(pause), rival && until(deadline, this.tasks.workOn(rival.task_id))]);
+      await Promise.all([setTimeout(pause), existing && until(deadline, this.tasks.workOn(existing.task_id))]);
     }
   }
 
-  /** Another agent's task is as good as missing. */
+  /** Another agent's task is reported as missing. */
   async taskOf(sender: Sender, pat: string, taskId: string): Promise<FoundMessage> {
     const holder = await this.pats.asHolder(pat, (_view, { agent_id }) => agent_id);
     const row = await this.reader.find(sender, holder, taskId);
@@ -85,7 +85,7 @@ export class Messages {
     throw new UaiRefusal('task_not_found', 'You have no task with this id. An outcome is kept for 24 hours.');
   }
 
-  /** A revoked token is not refused yet, so that its new message is denied on the record. */
+  /** A revoked token is not refused yet, so that the denial of its new message is recorded. */
   async holderOf(pat: string): Promise<{ agent_id: string; rejection?: Rejection }> {
     const presented = await this.pats.open(pat);
     return this.ledger.run((view) => {
@@ -168,4 +168,10 @@ function repeatOf(first: FoundMessage, message: NewMessage, late: boolean): Hand
   }
   if (mode === 'sync' && !outcome && !late) return undefined;
   return { task_id, agent_id, record, outcome: mode === 'sync' ? outcome : null };
+}
+
+/** A UAI-1 error says in its body when to try again. */
+function refusalOf(answer: Answer, more?: RefusalDetails): Refusal {
+  const retry_after = rateHeaders(answer, Date.now())['retry-after'] as number | undefined;
+  return denialOf(answer, { retry_after, ...more });
 }

@@ -1,16 +1,15 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import type { ResultFrame } from './codec/result-frame.js';
-import { firstInLine } from '../../execution/pipelining.js';
-import { patiently } from '../../execution/patiently.js';
-import { inSlice } from '../../execution/slices.js';
-import { Allowance } from '../../../platform/fairness/allowance.js';
+import { Allowance, retryWhileBusy } from '../../../platform/fairness/allowance.js';
 import { senderNamed } from '../../../platform/fairness/sender.js';
+import { inSlice } from '../../../platform/fairness/turns.js';
+import type { StoredResult, UaiTaskEntity } from '../../../store/entities/uai.js';
+import { firstInLine } from '../../execution/pipelining.js';
 import { whenClosed } from '../../http/admission.js';
 import { senderOf } from '../../http/sender.js';
+import type { ResultFrame } from './codec/result-frame.js';
 import { MessageReader } from './message-reader.js';
-import type { UaiTaskEntity, StoredResult } from '../../../store/entities/uai.js';
 
 /** Makes the responses that hold a result. A large one streams from the store, so no reader keeps it in memory. */
 @Injectable()
@@ -30,7 +29,7 @@ export class Responses {
 
     const sender = senderOf(reply.request);
     await firstInLine(reply);
-    const lease = await patiently(() => this.streams.take(senderNamed('agent', agent_id)));
+    const lease = await retryWhileBusy(() => this.streams.take(senderNamed('agent', agent_id)));
     const parts = this.reader.resultOf(agent_id, task_id, bytes);
     async function* framed(): AsyncGenerator<Buffer> {
       yield frame.head;

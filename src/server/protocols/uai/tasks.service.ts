@@ -10,7 +10,7 @@ import { MINUTE, SECOND } from '../../../lib/time.js';
 import { Decisions } from '../../api/decisions/decisions.service.js';
 import { SMALL_ANSWER } from '../../execution/answer-body.js';
 import { Executor } from '../../execution/executor.service.js';
-import { patiently } from '../../execution/patiently.js';
+import { retryWhileBusy } from '../../../platform/fairness/allowance.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { Scheduler } from '../../../platform/scheduler.js';
 import { Allowance, type Lease } from '../../../platform/fairness/allowance.js';
@@ -34,7 +34,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
   private readonly leased = new Map<string, Promise<unknown>>();
   /** The agent of each async task that is running. */
   private readonly background = new Map<Promise<void>, string>();
-  /** Held only until an answer is stored, so room always comes, whatever its agent does. */
+  /** Held only until an answer is stored, so no slow agent can keep it from being freed. */
   private readonly answers = new Allowance(128 * 2 ** 20, "the 128 MiB for backends' answers that are not yet stored");
   private filling: Promise<void> | undefined;
   private woken = false;
@@ -51,7 +51,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
   ) {}
 
   onApplicationBootstrap(): void {
-    // Not a chore, as it must go on while a shutdown waits for calls to end.
+    // Not a scheduled job, as it must go on while a shutdown waits for calls to end.
     this.heartbeat = setInterval(() => {
       if (this.leased.size) this.store.renew([...this.leased.keys()]).catch(warn);
     }, LEASE / 5).unref();
@@ -99,7 +99,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
       const makeRoom = (bytes: number): Promise<Lease> => this.answers.take(sender, bytes);
       const reply = await this.executor.forward({ ...call, traceparent: thread.traceparent }, makeRoom);
       lease = reply.lease;
-      const result = await patiently(() => this.codec.encode(sender, reply));
+      const result = await retryWhileBusy(() => this.codec.encode(sender, reply));
       lease?.resize(reply.body.length + result.bytes);
       return await this.end(task, result);
     } catch (error) {

@@ -6,7 +6,7 @@ import type { Trust } from '../../../../domain/tokens/trust.js';
 import { quote } from '../../../../lib/json/parse.js';
 import { childPointer } from '../../../../lib/json/pointer.js';
 import { isPlainObject } from '../../../../lib/json/values.js';
-import { asWarning, error, errorsFrom, type Fields, fieldsOf, type Issue } from './issue.js';
+import { asWarning, error, errorsFrom, type Fields, asFields, type Issue } from './issue.js';
 import { BODIES, Envelope, UTC_TIME } from './schemas.js';
 import { CHANNELS, type Profile, PROFILES, UNSUPPORTED_PROFILES } from './tables.js';
 
@@ -21,7 +21,7 @@ export function envelopeIssues(message: Fields): Issue[] {
 
 // Only a warning, because our lists of nested fields are known to be incomplete.
 function unknownFields(schema: TObject, value: unknown, path: string): Issue[] {
-  return Object.keys(fieldsOf(value))
+  return Object.keys(asFields(value))
     .filter((name) => !Object.hasOwn(schema.properties, name))
     .slice(0, MOST_UNKNOWN)
     .map((name) => error(childPointer(path, name), 'unknown_field', `${quote(name)} is hashed, but has no effect.`))
@@ -56,8 +56,8 @@ function brokenRules(profile: Profile, { status, task_ref, state, progress = 100
 }
 
 export function timeIssues({ delivery, provenance }: Fields, now: number): Issue[] {
-  const { expires_at } = fieldsOf(delivery);
-  const times = { '/delivery/expires_at': expires_at, '/provenance/issued_at': fieldsOf(provenance).issued_at };
+  const { expires_at } = asFields(delivery);
+  const times = { '/delivery/expires_at': expires_at, '/provenance/issued_at': asFields(provenance).issued_at };
   return Object.entries(times).flatMap(([path, text]) => {
     if (typeof text !== 'string' || !UTC_TIME.test(text)) return [];
     const time = DateTime.fromISO(text, { zone: 'utc' });
@@ -68,7 +68,7 @@ export function timeIssues({ delivery, provenance }: Fields, now: number): Issue
 }
 
 export function trustIssues(message: Fields): Issue[] {
-  const trust = fieldsOf(message.trust);
+  const trust = asFields(message.trust);
   return Object.entries(CHANNELS).flatMap(([channel, { reference }]) =>
     channel === trust.channel && reference !== undefined && trust[reference] === undefined
       ? [

@@ -2,7 +2,7 @@
 import canonicalize from 'canonicalize';
 import type { Trust } from '../../../../domain/tokens/trust.js';
 import { DIGEST_PATTERN, digestOf } from '../../../../lib/digest.js';
-import { type Fields, fieldsOf } from './issue.js';
+import { type Fields, asFields } from './issue.js';
 import { INTEGRITY } from './tables.js';
 
 const DIGEST = new RegExp(DIGEST_PATTERN);
@@ -11,12 +11,12 @@ const DIGEST = new RegExp(DIGEST_PATTERN);
 export const canonicalHash = (value: object): string => digestOf(canonicalize(value) ?? '');
 
 export function checksumOf(message: Fields): string {
-  const { checksum, ...integrity } = fieldsOf(message.integrity);
+  const { checksum, ...integrity } = asFields(message.integrity);
   return canonicalHash({ ...message, integrity });
 }
 
 export function integrityOf(message: Fields, computed: string): Trust['integrity'] {
-  const { algorithm, canonicalization, checksum } = fieldsOf(message.integrity);
+  const { algorithm, canonicalization, checksum } = asFields(message.integrity);
   const known = algorithm === INTEGRITY.algorithm && canonicalization === INTEGRITY.canonicalization;
   if (!known || typeof checksum !== 'string' || !DIGEST.test(checksum)) return 'unverifiable';
   return checksum === computed ? 'verified' : 'mismatch';

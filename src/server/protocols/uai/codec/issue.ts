@@ -54,4 +54,4 @@ export const wellFormed = ({ path, message, ...issue }: Issue): Issue => ({
 export type Fields = Record<string, unknown>;
 
 /** A part of a message that may have any shape. */
-export const fieldsOf = (value: unknown): Fields => (isPlainObject(value) ? value : {});
+export const asFields = (value: unknown): Fields => (isPlainObject(value) ? value : {});

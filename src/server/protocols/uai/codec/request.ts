@@ -23,7 +23,7 @@ export interface Received {
   untimely: Issue[];
 }
 
-/** Refuses a message that cannot be run, except for a bad checksum: that goes on, to be denied on the record. */
+/** Refuses a message that cannot be run, except for a bad checksum: that goes on, so that its denial is recorded. */
 export function readRequest(text: string, now: number, http: { mediaType?: string; traceparent?: string }): Received {
   const { issues, message, artifacts } = validate(text, now, http.mediaType);
   const faults = issues.filter(isError);

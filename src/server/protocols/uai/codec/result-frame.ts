@@ -11,7 +11,8 @@ const CHECKSUM_BYTES = '"checksum":"sha256:",'.length + 64;
 
 /**
  * The text of a response before and after its result. The result is in RFC 8785 form already, so it is hashed as it
- * passes and never parsed. In that form `body` comes before `integrity`, so the checksum is known by the time it is due.
+ * passes and never parsed. In that form `body` comes before `integrity`, so the checksum is known by the time it is
+ * due.
  */
 export class ResultFrame {
   readonly head: Buffer;
@@ -29,7 +30,7 @@ export class ResultFrame {
     this.hash.update(this.head);
   }
 
-  /** Give each part of the result, in order. */
+  /** Hashes a part of the result, and returns it. Call it with each part, in order. */
   pass(part: Buffer): Buffer {
     this.hash.update(part);
     return part;

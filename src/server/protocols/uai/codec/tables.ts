@@ -27,7 +27,7 @@ export const BINDINGS = {
   keyless: { id: 'https-json-keyless.v1', media_type: 'application/vnd.uaix.uai-keyless+json' },
 } as const;
 
-export type Form = keyof typeof BINDINGS;
+export type MessageForm = keyof typeof BINDINGS;
 
 /** The field in each slot of a keyless array. `null` is a slot whose name we do not know. */
 export type Slots = readonly (string | null)[];

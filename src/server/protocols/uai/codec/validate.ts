@@ -5,11 +5,11 @@ import { bodyIssues, envelopeIssues, integrityIssues, timeIssues, trustIssues } 
 import { canonicalHash, checksumOf, integrityOf } from './integrity.js';
 import { error, errorsFrom, type Fields, type Issue, wellFormed } from './issue.js';
 import { toKeyed } from './keyless.js';
-import { BINDINGS, type Form, LIMITS } from './tables.js';
+import { BINDINGS, type MessageForm, LIMITS } from './tables.js';
 import { tokenIssues, withoutTokens } from './tokens.js';
 
 export interface Artifacts {
-  form: Form;
+  form: MessageForm;
   /** As computed, whatever the message says. */
   checksum: string;
   canonical_hash: string;
@@ -50,7 +50,7 @@ function examine(text: string, now: number, mediaType?: string): Validation {
   return { ...validation, issues: placed(validation.issues) };
 }
 
-function check(message: Fields, form: Form, now: number): Validation {
+function check(message: Fields, form: MessageForm, now: number): Validation {
   const checksum = checksumOf(message);
   const integrity = integrityOf(message, checksum);
   const issues = [
