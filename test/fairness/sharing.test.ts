@@ -17,8 +17,20 @@ test('a queue serves its owners in turn, and one owner can fill only half of it'
   queue.push('b', 'b1');
   queue.push('b', 'b2');
   expect(queue.take(3)).toEqual(['a1', 'b1', 'a2']);
-  queue.putBack('a', 'a2');
-  expect([queue.take(), queue.size]).toEqual([['b2', 'a2', 'a3', 'a4', 'a5'], 0]);
+  queue.putBack(['b1', 'a2'], (item) => item[0]);
+  expect([queue.take(), queue.size]).toEqual([['b1', 'a2', 'b2', 'a3', 'a4', 'a5'], 0]);
+});
+
+test('when only the first of all that was taken is served, each owner still has its turn', () => {
+  const queue = new FairQueue(100);
+  for (const item of ['a1', 'a2', 'a3', 'a4', 'b1']) queue.push(item[0], item);
+  const served = [];
+  while (queue.size) {
+    const [first, ...others] = queue.take(3);
+    served.push(first);
+    queue.putBack(others, (item) => item[0]);
+  }
+  expect(served).toEqual(['a1', 'b1', 'a2', 'a3', 'a4']);
 });
 
 test('each sender may hold what the others leave free, so a newcomer finds room', () => {

@@ -58,6 +58,28 @@ test.each([
   },
 );
 
+test('a credit and a payment are recorded though the balance is refused, and `check` finds the balance where it is kept', async () => {
+  const unlucky = await customer();
+  await authority.sql(`ALTER TABLE balances ADD CONSTRAINT tiny CHECK (agent_id <> '${unlucky.id}' OR owed = 1)`);
+  const records = [];
+  await until(async () => {
+    const replies = await Promise.all([1, 2, 3, 4, 5].map(() => call(unlucky)));
+    records.push(...replies.filter(({ status }) => status === 200).map(({ body }) => body.record));
+    return records.length > 3 && replies.every(({ status }) => status === 500);
+  });
+  await authority.must('POST', '/v1/outcomes', { record: records[0], outcome: 'failed' });
+  const payment = { agent_id: unlucky.id, amount: '0.5', currency: 'USD', reference: 'transfer-1' };
+  await authority.must('POST', '/v1/payments', payment);
+
+  await authority.restart({}, 'SIGKILL');
+  expect((await unlucky.usage()).balances).toEqual(usd(String(records.length - 1.5)));
+  expect(await authority.command('check')).toMatchObject({ code: 0, differences: [] });
+
+  await authority.sql(`UPDATE refused_totals SET row = (row::jsonb || '{"owed": "0"}')::json`);
+  expect(await authority.command('check')).toMatchObject({ code: 1, differences: [{ table: 'balances' }] });
+  await authority.sql('ALTER TABLE balances DROP CONSTRAINT tiny');
+});
+
 // The embedded store would have to stop for the SQL.
 (POSTGRES ? test : test.skip)('/readyz fails while commits do, and recovers with no call to show it', async () => {
   await authority.sql('ALTER TABLE tree_nodes RENAME TO mislaid');

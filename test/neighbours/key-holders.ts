@@ -134,6 +134,33 @@ export const SCENARIOS = {
     };
   },
 
+  async '300 calls with 450 numbers against a list of 270,000'(authority) {
+    const FACT = 'https://example.com/account';
+    const numbers = Array.from({ length: 270_000 * authority.scale }, (_, number) => number);
+    const agent = await Agent.under(authority, permitting({ constraint: [where(FACT, 'isAnyOf', numbers)] }));
+    const ask = async (fact) => (await agent.call(SEARCH, { context: { [FACT]: fact } })).allowed;
+    return async () => {
+      assert.deepEqual([await ask(7), await ask('7.0'), await ask([7, 8]), await ask(7.5)], [true, true, true, false]);
+      assert.ok(!(await times(300, () => ask(Array(450).fill(-1)))).includes(true));
+    };
+  },
+
+  async '200 calls of agents whose groups together have 2,400 and 9,600 counts'(authority) {
+    const groups = Array.from({ length: 40 }, (_, number) => `urn:group:${number}`);
+    const policy = counted(9600);
+    policy.prohibition.forEach((rule, number) => (rule.assignee = groups[number % groups.length]));
+    const inAll = await Agent.under(authority, policy, { groups });
+    const inSome = await Agent.under(authority, policy, { groups: groups.slice(0, 10) });
+    const ask = ({ pat }) => authority.admin('POST', '/v1/authorize', { token: pat, intent_uid: SEARCH });
+    return async () => {
+      const [allowed, refused] = await Promise.all(
+        [inSome, inAll].map((agent) => times(100 * authority.scale, () => ask(agent))),
+      );
+      assert.deepEqual([statusesOf(allowed), statusesOf(refused)], [{ 200: allowed.length }, { 409: refused.length }]);
+      assert.match(refused[0].body.detail, /9,600 counts, charges and duties, and the limit is 2,500/);
+    };
+  },
+
   async 'importing 5,000 operations'(authority) {
     const operations = Array.from({ length: 5000 * authority.scale }, (_, number) => [
       `/things/${number}`,

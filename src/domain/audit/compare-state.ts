@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { add } from '../../lib/money.js';
 import type { Recorded } from '../kernel/record.js';
+import { type RefusedTotal, refusedRowsOf } from '../kernel/refused-total.js';
 import { State } from '../kernel/state.js';
 import type { AnyTable } from '../kernel/table.js';
 import { applyTotals, hasTotals } from '../records/registry.js';
@@ -50,10 +51,12 @@ export function differencesFrom(state: State, dump: StateDump, unflushed: readon
   });
 }
 
-/** The stored counters and balances, brought up to date with the records that were not yet flushed to them. */
+/** The stored counters and balances, wherever they are kept, brought up to date with the records that were not yet flushed to them. */
 function caughtUp({ tables }: StateDump, unflushed: readonly Recorded[]): StateDump['tables'] {
   const state = new State(true);
-  for (const table of state.totalsTables) table.fill([], tables[table.name] ?? []);
+  const refused = (tables.refused_totals ?? []) as unknown as RefusedTotal[];
+  for (const table of state.totalsTables)
+    table.fill([], [...(tables[table.name] ?? []), ...refusedRowsOf(refused, table)]);
   for (const record of unflushed.filter(hasTotals)) applyTotals(state, record);
   return Object.fromEntries(state.totalsTables.map((table) => [table.name, [...table.rows()] as Row[]]));
 }

@@ -89,7 +89,9 @@ export class DraftReplay extends Rebuilder {
     if (token.policy !== this.draft.name) return record;
     this.signUp(token);
     // Under the draft, a token that asked for no scope would have had the draft's.
-    const drafted = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, this.draft);
+    const drafted = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, {
+      draft: this.draft,
+    });
     this.compare(record, drafted);
     const redecided = { ...record, ...NO_EFFECTS, ...drafted };
     if (this.reported.has(record.index)) this.awaitingOutcome.set(record.index, redecided);

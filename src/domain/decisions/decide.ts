@@ -1,7 +1,8 @@
 import { REFUSALS } from '../../lib/refusal.js';
 import { targetOf } from '../catalog/targets.js';
 import type { View } from '../kernel/state.js';
-import type { Decision } from '../terms/call.js';
+import type { Call, Decision } from '../terms/call.js';
+import { refuseCostlyCall } from '../terms/cost.js';
 import { judge } from '../terms/judge.js';
 import type { Terms } from '../terms/terms.js';
 import { audienceRejection } from '../tokens/audience.js';
@@ -22,9 +23,10 @@ export interface DecisionInput {
 
 /**
  * The one decision function: live calls, dry runs, every protocol and every replay come here. It changes nothing.
- * `draft` stands in for the terms that the agent signed.
+ * A `replay` is of a call that was once decided, so it is never refused as too costly. Its `draft` stands in for the
+ * terms that the agent signed.
  */
-export function decide(view: View, grant: Grant, input: DecisionInput, draft?: Terms): Decision {
+export function decide(view: View, grant: Grant, input: DecisionInput, replay?: { draft?: Terms }): Decision {
   const { state, now } = view;
   const rejection = rejectionOf(view, grant) ?? trustRejection(input.trust);
   if (rejection) return denied(rejection);
@@ -38,7 +40,8 @@ export function decide(view: View, grant: Grant, input: DecisionInput, draft?: T
   if (misdirected) return denied(misdirected);
 
   const { agent, account, agreedAt, purpose, zones } = agentContextOf(view, grant);
-  const decision = judge(draft ?? state.termsOf(state.versions.require(grant.version_id)), {
+  const terms = replay?.draft ?? state.termsOf(state.versions.require(grant.version_id));
+  const call: Call = {
     now,
     agent,
     account,
@@ -49,7 +52,9 @@ export function decide(view: View, grant: Grant, input: DecisionInput, draft?: T
     context: input.context,
     channels: channelsOf(input.trust),
     signature: input.signature?.result ?? 'absent',
-  });
+  };
+  if (!replay) refuseCostlyCall(terms, call);
+  const decision = judge(terms, call);
   // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
   const owesRemedy = !decision.allowed && decision.changed_duties?.some(({ kind }) => kind === 'remedy');
   if ('scope' in grant && !inScope(grant.scope, intent_uid) && !owesRemedy) {

@@ -115,7 +115,7 @@ function verifyDecision(verifier: Verifier, record: DecisionEntry): void {
     'It claims a signed call, and holds no signature.',
   );
 
-  const again = decide(verifier, token, record);
+  const again = decide(verifier, token, record, {});
   demandSame('verdict', record.code ?? 'allowed', again.code ?? 'allowed');
   demandSame('`allowed`', record.allowed, again.allowed);
   demandSame('rule', record.rule, again.rule);

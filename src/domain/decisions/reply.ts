@@ -8,30 +8,33 @@ const LARGEST = 1e15 - 1;
 
 const secondsUntil = (time: number, now: number): number => Math.max(Math.ceil((time - now) / SECOND), 0);
 
-/** `X-RateLimit-*` for the nearest limit, the IETF's fields for all, and `Retry-After` where waiting helps. */
+/** Clients and proxies refuse an answer with more than a few kilobytes of headers. */
+const MOST_LIMITS_IN_HEADERS = 16;
+
+const resetOf = ({ reset_at }: Limit): number => (reset_at === null ? Infinity : Date.parse(reset_at));
+
+/** The limit that the agent meets first; of two that are equally near, the one that holds longer. */
+const byNearness = (a: Limit, b: Limit): number => a.remaining - b.remaining || resetOf(b) - resetOf(a) || 0;
+
+/** `X-RateLimit-*` for the nearest limit, the IETF's fields for the nearest few, and `Retry-After` where waiting helps. */
 export function rateHeaders(
   { limits, code }: Pick<Answer, 'limits' | 'code'>,
   now: number,
 ): Record<string, string | number> {
+  const nearestFew = limits.toSorted(byNearness).slice(0, MOST_LIMITS_IN_HEADERS);
+  const [nearest] = nearestFew;
+  if (!nearest) return {};
+  const nearestReset = resetOf(nearest);
   const policies: string[] = [];
   const remainders: string[] = [];
-  let nearest: Limit | undefined;
-  let nearestReset = Infinity;
-  for (const one of limits) {
+  for (const one of limits.filter((limit) => nearestFew.includes(limit))) {
     const { limit, remaining, period, reset_at } = one;
-    const reset = reset_at === null ? Infinity : Date.parse(reset_at);
     const name = `"${limit}-per-${period ?? 'life'}"`;
     policies.push(name + parameter('q', limit) + parameter('w', period));
     remainders.push(
-      name + parameter('r', remaining) + parameter('t', reset_at === null ? null : secondsUntil(reset, now)),
+      name + parameter('r', remaining) + parameter('t', reset_at === null ? null : secondsUntil(resetOf(one), now)),
     );
-    // The limit that the agent meets first; of two that are equally near, the one that holds longer.
-    if (!nearest || remaining < nearest.remaining || (remaining === nearest.remaining && reset > nearestReset)) {
-      nearest = one;
-      nearestReset = reset;
-    }
   }
-  if (!nearest) return {};
 
   const headers: Record<string, string | number> = {
     'x-ratelimit-limit': nearest.limit,

@@ -30,8 +30,18 @@ class Cache<Value extends object> {
   private readonly recent: LRUCache<string, Value>;
   private readonly dropped = new Map<string, WeakRef<Value>>();
 
+  private readonly collected = new FinalizationRegistry<string>((key) => {
+    if (!this.dropped.get(key)?.deref()) this.dropped.delete(key);
+  });
+
   constructor(private readonly maxSize: number) {
-    this.recent = new LRUCache({ maxSize, dispose: (value, key) => this.dropped.set(key, new WeakRef(value)) });
+    this.recent = new LRUCache({
+      maxSize,
+      dispose: (value, key) => {
+        this.dropped.set(key, new WeakRef(value));
+        this.collected.register(value, key);
+      },
+    });
   }
 
   get(key: string): Value | undefined {

@@ -97,7 +97,7 @@ const isTracked = (step: DutyStep): step is TrackedStep => step.type === 'tracke
  */
 export function dutiesOnAgreement(terms: Terms, agentContext: AgentContext): TrackedDuty[] {
   const { agent, account, now } = agentContext;
-  const known = terms.know(agent);
+  const known = terms.viewOf(agent);
   const ctx = new CallContext(terms, known, agentContext);
   ctx.mode = 'unknown';
 

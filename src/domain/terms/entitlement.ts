@@ -58,7 +58,7 @@ export const entitlementOf = (terms: Terms, agent: Party, targets: readonly Targ
 
 export function* entitlementInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Entitlement> {
   const { named, entitlements } = yield* memoOf(terms);
-  const parties = terms.know(agent).parties.filter((party) => named.has(party));
+  const parties = terms.viewOf(agent).parties.filter((party) => named.has(party));
   const cache = getOrCreate(
     entitlements,
     targets,

@@ -10,7 +10,7 @@ import type { LiveMatch, Terms } from './terms.js';
 
 /** It changes nothing: what the call spends and what it makes owed come back as effects. */
 export function judge(terms: Terms, call: Call): Decision {
-  const known = terms.know(call.agent);
+  const known = terms.viewOf(call.agent);
   const ctx = new CallContext(terms, known, call);
   const buckets = terms.bucketsFor(call.target);
   const evaluation: CallEvaluation = {

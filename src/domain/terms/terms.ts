@@ -57,7 +57,7 @@ export interface Terms {
   namedParties: ReadonlySet<string>;
   bucketsFor(target: Target): CallBuckets;
   /** The agent as this policy sees it. Cached for each agent row. */
-  know(agent: Party): KnownAgent;
+  viewOf(agent: Party): KnownAgent;
 }
 
 const isFree = ({ duties }: LiveRule): boolean =>
@@ -134,6 +134,6 @@ export function* compileTermsInSteps(
       ...policy.memberships.keys(),
     ]),
     bucketsFor: (target) => getOrCreate(buckets, target, bucketsOf),
-    know: (agent) => getOrCreate(agents, agent, describeAgent),
+    viewOf: (agent) => getOrCreate(agents, agent, describeAgent),
   };
 }

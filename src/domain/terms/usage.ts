@@ -21,7 +21,7 @@ export function* bucketsInUse(terms: Terms, targets: readonly Target[]): Steps<L
 
 /** Each limit that the agent is under, as it stands. One that two rules set on one counter is listed once. */
 export function* limitsOf(terms: Terms, agentContext: AgentContext, targets: readonly Target[]): Steps<RuleLimit[]> {
-  const ctx = new CallContext(terms, terms.know(agentContext.agent), agentContext);
+  const ctx = new CallContext(terms, terms.viewOf(agentContext.agent), agentContext);
   const limits = new Map<string, RuleLimit>();
   for (const bucket of yield* bucketsInUse(terms, targets)) {
     for (const { compiled, targets: listed } of matchesOn([bucket], ctx.parties)) {

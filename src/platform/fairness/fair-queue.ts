@@ -1,8 +1,10 @@
+import { getOrCreate } from '../../lib/maps.js';
+
 /** A queue for each owner, served in turn, so that an owner with many items delays another by one item at most. */
 export class FairQueue<Owner, Item> {
   size = 0;
   /** In the order of their next turns. None is empty. */
-  private readonly queues = new Map<Owner, Item[]>();
+  private queues = new Map<Owner, Item[]>();
 
   constructor(private readonly capacity: number) {}
 
@@ -16,12 +18,13 @@ export class FairQueue<Owner, Item> {
     return true;
   }
 
-  /** Returns an item that was taken too early to the front of its owner's queue. */
-  putBack(owner: Owner, item: Item): void {
-    const items = this.queues.get(owner);
-    if (items) items.unshift(item);
-    else this.queues.set(owner, [item]);
-    this.size++;
+  /** Returns items that were taken too early, in the order of taking. Their owners have the next turns, in that order. */
+  putBack(items: readonly Item[], ownerOf: (item: Item) => Owner): void {
+    const queues = new Map<Owner, Item[]>();
+    for (const item of items) getOrCreate(queues, ownerOf(item), () => []).push(item);
+    for (const [owner, later] of this.queues) queues.set(owner, queues.get(owner)?.concat(later) ?? later);
+    this.queues = queues;
+    this.size += items.length;
   }
 
   has(owner: Owner): boolean {

@@ -43,8 +43,8 @@ export class CallParameters {
 /** Estimates the cost of `checkParameters` without running it. */
 function isQuickToCheck(declared: readonly IntentParameter[], given: Arguments): boolean {
   let steps = 0;
-  for (const { name, enum: choices = [], format, pattern } of declared) {
-    const value = given[name] ?? '';
+  for (const { name, enum: choices = [], format, pattern, default: fallback } of declared) {
+    const value = given[name] ?? fallback ?? '';
     // Comparing an object with a choice lists all of its members.
     const size = choices.length && typeof value === 'object' ? JSON.stringify(value).length : 1;
     steps += choices.length * size * STEPS_PER_CHOICE;

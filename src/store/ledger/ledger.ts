@@ -155,7 +155,7 @@ export class Ledger {
   }
 
   private putBack(commands: Waiting[]): void {
-    for (const queued of commands.toReversed()) this.queue.putBack(queued.owner, queued);
+    this.queue.putBack(commands, ({ owner }) => owner);
   }
 
   private answer(commands: Waiting[]): void {

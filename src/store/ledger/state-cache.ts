@@ -8,7 +8,7 @@ import { getOrCreate } from '../../lib/maps.js';
 import { MINUTE } from '../../lib/time.js';
 import { superseded } from '../../platform/outage.js';
 import { Backlog } from './backlog.js';
-import type { Head } from './group.js';
+import type { Group, Head } from './group.js';
 import type { LedgerConnection } from './ledger-store.js';
 import { RefusedTotals } from './refused-totals.js';
 
@@ -28,8 +28,8 @@ const isFull = ({ bytes, partitionColumn }: AnyTable): boolean =>
 /** What one commit is to write. Memory stays as it is until `confirm`, since the commit may be refused. */
 export interface CommitPlan {
   rows: Change[];
-  /** Those of the rows that earlier commits left behind. */
-  overdue: Change[];
+  /** Those of the rows that are totals which may not be lost: if their table refuses one, it is kept elsewhere. */
+  owed: Change[];
   /** The first record whose totals the tables will still lack. */
   behindFrom: number | undefined;
   confirm(): void;
@@ -48,11 +48,13 @@ export class StateCache {
   }
 
   /**
-   * For the changes that the records from `index` on have made. A total that its table already has waits in the backlog.
-   * A new one is written at once, so that a value which the database refuses fails its own command.
+   * For the changes that a group has made. A total that its table already has waits in the backlog. A new one is written
+   * at once, so that a value which the database refuses fails its own call. Only a call may fail so: a credit or a
+   * payment is for something that has already happened.
    */
-  plan(index: number, now: number, flushes: boolean): CommitPlan {
+  plan({ base, now, records }: Group, flushes: boolean): CommitPlan {
     const { state, backlog, refused } = this;
+    const index = base.tree.size;
     // A table can be dropped only when none of its rows waits.
     const flushesAll = flushes || state.tables.some(isFull);
     const due = backlog.dueAt(flushesAll ? Infinity : now);
@@ -60,18 +62,23 @@ export class StateCache {
     const overdue = due.rows.filter((change) => !refused.divert(change));
     for (const change of overdue) refused.reclaim(change);
     const [written, held]: [Change[], Change[]] = [[], []];
+    const owed = [...overdue];
+    let callers: Set<string> | undefined;
     for (const change of state.changes.slice(0, made)) {
       if (!state.isTotals(change.table)) written.push(change);
       else if (!refused.reclaim(change) && change.before && !flushesAll) held.push(change);
       else {
-        written.push(change);
+        callers ??= new Set(records.flatMap((record) => (record.kind === 'decision' ? record.agent_id : [])));
+        const isOwed = !callers.has(change.partition);
+        if (isOwed) owed.push(change);
+        if (!isOwed || !refused.divert(change)) written.push(change);
         // Or the older value would later be written over it.
         if (!flushesAll && backlog.has(change)) held.push(change);
       }
     }
     return {
       rows: [...overdue, ...written, ...state.changes.slice(made)],
-      overdue,
+      owed,
       behindFrom: due.behindFrom ?? (held.length ? index : undefined),
       confirm: () => {
         backlog.drop(due.rows.length);

@@ -6,7 +6,7 @@ import { TableReader } from '../database/table-reader.js';
 import { describeTable } from '../database/table-reader.js';
 import { endIfFrozen } from '../database/time.js';
 
-const TABLES = new State(true).tables.map(({ name }) => name);
+const TABLES = [...new State(true).tables.map(({ name }) => name), 'refused_totals'];
 
 /** A replay does not keep the others. */
 const COMPARED: Record<string, string | undefined> = { dedup_keys: '(until IS NULL OR value IS NULL)' };

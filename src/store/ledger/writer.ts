@@ -45,8 +45,8 @@ export class Writer {
   private committed: Head | undefined;
   private locksUntil = 0;
   private loadsKeysUntil = 0;
-  /** The backlog's rows in the commit that is under way. */
-  private overdue: readonly Change[] = [];
+  /** The totals in the commit that is under way which may not be lost. */
+  private owed: readonly Change[] = [];
   /** Whether the latest group tried to write, whatever came of it. */
   triedToCommit = false;
 
@@ -115,7 +115,7 @@ export class Writer {
       } catch (error) {
         if (!(error instanceof ValueRefused)) throw error;
         this.cache.state.undoTo(0);
-        if (!this.cache.refused.note(await connection.refusedAmong(this.overdue))) throw error;
+        if (!this.cache.refused.note(await connection.refusedAmong(this.owed))) throw error;
         log.error(`A counter or a balance is kept in refused_totals, as its table refuses it: ${error.message}`);
       }
     }
@@ -206,9 +206,9 @@ export class Writer {
     premises: Premises,
     flushes: boolean,
   ): Promise<PremiseCheck> {
-    const plan = this.cache.plan(group.base.tree.size, group.now, flushes);
+    const plan = this.cache.plan(group, flushes);
     const sealed = group.seal(plan.behindFrom);
-    this.overdue = plan.overdue;
+    this.owed = plan.owed;
     this.triedToCommit = true;
     const validation = await connection.commit(premises, sealed, plan.rows);
     if (validation === 'valid') {

@@ -1,6 +1,7 @@
 /** What each operator means. */
 import { currencyCodeIn } from '../currencies.js';
 import type { Comparison, Operator, Value } from '../model.js';
+import { readValueAs } from '../values.js';
 import { operandType } from '../vocabulary.js';
 import { Alternatives, type EvaluationContext, interned, Span } from './facts.js';
 import { isOrdered, orderAgainst, nonEmptyText } from './order.js';
@@ -87,10 +88,28 @@ const negated =
   (fact, ctx) =>
     not(test(fact, ctx));
 
+/** Text and numbers are looked up, so a long list of them costs a call no more than a short one. */
+const isLookedUp = ({ type }: Value): boolean => type === 'text' || type === 'number';
+
+/** How many tests a comparison makes of each value of its fact. */
+export function testsIn({ operator, values }: Operands): number {
+  if (operator === 'hasPart' || operator === 'isAllOf') return Math.max(values.length, 1);
+  return Math.max(values.filter((value) => !isLookedUp(value)).length, 1);
+}
+
 function among(values: readonly Value[]): Test<unknown> {
+  const isEqualTo = (value: Value): Test<unknown> => by(value, (order) => order === 0);
+  if (values.length === 1 && values[0]?.type === 'number') return isEqualTo(values[0]);
   const texts = new Set(values.flatMap((value) => (value.type === 'text' ? [interned(value.text)] : [])));
-  const tests = values.filter(({ type }) => type !== 'text').map((value) => by(value, (order) => order === 0));
+  const decimals = new Set(values.flatMap((value) => (value.type === 'number' ? [value.decimal] : [])));
+  const tests = values.filter((value) => !isLookedUp(value)).map(isEqualTo);
   if (texts.size) tests.push((fact) => (nonEmptyText(fact) === undefined ? undefined : texts.has(fact as string)));
+  if (decimals.size) {
+    tests.push((fact) => {
+      const number = readValueAs(fact, 'number');
+      return number?.type === 'number' ? decimals.has(number.decimal) : undefined;
+    });
+  }
   return tests.length ? anyOf(tests) : UNKNOWN;
 }
 

@@ -35,7 +35,7 @@ export const listed = (offer: IntentOffer): object => ({ ...offer, endpoint: off
 export function quoteOf(terms: Terms, target: Target): Quote {
   const { intents, rate } = entitlementOf(terms, ANYONE, [target]);
   if (!intents.length) return {};
-  const { parties } = terms.know(ANYONE);
+  const { parties } = terms.viewOf(ANYONE);
   const rules = matchesOn(terms.bucketsFor(target).permissions, parties)
     .map(({ compiled }) => compiled)
     .filter((rule) => isFor(rule, parties));
