@@ -5,7 +5,8 @@ import type { FastifyInstance, onRequestHookHandler, RouteOptions } from 'fastif
 import { Refusal } from '../../lib/refusal.js';
 import { MINUTE } from '../../lib/time.js';
 import type { Settings } from '../../platform/config/settings.js';
-import { BODY_LIMIT, readBodiesAsJson, schemaRefusal } from './body.js';
+import { BODY_LIMIT, readBodiesAsJson } from './body.js';
+import { schemaRefusal } from './faults.js';
 import { PublicRate } from './public-rate.js';
 import { refuse } from './refusal.filter.js';
 import { logRequests } from './request-log.js';
@@ -32,7 +33,15 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     requestTimeout: MINUTE,
     routerOptions: { maxParamLength: 1024 },
     genReqId: () => `${processId}-${++requests}`,
-    ajv: { customOptions: { coerceTypes: false, removeAdditional: false, useDefaults: false, allowUnionTypes: true } },
+    ajv: {
+      customOptions: {
+        coerceTypes: false,
+        removeAdditional: false,
+        useDefaults: false,
+        allowUnionTypes: true,
+        verbose: true,
+      },
+    },
     schemaErrorFormatter: schemaRefusal,
     frameworkErrors: refuse,
     clientErrorHandler: refuseUnreadable,

@@ -1,8 +1,9 @@
-import type { FastifyBodyParser, FastifyInstance, FastifyRequest, FastifySchemaValidationError } from 'fastify';
+import type { FastifyBodyParser, FastifyInstance, FastifyRequest } from 'fastify';
 import { digestOf } from '../../lib/digest.js';
 import { childPointer } from '../../lib/json/pointer.js';
-import { type Fault, Refusal } from '../../lib/refusal.js';
+import { Refusal } from '../../lib/refusal.js';
 import { takeTurn } from '../../platform/fairness/turns.js';
+import { violationsRefusal, type Violation } from './faults.js';
 
 export const BODY_LIMIT = 256 * 1024;
 /** A larger body is parsed in a turn of its own, so that a burst of them cannot hold up live calls. */
@@ -45,11 +46,14 @@ function bodyIn(bytes: Buffer, request: FastifyRequest): unknown {
 export const bodyTooLarge = (limit: number): Refusal =>
   new Refusal('too_large', `The body is larger than this route's limit of ${limit} bytes.`);
 
-/** Parsing costs by the value, not the byte: `[{},{}]` takes twenty times its size. Each value but the first follows one of these. */
+/**
+ * Parsing takes memory for each value: `[{},{}]` takes twenty times the size of its text. Every value but the first
+ * follows a comma or an opening bracket, so counting those bounds the values before anything is parsed.
+ */
 function refuseManyValues(text: string, most: number): void {
   let count = 0;
-  for (const mark of ',[{') {
-    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+  for (const separator of ',[{') {
+    for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + 1)) {
       if (++count > most)
         throw new Refusal('too_large', `The body has more than this route's limit of ${most} values.`);
     }
@@ -80,46 +84,27 @@ function parse(text: string): unknown {
 
 /** Refuses what PostgreSQL or a later `JSON.stringify` would reject or change, before it can reach a shared commit. */
 export function refuseUnstorable(value: unknown): void {
-  const fault = unstorableIn(value, 0);
-  if (fault) throw Refusal.at(fault.pointer, `${nameOf(fault.pointer)} ${fault.message}.`);
+  const violation = unstorableIn(value, 0);
+  if (violation) throw violationsRefusal([violation]);
 }
 
-function unstorableIn(value: unknown, depth: number): Fault | undefined {
+function unstorableIn(value: unknown, depth: number): Violation | undefined {
   if (typeof value === 'string') {
-    return isStorable(value) ? undefined : { pointer: '', message: 'holds a NUL or half of a surrogate pair' };
+    return isStorable(value) ? undefined : { pointer: '', rule: 'holds a NUL or half of a surrogate pair' };
   }
   if (typeof value === 'number') {
     const exact = Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-    return exact ? undefined : { pointer: '', message: 'is too large to be exact; write it as a string' };
+    return exact ? undefined : { pointer: '', rule: 'is too large to be exact; write it as a string' };
   }
   if (typeof value !== 'object' || value === null) return undefined;
-  if (depth >= MAX_NESTING) return { pointer: '', message: `is nested more than ${MAX_NESTING} deep` };
+  if (depth >= MAX_NESTING) return { pointer: '', rule: `is nested more than ${MAX_NESTING} deep` };
   for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     if (typeof name === 'string' && (name === '__proto__' || !isStorable(name)))
-      return { pointer: '', message: 'has a member whose name is not allowed' };
-    const fault = unstorableIn((value as Record<string, unknown>)[name], depth + 1);
-    if (fault) return { pointer: childPointer('', name) + fault.pointer, message: fault.message };
+      return { pointer: '', rule: 'has a member whose name is not allowed' };
+    const violation = unstorableIn((value as Record<string, unknown>)[name], depth + 1);
+    if (violation) return { pointer: childPointer('', name) + violation.pointer, rule: violation.rule };
   }
   return undefined;
 }
 
 const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
-
-/** A member as a message names it. */
-export const nameOf = (pointer: string): string => (pointer ? `\`${pointer.slice(1, 200)}\`` : 'The body');
-
-/** Words a compiled schema's complaint. */
-export function schemaRefusal([error]: FastifySchemaValidationError[]): Refusal {
-  const { instancePath = '', params = {}, message = 'is not valid' } = error ?? {};
-  const { missingProperty, additionalProperty, allowedValues } = params;
-  if (typeof missingProperty === 'string') {
-    const pointer = childPointer(instancePath, missingProperty);
-    return Refusal.at(pointer, `${nameOf(pointer)} is required.`, 'missing_member');
-  }
-  if (typeof additionalProperty === 'string') {
-    const pointer = childPointer(instancePath, additionalProperty);
-    return Refusal.at(pointer, `${nameOf(pointer)} is not a member of this request. See /docs.`);
-  }
-  const rule = Array.isArray(allowedValues) ? `must be one of ${allowedValues.join(', ')}` : message;
-  return Refusal.at(instancePath, `${nameOf(instancePath)} ${rule}.`);
-}

@@ -1,11 +1,29 @@
-/** Decorators for the owner's API. Each states one member's rule once, for `class-validator` and for OpenAPI. */
-import { applyDecorators } from '@nestjs/common';
+/** Compositions of class-validator's decorators with `@ApiProperty`, so that a DTO states each limit once. */
+import { applyDecorators, type Type } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
-import { isRFC3339, ValidateBy, ValidateIf } from 'class-validator';
+import {
+  ArrayMaxSize,
+  IsArray,
+  IsBoolean,
+  IsIn,
+  IsInt,
+  IsNumber,
+  IsObject,
+  isRFC3339,
+  IsString,
+  Matches,
+  Max,
+  MaxLength,
+  Min,
+  ValidateBy,
+  ValidateIf,
+  ValidateNested,
+  type ValidationOptions,
+} from 'class-validator';
 import { DateTime } from 'luxon';
 import { isPlainObject } from '../../lib/json/values.js';
-
-export type Shape<Value extends object = object> = new () => Value;
+import { FromSent, toInstance } from './dto-class.js';
+import { RULES } from './faults.js';
 
 export interface Field {
   optional?: true;
@@ -16,112 +34,128 @@ export interface Field {
   example?: unknown;
   /** Turns another accepted spelling into the usual one, before it is checked. */
   read?: (given: unknown) => unknown;
-  shape?: Shape;
 }
 
-const declared = new WeakMap<object, Map<string, Field>>();
+const MAX_MATCHED_LENGTH = 2048;
 
-export function fieldsOf(shape: Shape): Map<string, Field> {
-  const parent = Object.getPrototypeOf(shape) as Shape;
-  return new Map([...(parent.name ? fieldsOf(parent) : []), ...(declared.get(shape) ?? [])]);
-}
-
-function member(field: Field, schema: object, expected: string, test: (value: unknown) => boolean): PropertyDecorator {
-  const { optional, nullable, list, description, example } = field;
-  const validate = (value: unknown): boolean =>
-    list ? Array.isArray(value) && value.length <= list && value.every(test) : test(value);
-  const rule = list ? `must be a list of at most ${list} items, each ${expected}` : `must be ${expected}`;
-  const documented = list && !field.shape ? { type: 'array', items: schema } : { ...schema, isArray: !!list };
+/** The constraints run in the order given, and the first that fails is reported. */
+function Member(field: Field, schema: object, ...constraints: PropertyDecorator[]): PropertyDecorator {
+  const { optional, nullable, list, description, example, read } = field;
+  const documented = list && !('isArray' in schema) ? { type: 'array', items: schema } : schema;
   return applyDecorators(
-    (target: object, name: string | symbol) => {
-      const fields = declared.get(target.constructor) ?? new Map<string, Field>();
-      declared.set(target.constructor, fields.set(String(name), field));
-    },
-    ApiProperty({ ...documented, required: !optional, nullable, description, example } as ApiPropertyOptions),
+    ApiProperty({
+      isArray: false,
+      ...documented,
+      required: !optional,
+      nullable,
+      description,
+      example,
+    } as ApiPropertyOptions),
+    FromSent(read),
+    // `@IsOptional` would let null through as well.
     ValidateIf((_, value) => !(optional && value === undefined) && !(nullable && value === null)),
-    ValidateBy(
-      { name: 'member', validator: { validate } },
-      { message: ({ value }) => (value === undefined ? 'is required' : rule) },
-    ),
+    ...(list ? [IsArray({ message: RULES.type('array') }), ArrayMaxSize(list, { message: RULES.maxItems(list) })] : []),
+    ...constraints,
   );
 }
 
-const isText = (value: unknown, most: number): value is string => typeof value === 'string' && value.length <= most;
+/** A constraint's options: its message and, in a list, that it applies to each item. */
+const saying = (message: string, { list }: Field): ValidationOptions => ({ message, each: !!list });
 
-export function Text(most: number, field: Field = {}): PropertyDecorator {
-  const test = (value: unknown): boolean => isText(value, most) && (!!field.optional || value.trim() !== '');
-  return member(
+export const Text = (maxLength: number, field: Field = {}): PropertyDecorator =>
+  Member(
     field,
-    { type: 'string', maxLength: most },
-    `text of ${field.optional ? 'at most' : '1 to'} ${most} characters`,
-    test,
+    { type: 'string', maxLength },
+    IsString(saying(RULES.type('string'), field)),
+    MaxLength(maxLength, saying(RULES.maxLength(maxLength), field)),
+    ...(field.optional ? [] : [Matches(/\S/, saying(RULES.notBlank, field))]),
   );
-}
 
-export function Matching(pattern: string, expected: string, field: Field = {}): PropertyDecorator {
-  const expression = new RegExp(pattern);
-  return member(field, { type: 'string', pattern }, expected, (value) => isText(value, 2048) && expression.test(value));
-}
+export const Matching = (pattern: string, expected: string, field: Field = {}): PropertyDecorator =>
+  Member(
+    field,
+    { type: 'string', pattern },
+    IsString(saying(RULES.type('string'), field)),
+    Matches(new RegExp(pattern), saying(`must be ${expected}`, field)),
+    MaxLength(MAX_MATCHED_LENGTH, saying(RULES.maxLength(MAX_MATCHED_LENGTH), field)),
+  );
 
-export function Choice(values: readonly string[], field: Field = {}): PropertyDecorator {
-  const test = (value: unknown): boolean => values.includes(value as string);
-  return member(field, { type: 'string', enum: values }, `one of ${values.join(', ')}`, test);
-}
+export const Choice = (values: readonly string[], field: Field = {}): PropertyDecorator =>
+  Member(field, { type: 'string', enum: values }, IsIn(values, saying(RULES.oneOf(values), field)));
 
 export function Whole(minimum: number, maximum: number, field: Field = {}): PropertyDecorator {
-  const test = (value: unknown): boolean =>
-    Number.isInteger(value) && Number(value) >= minimum && Number(value) <= maximum;
-  return member(field, { type: 'integer', minimum, maximum }, `a whole number from ${minimum} to ${maximum}`, test);
+  const options = saying(RULES.integer(minimum, maximum), field);
+  const schema = { type: 'integer', minimum, maximum };
+  return Member(field, schema, IsInt(options), Min(minimum, options), Max(maximum, options));
 }
 
 export const Numeric = (field: Field = {}): PropertyDecorator =>
-  member(field, { type: 'number' }, 'a number', (value) => typeof value === 'number');
+  Member(field, { type: 'number' }, IsNumber({}, saying(RULES.type('number'), field)));
 
 export const Flag = (field: Field = {}): PropertyDecorator =>
-  member(field, { type: 'boolean' }, 'true or false', (value) => typeof value === 'boolean');
+  Member(field, { type: 'boolean' }, IsBoolean(saying(RULES.type('boolean'), field)));
 
+/** Not `@IsUrl`, whose grammar differs both ways from that of `URL`, which later parses the value to route calls. */
 export function HttpUrl(field: Field = {}): PropertyDecorator {
-  const test = (value: unknown): boolean => {
-    const url = isText(value, 2048) && /^https?:\/\/\S+$/.test(value) ? URL.parse(value) : null;
+  const options = saying('must be an http or https URL with no password in it', field);
+  const validate = (text: string): boolean => {
+    const url = URL.parse(text);
     // URLs go into the ledger, which auditors read.
     return url !== null && !url.username && !url.password;
   };
-  return member(field, { type: 'string', format: 'uri' }, 'an http or https URL with no password in it', test);
+  return Member(
+    field,
+    { type: 'string', format: 'uri' },
+    IsString(saying(RULES.type('string'), field)),
+    MaxLength(MAX_MATCHED_LENGTH, saying(RULES.maxLength(MAX_MATCHED_LENGTH), field)),
+    Matches(/^https?:\/\/\S+$/, options),
+    ValidateBy({ name: 'isUrlWithoutCredentials', validator: { validate } }, options),
+  );
 }
 
 /** Read as epoch milliseconds. A date alone is its first moment in UTC. */
 export function Moment(field: Field = {}): PropertyDecorator {
   const read = (given: unknown): unknown => {
+    if (typeof given !== 'string') return given;
     // In a query string, the plus of an offset that nobody escaped arrives as a space.
-    const text = String(given).replace(/ (?=\d\d:\d\d$)/, '+');
+    const text = given.replace(/ (?=\d\d:\d\d$)/, '+');
     return isRFC3339(text) || /^\d{4}-\d\d-\d\d$/.test(text)
       ? DateTime.fromISO(text, { zone: 'utc' }).toMillis()
       : given;
   };
-  const expected = 'a date or an RFC 3339 time, such as 2027-01-31 or 2027-01-31T09:00:00Z';
-  return member({ ...field, read }, { type: 'string', format: 'date-time' }, expected, Number.isFinite);
+  const rule = 'must be a date or an RFC 3339 time, such as 2027-01-31 or 2027-01-31T09:00:00Z';
+  return Member({ ...field, read }, { type: 'string', format: 'date-time' }, IsNumber({}, saying(rule, field)));
 }
 
-/** Any JSON that passes `test`, within a size. */
-export function Json(
-  bytes: number,
-  expected: string,
-  test: (value: unknown) => boolean,
-  field: Field = {},
-): PropertyDecorator {
-  const fits = (value: unknown): boolean => value !== undefined && test(value) && JSON.stringify(value).length <= bytes;
-  const schema = test === isPlainObject ? { type: 'object', additionalProperties: true } : { oneOf: ANY_JSON };
-  return member(field, schema, `${expected} of at most ${bytes} characters as JSON`, fits);
+function MaxJsonLength(limit: number, field: Field): PropertyDecorator {
+  const validate = (value: unknown): boolean => value !== undefined && JSON.stringify(value).length <= limit;
+  const options = saying(`${RULES.maxLength(limit)} as JSON`, field);
+  return ValidateBy({ name: 'maxJsonLength', validator: { validate } }, options);
 }
 
-const ANY_JSON = [
-  ...['string', 'number', 'boolean'].map((type) => ({ type })),
-  { type: 'array', items: {} },
-  { type: 'object', additionalProperties: true },
-];
+const OBJECT_SCHEMA = { type: 'object', additionalProperties: true };
+const ANY_SCHEMA = {
+  oneOf: [...['string', 'number', 'boolean'].map((type) => ({ type })), { type: 'array', items: {} }, OBJECT_SCHEMA],
+};
 
-export const Nested = (shape: Shape, field: Field = {}): PropertyDecorator =>
-  member({ ...field, shape }, { type: shape }, 'an object', isPlainObject);
+/** Free-form JSON, passed on as it was sent. */
+export const JsonValue = (maxLength: number, field: Field = {}): PropertyDecorator =>
+  Member(field, ANY_SCHEMA, MaxJsonLength(maxLength, field));
+
+/** An object with free-form members, passed on as it was sent. */
+export const JsonObject = (maxLength: number, field: Field = {}): PropertyDecorator =>
+  Member(field, OBJECT_SCHEMA, IsObject(saying(RULES.type('object'), field)), MaxJsonLength(maxLength, field));
+
+/** Makes the instances with `toInstance`, because `@Type(() => dto)` would bypass its precautions. */
+export function Nested(dto: Type<object>, field: Field = {}): PropertyDecorator {
+  const instanceOf = (value: unknown): unknown => (isPlainObject(value) ? toInstance(dto, value) : value);
+  const read = (given: unknown): unknown => {
+    const value = field.read ? field.read(given) : given;
+    return Array.isArray(value) && value.length <= (field.list ?? 0) ? value.map(instanceOf) : instanceOf(value);
+  };
+  const schema = { type: dto, isArray: !!field.list };
+  return Member({ ...field, read }, schema, IsObject(saying(RULES.type('object'), field)), ValidateNested());
+}
 
 /** For query strings, whose values are all text. */
 export const fromQuery = {

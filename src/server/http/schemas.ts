@@ -5,7 +5,7 @@ export const Time = Type.String({ format: 'date-time' });
 
 export const Decimal = Type.String({ description: 'An exact decimal.', examples: ['0.01'] });
 
-export const Money = Type.Object({ amount: Decimal, currency: Type.String({ examples: ['USD'] }) });
+export const MoneySchema = Type.Object({ amount: Decimal, currency: Type.String({ examples: ['USD'] }) });
 
 export const AnyObject = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
 

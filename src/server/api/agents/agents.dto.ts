@@ -1,11 +1,13 @@
 import type { JsonWebKey } from 'node:crypto';
-import { Type, type Static } from '@sinclair/typebox';
+import { applyDecorators } from '@nestjs/common';
+import { type Static, Type } from '@sinclair/typebox';
+import { IsObject } from 'class-validator';
 import { AGENT_ID_PATTERN, type AgentChoices } from '../../../domain/agents/agent.js';
-import { isPlainObject } from '../../../lib/json/values.js';
-import { Choice, Json, Matching, Nested, Text } from '../../http/fields.js';
+import { RULES } from '../../http/faults.js';
+import { Choice, JsonObject, JsonValue, Matching, Nested, Text } from '../../http/fields.js';
 import { MoneyBody } from '../../http/money.dto.js';
 import { PageQuery } from '../../http/paging.js';
-import { AnyObject, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { AnyObject, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
 import { PolicyName } from '../policies/policies.dto.js';
 
 const STATUSES = ['active', 'suspended'] as const;
@@ -16,10 +18,10 @@ const AgentId = (field = {}): PropertyDecorator =>
   Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters, other than . and ..', field);
 
 const PublicKey = (field = {}): PropertyDecorator =>
-  Json(16_000, 'a public key', (key) => typeof key === 'string' || isPlainObject(key), {
-    description: 'PEM, base64 of PEM, base64 DER, or a JWK.',
-    ...field,
-  });
+  applyDecorators(
+    IsObject({ validateIf: (_, key) => typeof key !== 'string', message: RULES.type('string', 'object') }),
+    JsonValue(16_000, { description: 'PEM, base64 of PEM, base64 DER, or a JWK.', ...field }),
+  );
 
 export class AgentParams {
   @AgentId() id!: string;
@@ -40,7 +42,7 @@ export class AgentTerms implements Partial<AgentChoices> {
   @PolicyName({ optional, list: 20, description: 'The policies that it may sign; by default `default`.' })
   policies?: string[];
   @Text(512, { optional, list: 100, description: "IRIs that a rule's assignee can name." }) groups?: string[];
-  @Json(8000, 'an object', isPlainObject, { optional, description: 'Facts that no request can override.' })
+  @JsonObject(8000, { optional, description: 'Facts that no request can override.' })
   attributes?: Record<string, unknown>;
   @Nested(Billing, { optional, nullable: true }) billing?: Billing | null;
   @Nested(MoneyBody, { optional, nullable: true }) credit_limit?: MoneyBody | null;
@@ -68,7 +70,7 @@ export const AgentView = Type.Object({
   groups: Type.Array(Type.String()),
   attributes: AnyObject,
   billing: Nullable(Type.Object({ method: Type.String(), id: Type.String() })),
-  credit_limit: Nullable(Money),
+  credit_limit: Nullable(MoneySchema),
   created_at: Time,
 });
 export type AgentView = Static<typeof AgentView>;

@@ -1,7 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox';
-import { DutyView } from '../decisions/decisions.dto.js';
+import { DutySchema } from '../decisions/decisions.dto.js';
 import { fromQuery, Matching, Moment, Whole } from '../../http/fields.js';
-import { AnyObject, Decimal, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { AnyObject, Decimal, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
 import { PolicyText } from '../policies/policies.dto.js';
 
 const Size = (field = {}): PropertyDecorator => Whole(1, Number.MAX_SAFE_INTEGER, field);
@@ -62,7 +62,7 @@ const Side = Type.Object({
   allowed: Type.Boolean(),
   code: Nullable(Type.String()),
   reasons: Type.Array(AnyObject),
-  charges: Type.Array(Money),
+  charges: Type.Array(MoneySchema),
 });
 
 export const DraftView = Type.Object({
@@ -107,9 +107,14 @@ export const AdherenceReport = Type.Object({
   limits_reached: Type.Array(
     Type.Object({ code: Type.String(), pointer: Nullable(Type.String()), count, first_at: Time, last_at: Time }),
   ),
-  charges: Type.Array(Money, { description: 'Less credits.' }),
+  charges: Type.Array(MoneySchema, { description: 'Less credits.' }),
   duties: Type.Object(
-    { open: Type.Array(DutyView), overdue: Type.Array(DutyView), met: Type.Array(DutyView), deadlines_missed: count },
+    {
+      open: Type.Array(DutySchema),
+      overdue: Type.Array(DutySchema),
+      met: Type.Array(DutySchema),
+      deadlines_missed: count,
+    },
     { description: 'Those open and overdue when the period ended, and those met within it.' },
   ),
   integrity: Type.Array(Type.Object({ result: Type.String(), calls: count })),

@@ -2,8 +2,8 @@ import { type Static, Type } from '@sinclair/typebox';
 import { type Posting, POSTING_KINDS } from '../../../domain/kernel/postings.js';
 import { Moment, Text } from '../../http/fields.js';
 import { MoneyBody } from '../../http/money.dto.js';
-import { Decimal, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
-import { DutyView, LimitView } from '../decisions/decisions.dto.js';
+import { Decimal, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { DutySchema, LimitView } from '../decisions/decisions.dto.js';
 
 export class PaymentBody extends MoneyBody {
   @Text(256, { description: 'A payment counts once for each reference.' }) reference!: string;
@@ -12,7 +12,7 @@ export class PaymentBody extends MoneyBody {
 export const PaymentView = Type.Object({
   record: Type.Integer(),
   replayed: Type.Optional(Type.Boolean()),
-  balance: Money,
+  balance: MoneySchema,
 });
 export type PaymentView = Static<typeof PaymentView>;
 
@@ -39,7 +39,7 @@ export const Statement = Type.Object({
   agent_id: Type.String(),
   from: Nullable(Time),
   to: Nullable(Time),
-  totals: Type.Array(Money, { description: 'The sum of the lines: charges less credits.' }),
+  totals: Type.Array(MoneySchema, { description: 'The sum of the lines: charges less credits.' }),
   lines: Type.Array(StatementLine),
   payments: Type.Array(StatementLine),
 });
@@ -56,10 +56,10 @@ export const Usage = Type.Object({
       ...LimitView.properties,
     }),
   ),
-  charges: Type.Array(Money, { description: 'All charges so far, less credits.' }),
-  balances: Type.Array(Money, { description: 'What is owed: those charges, less payments.' }),
-  credit_limit: Nullable(Money),
-  duties: Type.Array(DutyView),
+  charges: Type.Array(MoneySchema, { description: 'All charges so far, less credits.' }),
+  balances: Type.Array(MoneySchema, { description: 'What is owed: those charges, less payments.' }),
+  credit_limit: Nullable(MoneySchema),
+  duties: Type.Array(DutySchema),
   policies: Type.Array(
     Type.Object({
       name: Type.String(),

@@ -3,7 +3,18 @@ import { METHODS } from '../../../domain/catalog/parameters/backend-request.js';
 import { FORMATS } from '../../../domain/catalog/parameters/value.js';
 import type { IntentParameter } from '../../../domain/kernel/rows.js';
 import { isPlainObject } from '../../../lib/json/values.js';
-import { Choice, Flag, HttpUrl, Json, Matching, Nested, Numeric, Text, Whole } from '../../http/fields.js';
+import {
+  Choice,
+  Flag,
+  HttpUrl,
+  JsonObject,
+  JsonValue,
+  Matching,
+  Nested,
+  Numeric,
+  Text,
+  Whole,
+} from '../../http/fields.js';
 
 export const Tools = Type.Object({
   tools: Type.Array(
@@ -22,7 +33,6 @@ const UID_FORM = 'written namespace:name:version, such as example.com:search:v1'
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null', 'any'];
 const optional = true;
-const anything = (): boolean => true;
 
 class Parameter implements IntentParameter {
   @Text(200) name!: string;
@@ -30,17 +40,17 @@ class Parameter implements IntentParameter {
   @Flag({ optional }) required?: boolean;
   @Text(200, { optional }) title?: string;
   @Text(4000, { optional }) description?: string;
-  @Json(4000, 'a value', anything, { optional }) default?: unknown;
-  @Json(1000, 'a value', anything, { optional, list: 1000 }) enum?: unknown[];
+  @JsonValue(4000, { optional }) default?: unknown;
+  @JsonValue(1000, { optional, list: 1000 }) enum?: unknown[];
   @Numeric({ optional }) minimum?: number;
   @Numeric({ optional }) maximum?: number;
   @Whole(0, 1e9, { optional }) minLength?: number;
   @Whole(0, 1e9, { optional }) maxLength?: number;
   @Text(1000, { optional }) pattern?: string;
   @Choice(FORMATS, { optional }) format?: string;
-  @Json(16_000, 'a schema', isPlainObject, { optional, description: 'Only describes.' }) items?: object;
-  @Json(16_000, 'a schema', isPlainObject, { optional, description: 'Only describes.' }) properties?: object;
-  @Json(16_000, 'a schema', anything, { optional, description: 'Only describes.' }) additionalProperties?: unknown;
+  @JsonObject(16_000, { optional, description: 'Only describes.' }) items?: object;
+  @JsonObject(16_000, { optional, description: 'Only describes.' }) properties?: object;
+  @JsonValue(16_000, { optional, description: 'Only describes.' }) additionalProperties?: unknown;
 }
 
 class Endpoint {

@@ -1,6 +1,7 @@
+import { ValidateBy } from 'class-validator';
 import { isPlainObject } from '../../../lib/json/values.js';
 import type { ServiceDescription } from '../../../domain/kernel/rows.js';
-import { HttpUrl, Json, Nested, Text } from '../../http/fields.js';
+import { HttpUrl, JsonValue, Nested, Text } from '../../http/fields.js';
 
 const optional = true;
 
@@ -18,10 +19,14 @@ const isTextByName = (value: unknown): boolean =>
 
 class Compliance {
   @Text(200, { optional, list: 100 }) standards?: string[];
-  @Json(8000, 'an object of texts by region', isTextByName, { optional }) 'regional-compliance'?: Record<
-    string,
-    string
-  >;
+
+  @JsonValue(8000, { optional })
+  @ValidateBy(
+    { name: 'isTextByName', validator: { validate: isTextByName } },
+    { message: 'must be an object of texts by region' },
+  )
+  'regional-compliance'?: Record<string, string>;
+
   @Text(4000, { optional }) notes?: string;
 }
 

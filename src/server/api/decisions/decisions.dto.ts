@@ -2,7 +2,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { SIGNATURE_LENGTH, TRUST_CHANNELS } from '../../../domain/terms/call.js';
 import { DIGEST_PATTERN } from '../../../lib/digest.js';
 import { DAY, SECOND } from '../../../lib/time.js';
-import { AnyObject, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { AnyObject, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
 
 const closed = { additionalProperties: false };
 
@@ -48,7 +48,7 @@ export const LimitView = Type.Object({
   period: Nullable(Type.Integer({ description: 'Seconds.' })),
 });
 
-export const DutyView = Type.Object({
+export const DutySchema = Type.Object({
   id: Type.String(),
   action: Type.String(),
   state: OneOf(['pending', 'fulfilled', 'violated']),
@@ -56,7 +56,7 @@ export const DutyView = Type.Object({
   policy: Type.String(),
   pointer: Type.String(),
   declarable: Type.Boolean({ description: "Whether the agent's own word settles it." }),
-  price: Type.Optional(Money),
+  price: Type.Optional(MoneySchema),
   opened_at: Time,
   due_at: Type.Optional(Time),
   fulfilled_at: Type.Optional(Time),
@@ -73,8 +73,8 @@ export const AnswerView = Type.Object({
     Type.Object({ message: Type.String(), rule: Type.Optional(Type.String()), pointer: Type.Optional(Type.String()) }),
   ),
   limits: Type.Array(LimitView),
-  charges: Type.Array(Money),
-  duties: Type.Array(DutyView),
+  charges: Type.Array(MoneySchema),
+  duties: Type.Array(DutySchema),
   metered: Type.Optional(Type.Boolean({ description: "Report the call's outcome with `metered_ms`." })),
   replayed: Type.Optional(Type.Boolean()),
 });
@@ -91,7 +91,7 @@ export type OutcomeBody = Static<typeof OutcomeBody>;
 
 export const OutcomeView = Type.Object({
   record: Type.Integer(),
-  credits: Type.Array(Money),
+  credits: Type.Array(MoneySchema),
   replayed: Type.Optional(Type.Boolean()),
 });
 export type OutcomeView = Static<typeof OutcomeView>;

@@ -1,7 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import type { TrackedDuty } from '../../../domain/terms/call.js';
-import { DutyView } from '../decisions/decisions.dto.js';
-import { Choice, Json, Text } from '../../http/fields.js';
+import { DutySchema } from '../decisions/decisions.dto.js';
+import { Choice, JsonValue, Text } from '../../http/fields.js';
 import { PageQuery } from '../../http/paging.js';
 
 export class DutiesQuery extends PageQuery {
@@ -10,8 +10,8 @@ export class DutiesQuery extends PageQuery {
 }
 
 export class Fulfilment {
-  @Json(2048, 'a value', () => true, { optional: true, description: 'A link, say. It goes into the ledger.' })
+  @JsonValue(2048, { optional: true, description: 'A link, say. It goes into the ledger.' })
   evidence?: unknown;
 }
 
-export const AgentDutyView = Type.Object({ agent_id: Type.String(), ...DutyView.properties });
+export const AgentDutyView = Type.Object({ agent_id: Type.String(), ...DutySchema.properties });

@@ -10,7 +10,7 @@ import {
 import { EnrolmentView } from '../agents/agents.dto.js';
 import { AgentDutyView } from '../duties/duties.dto.js';
 import { Choice, Moment } from '../../http/fields.js';
-import { Money, Time } from '../../http/schemas.js';
+import { MoneySchema, Time } from '../../http/schemas.js';
 import { RANGES, type RangeName } from './buckets.js';
 
 const optional = true;
@@ -28,7 +28,7 @@ export class OverviewQuery {
 const count = Type.Integer();
 const calls = { allowed: count, denied: count };
 const Bound = (description: string): TString => Type.String({ format: 'date-time', description });
-const Charges = Type.Array(Money, { description: 'Less credits, so an amount can be negative. By currency.' });
+const Charges = Type.Array(MoneySchema, { description: 'Less credits, so an amount can be negative. By currency.' });
 
 const FirstFew = <Item extends TSchema>(
   item: Item,

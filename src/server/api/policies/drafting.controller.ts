@@ -5,7 +5,7 @@ import type { Sender } from '../../../platform/fairness/sender.js';
 import { AUDITORS, Route } from '../../http/route.js';
 import { From } from '../../http/sender.js';
 import { Valid } from '../../http/valid.pipe.js';
-import { Review, Trial, TrialBody } from './drafting.dto.js';
+import { DraftReview, Trial, TrialBody } from './drafting.dto.js';
 import { PolicyParams, PolicyText } from './policies.dto.js';
 import { Policies } from './policies.service.js';
 import { Trials } from './trials.service.js';
@@ -26,13 +26,13 @@ export class DraftingController {
     summary: 'What publishing a draft would say',
     description: 'For editors: answers 200 with the faults too, and stores nothing.',
     body: PolicyText,
-    returns: Review,
+    returns: DraftReview,
   })
   review(
     @Param(Valid) { name }: PolicyParams,
     @Body() text: string | undefined,
     @From() sender: Sender,
-  ): Promise<Review> {
+  ): Promise<DraftReview> {
     return this.policies.review(name, text ?? '', sender);
   }
 

@@ -1,11 +1,11 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { TRUST_CHANNELS } from '../../../domain/terms/call.js';
-import { AnyObject, Money, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { AnyObject, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
 import { FindingView, PolicyText, Published } from './policies.dto.js';
 
 const MOST_CALLS = 20_000;
 
-export const Review = Type.Object({
+export const DraftReview = Type.Object({
   faults: Type.Array(FindingView),
   warnings: Type.Array(FindingView),
   summary: Published.properties.summary,
@@ -13,7 +13,7 @@ export const Review = Type.Object({
   changed: Type.Boolean({ description: 'Whether that version would be a new one.' }),
   agents_to_sign_again: Published.properties.agents_to_sign_again,
 });
-export type Review = Static<typeof Review>;
+export type DraftReview = Static<typeof DraftReview>;
 
 export const TrialBody = Type.Object(
   {
@@ -50,7 +50,7 @@ export const Trial = Type.Object({
     Type.Object({ message: Type.String(), rule: Type.Optional(Type.String()), pointer: Type.Optional(Type.String()) }),
   ),
   limits: Type.Array(Type.Object({ limit: Type.Integer(), remaining: Type.Integer(), reset_at: Nullable(Time) })),
-  charges: Type.Array(Money),
+  charges: Type.Array(MoneySchema),
   duties: Type.Array(Type.Object({ action: Type.String(), pointer: Type.String(), due_at: Type.Optional(Time) })),
 });
 export type Trial = Static<typeof Trial>;

@@ -7,7 +7,7 @@ import { API_KEY_ROLES } from '../../../domain/kernel/rows.js';
 import type { Sender } from '../../../platform/fairness/sender.js';
 import { JSON_TEXT, Route } from '../../http/route.js';
 import { From } from '../../http/sender.js';
-import { Evaluation, FindingView } from './policies.dto.js';
+import { EvaluationBody, FindingView } from './policies.dto.js';
 import { Policies } from './policies.service.js';
 
 const Explained = Type.Intersect([Explanation, Type.Object({ warnings: Type.Array(FindingView) })]);
@@ -22,7 +22,7 @@ export class EvaluateController {
     access: API_KEY_ROLES,
     summary: 'Evaluate a policy, and explain each rule',
     description: 'Uses no stored policy, intent or agent, and stores nothing.',
-    body: Evaluation,
+    body: EvaluationBody,
     textBody: true,
     bodyLimit: MAX_POLICY_BYTES,
     returns: Explained,

@@ -83,8 +83,8 @@ export type VersionDetail = Static<typeof VersionDetail>;
 export const PolicyDetail = Type.Object({ ...PolicyView.properties, ...VersionDetail.properties });
 export type PolicyDetail = Static<typeof PolicyDetail>;
 
-export const Evaluation = Type.Object(
+export const EvaluationBody = Type.Object(
   { policy: PolicyText, request: EvaluationRequest, world: Type.Optional(Type.Partial(World)) },
   { additionalProperties: false },
 );
-export type Evaluation = Static<typeof Evaluation>;
+export type EvaluationBody = Static<typeof EvaluationBody>;

@@ -21,7 +21,7 @@ import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery
 import { PolicyDocuments } from '../../ledger/policy-documents.js';
 import { PolicyLoader } from '../../ledger/policy-loader.js';
 import { catalogAsJson } from './catalog-copy.js';
-import type { Review } from './drafting.dto.js';
+import type { DraftReview } from './drafting.dto.js';
 import type {
   ListedVersion,
   PolicyDetail,
@@ -65,7 +65,7 @@ export class Policies {
     return Buffer.from(buffer, byteOffset, length);
   }
 
-  async review(name: string, text: string, sender: Sender): Promise<Review> {
+  async review(name: string, text: string, sender: Sender): Promise<DraftReview> {
     try {
       const { published, isNew } = await this.publish(name, text, { dry_run: true }, sender);
       const { warnings, summary, version, agents_to_sign_again } = published;

@@ -5,7 +5,7 @@ import { parseJson } from '../../../lib/json/parse.js';
 import type { Finding } from '../../../lib/odrl/model.js';
 import { type Reading, type ReadOptions, readPolicy } from '../../../lib/odrl/read/read-policy.js';
 import { Refusal } from '../../../lib/refusal.js';
-import { schemaRefusal } from '../../http/body.js';
+import { schemaRefusal } from '../../http/faults.js';
 
 export interface BodyWithPolicy<Body> {
   body: Body;
@@ -14,7 +14,7 @@ export interface BodyWithPolicy<Body> {
 }
 
 // Ajv keeps each schema that it has compiled.
-const ajv = addFormats.default(new Ajv({ allowUnionTypes: true, strict: false }));
+const ajv = addFormats.default(new Ajv({ allowUnionTypes: true, strict: false, verbose: true }));
 
 /**
  * Reads a text body whose member `policy` is a policy. `JSON.parse` will not do: it keeps the last of two equal keys,

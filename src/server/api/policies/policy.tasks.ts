@@ -17,7 +17,7 @@ import { finish } from '../../../lib/steps.js';
 import { timestamp } from '../../../lib/time.js';
 import { packPolicy } from '../../ledger/policy-transfer.js';
 import type { CatalogCopy } from './catalog-copy.js';
-import { Evaluation } from './policies.dto.js';
+import { EvaluationBody } from './policies.dto.js';
 import { bodyWithPolicy, readWithin } from './policy-body.js';
 
 /** An explanation repeats a shared constraint for each rule, so it can be far larger than its policy. */
@@ -63,7 +63,7 @@ export async function describe(digest: string, { findDocument }: { findDocument:
 
 /** Gives the answer's JSON. */
 export async function evaluate(text: string): Promise<Uint8Array> {
-  const given = bodyWithPolicy(text, Evaluation);
+  const given = bodyWithPolicy(text, EvaluationBody);
   const reading = await readWithin(given, { lenient: true });
   const { request, world } = given.body;
   const explanation = explain(compilePolicy(policyIn(reading)), request, { now: timestamp(Date.now()), ...world });

@@ -5,7 +5,7 @@ import { Usage } from '../../api/billing/billing.dto.js';
 import { usageOf } from '../../api/billing/usage.js';
 import { dutyView, type DutyView, fulfilDuty } from '../../../domain/duties/duty.js';
 import { MAX_POLICY_BYTES } from '../../../lib/odrl/read/read-policy.js';
-import { DutyView as DutySchema } from '../../api/decisions/decisions.dto.js';
+import { DutySchema } from '../../api/decisions/decisions.dto.js';
 import { Fulfilment } from '../../api/duties/duties.dto.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../api/keys/access.js';
