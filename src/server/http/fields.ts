@@ -1,6 +1,6 @@
 /** Compositions of class-validator's decorators with `@ApiProperty`, so that a DTO states each limit once. */
 import { applyDecorators, type Type } from '@nestjs/common';
-import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import {
   ArrayMaxSize,
   IsArray,
@@ -50,7 +50,7 @@ function Member(field: Field, schema: object, ...constraints: PropertyDecorator[
       nullable,
       description,
       example,
-    } as ApiPropertyOptions),
+    }),
     FromSent(read),
     // `@IsOptional` would let null through as well.
     ValidateIf((_, value) => !(optional && value === undefined) && !(nullable && value === null)),
