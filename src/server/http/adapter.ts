@@ -14,7 +14,7 @@ import type { RouteRules } from './route.js';
 import { tlsOptions } from './tls.js';
 import { refuseUnreadable } from './unreadable.js';
 
-/** Lets Fastify call each `direct` route's method itself. Nest's pipeline does nothing for them, and costs each call. */
+/** Lets Fastify call each `direct` route's method itself, skipping the per-call cost of Nest's pipeline. */
 export function wireDirectRoutes(app: INestApplication): void {
   (app.getHttpAdapter().getInstance() as FastifyInstance).addHook('onRoute', (route) => {
     const { handler } = rulesOf(route);
@@ -58,7 +58,7 @@ export function createAdapter(settings: Settings): FastifyAdapter {
     const { access, unmetered, bodyLimit, echoesHeader, handler } = rulesOf(route);
     route.bodyLimit = bodyLimit;
     if (echoesHeader) beforeBody(route, echo(echoesHeader));
-    // A direct route's reply fits in the socket's buffer, and a timer would cost each call.
+    // Direct routes skip the idle timer: it costs time on each call, and their small replies cannot stall.
     if (!handler) beforeBody(route, endIfSilent);
     beforeBody(route, refuseNul);
     if (access === 'public' && !unmetered) beforeBody(route, (request, _reply, done) => done(rate.spend(request)));
@@ -83,7 +83,7 @@ const echo =
     done();
   };
 
-/** For a peer that stops reading. A draft replay over a long ledger is silent for minutes. */
+/** Closes the socket of a peer that stops reading. The timeout is long as a draft replay sends nothing for minutes. */
 const endIfSilent: onRequestHookHandler = ({ socket }, _reply, done) => {
   socket.setTimeout(10 * MINUTE);
   done();

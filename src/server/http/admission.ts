@@ -23,12 +23,12 @@ import { senderOf } from './sender.js';
 const MIB = 2 ** 20;
 /** What any request is taken to cost in memory, beside its body. */
 const REQUEST_BYTES = 32 * 1024;
-/** Held for an answer until its size is known, and for a stream throughout. */
+/** Memory reserved for a response until its size is known, and for the whole of a streamed one. */
 const ANSWER_BYTES = 4 * MIB;
 /** An answer with a list longer than this is written a slice at a time. */
 const LONG_LIST = 20;
 
-/** Each kind of sender has its own, so that no number of strangers takes anything from agents or keys. */
+/** Anonymous callers, agents and API keys each have their own set, so one kind cannot use up another's. */
 class Allowances {
   readonly requests: Allowance;
   readonly answers: Allowance;
@@ -41,7 +41,7 @@ class Allowances {
   }
 }
 
-/** What one request holds: until its work is done, and its reply is sent or can no longer be. */
+/** The leases of one request. They are released once its handler has finished and its reply has closed. */
 class Ticket {
   answer: Lease | undefined;
   read: Lease | undefined;
@@ -49,7 +49,7 @@ class Ticket {
   private isWorking = false;
   private isClosed = false;
 
-  /** A lease that comes after the end is given back at once. */
+  /** A lease granted after the request has ended is released at once. */
   hold(lease: Lease): Lease {
     this.leases.push(lease);
     this.releaseIfDone();
@@ -82,7 +82,7 @@ declare module 'fastify' {
   }
 }
 
-/** Call it last, so that its hooks know the sender and wrap the final handler. */
+/** Call this after all other hooks are added: its hooks need the sender, and must wrap the final handler. */
 export function admitRequests(fastify: FastifyInstance): void {
   const allowances = { anonymous: new Allowances(64, 2), agent: new Allowances(64, 2), key: new Allowances(128, 4) };
   const allowancesOf = ({ kind }: Sender): Allowances => allowances[kind];
@@ -95,7 +95,7 @@ export function admitRequests(fastify: FastifyInstance): void {
     } = rulesOf(route);
     if (lane === 'probe') return;
     beforeBody(route, (request, reply, done) => {
-      // The service's own small calls are bounded by the ledger's queue, and pay for no bookkeeping.
+      // Small direct calls with an API key skip admission, for speed. The ledger's queue already bounds them.
       if (handler && lane === 'call' && (request.caller as unknown) && declaredBytes(request) <= SMALL_BODY) done();
       else admit(request, reply, allowancesOf(senderOf(request))).then(() => done(), done);
     });
@@ -130,7 +130,7 @@ async function admit(request: FastifyRequest, reply: FastifyReply, { requests }:
 
 const streamedLimits = new WeakMap<FastifyRequest, number>();
 
-/** Fastify knows only a route's fixed limit. */
+/** Applies `bodyLimitNow` to a chunked body, since Fastify enforces only the route's fixed limit. */
 const enforceBodyLimit: preParsingHookHandler = (request, _reply, body, done) => {
   const limit = streamedLimits.get(request);
   if (limit === undefined) return done(null, body);
@@ -150,7 +150,7 @@ async function runHandler(
 ): Promise<unknown> {
   ticket.startWork();
   try {
-    // A sender that leaves its answers unread waits here, where it keeps nobody from reading.
+    // This wait comes first, so that a sender with unread responses does not hold a database slot while it waits.
     if (lane !== 'call') ticket.answer = ticket.hold(await answers.take(sender, ANSWER_BYTES));
     if (lane === 'read') ticket.read = await reads.take(sender);
     if (lane !== 'call') await takeTurn();
@@ -165,7 +165,7 @@ const writeInTurns: preSerializationHookHandler = (_request, reply, payload, don
     isPlainObject(payload) && Object.values(payload).some((one) => Array.isArray(one) && one.length > LONG_LIST);
   if (!hasLongList) return done(null, payload);
   inTurns(jsonInSteps(payload)).then((bytes) => {
-    // Fastify sends a serializer's bytes as it does its text.
+    // Fastify accepts a Buffer from a serializer, although its types allow only a string.
     reply.serializer(() => bytes as unknown as string);
     done(null, payload);
   }, done);
@@ -180,7 +180,7 @@ const countAnswer: onSendHookHandler = ({ ticket }, _reply, payload, done) => {
 
 const openReplies = new WeakMap<Socket, Set<() => void>>();
 
-/** A pipelined reply that still waits for its connection is never told that the connection closed. */
+/** Also listens on the socket, because a pipelined reply that is still queued gets no `close` event. */
 export function whenClosed({ raw, request: { socket } }: FastifyReply, listener: () => void): void {
   if (socket.destroyed) return listener();
   const open = getOrCreate(openReplies, socket, () => {

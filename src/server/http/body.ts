@@ -6,7 +6,7 @@ import { takeTurn } from '../../platform/fairness/turns.js';
 import { violationsRefusal, type Violation } from './faults.js';
 
 export const BODY_LIMIT = 256 * 1024;
-/** A larger body is parsed in a turn of its own, so that a burst of them cannot hold up live calls. */
+/** A larger body waits for its own event-loop turn to be parsed, so that a burst cannot hold up live calls. */
 export const SMALL_BODY = 16 * 1024;
 const MAX_NESTING = 32;
 
@@ -30,7 +30,7 @@ export function readBodiesAsJson(fastify: FastifyInstance): void {
     if (bytes.length <= SMALL_BODY) finish();
     else void takeTurn().then(finish);
   };
-  // Fastify remembers its choice of parser only for a type that is named.
+  // `*` alone would do, but Fastify caches its parser lookup only for a media type that is listed by name.
   for (const type of ['application/json', '*']) fastify.addContentTypeParser(type, { parseAs: 'buffer' }, read);
 }
 

@@ -2,8 +2,8 @@ import type { FastifyInstance, onResponseHookHandler } from 'fastify';
 import { log } from '../../platform/log.js';
 
 /**
- * Logs each change that an API key asks for, and at `debug` every request. A line names the route's pattern, never
- * its URL, headers or body. Calls are in the ledger, and by default pay for no hook.
+ * Logs each administrative change, and at `debug` every request. A line names the route's pattern, never its URL,
+ * headers or body. Decisions are already in the ledger, so by default their routes have no logging hook.
  */
 export function logRequests(fastify: FastifyInstance): void {
   fastify.addHook('onRoute', (route) => {

@@ -9,7 +9,7 @@ export const MoneySchema = Type.Object({ amount: Decimal, currency: Type.String(
 
 export const AnyObject = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
 
-/** As a list of types, which a compiled serialiser tells apart without validating. */
+/** Uses `type: [..., 'null']`, since with `anyOf` the compiled serialiser would validate each value. */
 export const Nullable = <Schema extends TSchema>(schema: Schema): TUnsafe<Static<Schema> | null> =>
   Type.Unsafe({ ...schema, type: [schema.type, 'null'] });
 

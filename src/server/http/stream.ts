@@ -5,7 +5,7 @@ import { takeTurn } from '../../platform/fairness/turns.js';
 import { whenClosed } from './admission.js';
 import { senderOf } from './sender.js';
 
-/** Each can hold a database connection, or a spool on disk, for as long as its client takes to read it. */
+/** Each stream can hold a database connection, or a file on disk, for as long as its client takes to read it. */
 const downloads = new Allowance(6, 'the 6 downloads that run at once');
 
 /**

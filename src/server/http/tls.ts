@@ -5,8 +5,8 @@ import type { Settings } from '../../platform/config/settings.js';
 import { messageOf, StartupError } from '../../platform/startup-error.js';
 
 /**
- * A client certificate is asked for, and any or none is let in: it counts only by holding an agent's registered key,
- * whoever signed it. UIM asks for TLS 1.3, which also has no renegotiation, so a connection keeps one certificate.
+ * Asks for a client certificate but neither requires it nor checks its issuer: it matters only if its key is an
+ * agent's registered key. UIM asks for TLS 1.3, which has no renegotiation, so a connection keeps one certificate.
  */
 export function tlsOptions(files: NonNullable<Settings['tls']>): ServerOptions {
   try {

@@ -19,7 +19,7 @@ import { agentView } from './agents.service.js';
 export const ENROLMENT_LIFETIME = 7 * DAY;
 const MOST_PENDING = 1000;
 
-/** When the list is full, the address with the most requests gives up its latest, unless the new one is from there too. */
+/** When the list is full, drops the latest request of the busiest address, if it has at least two more than $1. */
 const MAKE_ROOM = `
   WITH busiest AS (SELECT source, count(*) FROM enrolment_requests GROUP BY source ORDER BY count(*) DESC LIMIT 1)
   DELETE FROM enrolment_requests WHERE key_thumbprint = (

@@ -15,7 +15,7 @@ import { Records } from '../../ledger/records.service.js';
 const NODES =
   'SELECT * FROM tree_nodes WHERE (level, position) IN (SELECT * FROM unnest($1::smallint[], $2::bigint[]))';
 
-// Hashed where they are, as a record can be megabytes.
+// Hashed in the database, because a record can be megabytes.
 const LEAVES = `
   SELECT index, coalesce(leaf, sha256(decode('00', 'hex') || convert_to(body, 'UTF8'))) AS hash FROM records WHERE index = ANY ($1)`;
 

@@ -11,7 +11,8 @@ import { Proofs } from './proofs.service.js';
 
 const BATCH = 2000;
 
-// A call keeps its body for as long as its outcome can be reported or it can be repeated, or its totals are not in their tables.
+// A decision is not pruned while its outcome can still be reported, its idempotency key can still be replayed, or its
+// totals have not been flushed to their tables.
 const PRUNE = `
   WITH pruned AS (
     UPDATE records SET leaf = sha256(decode('00', 'hex') || convert_to(body, 'UTF8')), body = NULL

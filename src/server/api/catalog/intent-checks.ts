@@ -1,4 +1,4 @@
-/** What an intent is held to, whether it is saved by itself or imported. */
+/** Checks that an intent must pass, whether it is saved by itself or imported. */
 import type { DataSource } from 'typeorm';
 import { hasPlaceholderInHost } from '../../../domain/catalog/parameters/backend-request.js';
 import { faultsInDeclarations } from '../../../domain/catalog/parameters/check.js';

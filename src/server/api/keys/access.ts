@@ -39,7 +39,9 @@ export class AccessControl {
     });
   }
 
-  /** An enforcer that introspects must not wait among strangers. The handler checks the key. */
+  /**
+   * Puts an OAuth request with a known API key in that key's queue, not the anonymous one. The handler checks the key.
+   */
   private readonly recogniseKey: onRequestHookHandler = (request, _reply, done) => {
     const caller = this.apiKeys.recognise(bearerOf(request));
     if (caller) request.caller = caller;

@@ -25,7 +25,7 @@ export class ApiKeys implements OnModuleInit {
   generated: string | undefined;
   private readonly configured: Caller | undefined;
   private readonly seen = new Map<string, Caller>();
-  /** Anyone can send a key, so all that arrive at one time share a command. */
+  /** Anyone can send a key, so concurrent lookups share one ledger command. */
   private readonly lookUp = batched(
     (digests: string[]) => this.ledger.run(({ state }) => digests.map((digest) => this.find(state, digest))),
     Infinity,

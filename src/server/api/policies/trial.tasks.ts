@@ -63,7 +63,10 @@ function allowingRule({ latest }: Simulator, { permissions }: Policy): Trial['ru
   return permission ? { name: nameOf(permission), pointer: permission.pointer } : null;
 }
 
-/** A call that a policy can never allow is stopped by its token, or the lack of one. The author wants the rule. */
+/**
+ * A call that the policy can never allow is denied for its token's scope, or for having no token. This finds the
+ * policy's own reasons, which are what its author needs.
+ */
 function reasonsBehindScope(
   simulator: Simulator,
   { id }: SimulatedAgent,

@@ -8,8 +8,8 @@ import { identifySender } from '../../http/sender.js';
 import { Pats } from './pats.service.js';
 
 /**
- * Finds whose request it is on the agents' routes, before the body is read. Without a genuine token that has yet to
- * expire it is a stranger's, and is held to the public rate. The handler still judges the token.
+ * Identifies the sender on the agents' routes before the body is read. A request without a genuine, unexpired token is
+ * anonymous and held to the public rate limit. The handler still checks the token in full.
  */
 @Injectable()
 export class AgentSenders {

@@ -24,7 +24,7 @@ export class Grants {
     const page = await pageBy(this.dataSource.getRepository(TokenEntity), 'record', query, {
       agent_id: query.agent_id,
       policy: query.policy,
-      // Not those that a sweep may be removing, a chain's first row among them.
+      // Leaves out chains past their retention, whose rows the cleanup job may have partly deleted.
       chain_ends_at: MoreThan(Date.now() - TOKEN_RETENTION),
     });
     return this.ledger.readEach(page, ({ state, now }, token) => {

@@ -48,7 +48,7 @@ export class Pats implements OnApplicationBootstrap {
     private readonly signingKeys: SigningKeys,
     private readonly scheduler: Scheduler,
   ) {
-    // Anyone can name a key, so all who do so at one time share a command.
+    // Anyone can send a token with any `kid`, so concurrent lookups share one ledger command.
     this.findKey = batched(
       (kids) => ledger.run(({ state }) => kids.map((kid) => state.signingKeys.of().get(kid))),
       Infinity,
@@ -78,7 +78,7 @@ export class Pats implements OnApplicationBootstrap {
       // The same keys sign the assertions that go to backends.
       if (protectedHeader.typ !== 'JWT') return NOT_OURS;
       const { jti, sub, exp } = JSON.parse(Buffer.from(payload).toString()) as PatClaims;
-      // A slice would keep alive the whole header or body that the token was cut from.
+      // Copied, because a V8 substring keeps alive the whole header or body that it was cut from.
       const copy = Buffer.from(text).toString();
       const genuine = { text: copy, jti, agentId: sub, kid: protectedHeader.kid, expiresAt: exp * SECOND };
       this.verified.set(copy.slice(TAIL), genuine);
@@ -96,7 +96,7 @@ export class Pats implements OnApplicationBootstrap {
       const token = tokenFor(tx, presented);
       if ('code' in token) throw new Refusal(token.code, token.message);
       refuseOn(rejectionOf(tx, token));
-      // The resource holds such a token too, and must not speak here for the agent.
+      // A token bound to a resource is known to that resource, which must not use it here to act as the agent.
       if (token.audience) throw new Refusal('token_invalid', `The token is only for "${token.audience}".`);
       return command(tx, token);
     }, ownerOf(presented));
@@ -121,5 +121,5 @@ export function tokenFor({ state, now }: View, presented: Genuine | Rejection): 
   return token && token.kid === presented.kid ? token : NOT_OURS;
 }
 
-/** Whose turn in the ledger's queue a command for this token takes. */
+/** The sender under which a command for this token waits in the ledger's fair queue. */
 export const ownerOf = (presented: Genuine | Rejection): Owner => ('code' in presented ? STRANGERS : presented.agentId);
