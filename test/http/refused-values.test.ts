@@ -68,8 +68,8 @@ test('a credit and a payment are recorded though the balance is refused, and `ch
     return records.length > 3 && replies.every(({ status }) => status === 500);
   });
   await authority.must('POST', '/v1/outcomes', { record: records[0], outcome: 'failed' });
-  const payment = { agent_id: unlucky.id, amount: '0.5', currency: 'USD', reference: 'transfer-1' };
-  await authority.must('POST', '/v1/payments', payment);
+  const payment = { amount: '0.5', currency: 'USD', reference: 'transfer-1' };
+  await authority.must('POST', `${unlucky.path}/payments`, payment);
 
   await authority.restart({}, 'SIGKILL');
   expect((await unlucky.usage()).balances).toEqual(usd(String(records.length - 1.5)));

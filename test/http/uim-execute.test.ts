@@ -204,6 +204,13 @@ describe('forwarding', () => {
 describe('headers', () => {
   const city = { city: 'Ulm' };
 
+  test('of very many limits the nearest are told, so that a client can still read the reply', async () => {
+    const constraint = Array.from({ length: 200 }, (_, number) => atMost(1200 - number, 'month'));
+    const { status, headers } = await execute(await Agent.under(authority, permitting({ constraint })), checked, city);
+    const told = [...headers.get('ratelimit-policy').matchAll(/;q=(\d+)/g)].map(([, limit]) => Number(limit));
+    expect([status, told.length, Math.max(...told), headers.get('x-ratelimit-limit')]).toEqual([200, 16, 1016, '1001']);
+  });
+
   test('limits are told on each reply, and a denied call is not forwarded', async () => {
     const agent = await Agent.under(authority, permitting({ constraint: [atMost(1, 'year'), atMost(5)] }));
     const allowed = Object.fromEntries((await execute(agent, checked, city)).headers);
