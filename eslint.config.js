@@ -59,7 +59,7 @@ const importOrder = {
 };
 
 export default defineConfig(
-  { ignores: ['dist', '.tmp', '**/node_modules', 'console/src/api/schema.d.ts'] },
+  { ignores: ['dist', '.tmp', '**/node_modules', 'src/sdk/api/schema.ts'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

@@ -1,46 +1,41 @@
-import type { Finding } from '../lib/odrl/model.js';
+import { defaultPathSerializer, type FetchOptions } from 'openapi-fetch';
 import { dataDirOf, readLocal } from '../platform/config/data-dir.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
+import { ApiError, createOwnerClient, type OwnerClient } from '../sdk/api/client.js';
+import type { paths } from '../sdk/api/schema.js';
+import type { HttpMethod, PathWith, ResponseOf } from '../sdk/api/types.js';
 
-/** A server's refusal, in its own words. */
-export class ApiError extends StartupError {
-  constructor(
-    message: string,
-    readonly problem: Problem,
-  ) {
-    super(message);
-  }
-}
+/** Unlike the options of openapi-fetch's own methods, these are not inferred, so an unknown member fails to compile. */
+type Options<Operation> =
+  object extends FetchOptions<Operation> ? [options?: FetchOptions<Operation>] : [options: FetchOptions<Operation>];
 
-type Refused = Partial<Record<'detail' | 'type' | 'title', string>> & { error?: { message: string } };
+export const ACCEPT_CSV = { accept: 'text/csv' };
 
-export interface Problem {
-  status: number;
-  code?: string;
-  errors?: Finding[];
-  [member: string]: unknown;
-}
-
-/** A path in which each value is one step, whatever it holds. */
-export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
-  const unfit = values.find((value) => /^\.{0,2}$/.test(String(value)));
+/** Escaping does not protect an empty value, `.` or `..`: each would lead to another route. */
+function fillPath(template: string, values: Record<string, unknown>): string {
+  const unfit = Object.values(values)
+    .map(String)
+    .find((value) => /^\.{0,2}$/.test(value));
   if (unfit !== undefined) throw new StartupError(`"${unfit}" cannot be used as a name in a URL.`);
-  return String.raw(parts, ...values.map(encodeURIComponent));
-}
-
-export type Query = Record<string, string | number | boolean | undefined>;
-
-export function withQuery(path: string, query: Query): string {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  return given.length ? `${path}?${new URLSearchParams(given as [string, string][]).toString()}` : path;
+  return defaultPathSerializer(template, values);
 }
 
 /** A server's HTTP API, as the command line calls it. */
 export class Api {
+  private readonly client: OwnerClient;
+
   constructor(
     readonly url: string,
-    private readonly key?: string,
-  ) {}
+    key?: string,
+  ) {
+    this.client = createOwnerClient({
+      baseUrl: url,
+      redirect: 'error',
+      pathSerializer: fillPath,
+      keyFor: () => key,
+      fallbackMessage: (request, status) => `${request.method} ${this.pathOf(request)} answered ${status}.`,
+    });
+  }
 
   /** The server in `PAT_URL`, or else the local one. The local admin key goes to no other. */
   static fromEnvironment(env = process.env): Api {
@@ -58,38 +53,49 @@ export class Api {
     return new Api(url, key.trim());
   }
 
-  /** Gives a successful response, or throws the server's own words. A body that is text is sent as it is. */
-  async send(method: string, path: string, body?: object | string, accept = '*/*'): Promise<Response> {
-    const response = await fetch(this.url + path, {
-      method,
-      redirect: 'error',
-      headers: { accept, 'content-type': 'application/json', ...(this.key && { authorization: `Bearer ${this.key}` }) },
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
-    }).catch((error: unknown) => {
+  /** Gives a successful response with its body unread, or throws the server's own words. */
+  async send<Method extends HttpMethod, Path extends PathWith<Method>>(
+    method: Method,
+    path: Path,
+    ...[options]: Options<paths[Path][Method]>
+  ): Promise<Response> {
+    const request = this.client.request as (...given: unknown[]) => Promise<{ response: Response }>;
+    try {
+      return (await request(method, path, { ...options, parseAs: 'stream' })).response;
+    } catch (error) {
+      if (error instanceof ApiError || error instanceof StartupError) throw error;
       throw new StartupError(`Cannot reach ${this.url}: ${messageOf((error as Error).cause ?? error)}`);
-    });
-    if (response.ok) return response;
-    const { status } = response;
-    const { detail, error, type, title, ...problem } = ((await response.json().catch(() => null)) ?? {}) as Refused;
-    throw new ApiError(detail ?? error?.message ?? `${method} ${path} answered ${status}.`, { ...problem, status });
+    }
   }
 
-  async text(path: string): Promise<string> {
-    return (await this.send('GET', path)).text();
+  async text<Path extends PathWith<'get'>>(path: Path, ...options: Options<paths[Path]['get']>): Promise<string> {
+    return (await this.send('get', path, ...options)).text();
   }
 
-  async json<Reply>(method: string, path: string, body?: object | string): Promise<Reply> {
-    const response = await this.send(method, path, body);
+  async json<Method extends HttpMethod, Path extends PathWith<Method>>(
+    method: Method,
+    path: Path,
+    ...options: Options<paths[Path][Method]>
+  ): Promise<ResponseOf<Path, Method>> {
+    const response = await this.send(method, path, ...options);
     return (await response.json().catch(() => {
-      throw new StartupError(`${this.url} did not answer ${method} ${path} with whole JSON.`);
-    })) as Reply;
+      const request = `${method.toUpperCase()} ${this.pathOf(response)}`;
+      throw new StartupError(`${this.url} did not answer ${request} with whole JSON.`);
+    })) as ResponseOf<Path, Method>;
   }
 
   /** Undefined if there is no such thing. */
-  async find<Reply>(path: string): Promise<Reply | undefined> {
-    return this.json<Reply>('GET', path).catch((error: unknown) => {
+  async find<Path extends PathWith<'get'>>(
+    path: Path,
+    ...options: Options<paths[Path]['get']>
+  ): Promise<ResponseOf<Path> | undefined> {
+    return this.json('get', path, ...options).catch((error: unknown) => {
       if (error instanceof ApiError && error.problem.status === 404) return undefined;
       throw error;
     });
+  }
+
+  private pathOf({ url }: Request | Response): string {
+    return url.slice(new URL(this.url).href.replace(/\/$/, '').length);
   }
 }

@@ -1,7 +1,7 @@
-/** What the definitions of commands share. They are all loaded at each start, so they import little. */
+/** Helpers for defining commands. Every definition is loaded at each start, so keep their imports light. */
 import { Command, InvalidArgumentError, Option } from 'commander';
 
-/** `words` are all that is typed to reach it, such as `agent list`. Each example is what follows them. */
+/** `words` is the command's full name, such as `agent list`. Each example is the arguments that follow it. */
 export const command = (words: string, description: string, ...examples: string[]): Command =>
   new Command(words.split(' ').at(-1))
     .description(description)
@@ -47,7 +47,7 @@ export const listing = (base: Command): Command =>
 export const asCsv = (base: Command, description: string): Command =>
   base.addOption(new Option('--csv', description).conflicts('json'));
 
-export interface Period {
+export interface TimeRange {
   from?: string;
   to?: string;
 }
@@ -61,11 +61,11 @@ export const during = (base: Command): Command =>
       new Option('--month <yyyy-mm>', 'one calendar month, in UTC').argParser(monthOf).conflicts(['from', 'to']),
     )
     .hook('preAction', (ran) => {
-      for (const [end, time] of Object.entries(ran.opts<{ month?: Period }>().month ?? {}))
+      for (const [end, time] of Object.entries(ran.opts<{ month?: TimeRange }>().month ?? {}))
         ran.setOptionValue(end, time);
     });
 
-function monthOf(text: string): Period {
+function monthOf(text: string): TimeRange {
   if (!/^\d{4}-(?:0[1-9]|1[0-2])$/.test(text)) throw new InvalidArgumentError('Give a month such as 2027-01.');
   const end = new Date(text);
   end.setUTCMonth(end.getUTCMonth() + 1);

@@ -8,7 +8,7 @@ export type FileFinding = Finding & { file: string };
 export const inFile = (file: string, findings: readonly Finding[]): FileFinding[] =>
   findings.map((finding) => ({ file, ...finding }));
 
-/** A file that cannot be used, and so ends the work on it. */
+/** An input file that cannot be read or has faults. */
 export class BadFile extends Error {
   constructor(readonly faults: FileFinding[]) {
     super(faults[0]?.message);

@@ -1,10 +1,12 @@
 /** Lists are fetched and printed a page at a time, so a long one takes no more memory than a short one. */
-import type { Page } from '../server/http/paging.js';
-import { Api, withQuery, type Query } from './api.js';
+import type { ParamsOption } from 'openapi-fetch';
+import { csvPagesOf, pagesOf, type ListPage, type PageRequest } from '../sdk/api/paging.js';
+import type { paths } from '../sdk/api/schema.js';
+import type { ItemOf, PathWith, QueryOf } from '../sdk/api/types.js';
+import { ACCEPT_CSV, Api } from './api.js';
 import { asJson, printable, remark, table, write, type Columns, type Output } from './print.js';
 
 const USUAL_LIMIT = 100;
-const LARGEST_PAGE = 1000;
 
 export interface ListOptions extends Output {
   limit?: number;
@@ -12,48 +14,45 @@ export interface ListOptions extends Output {
   after?: string;
 }
 
-/** `showPage` gives the cursor of the next page. A page is short only when it is the last. */
-async function walk(
-  { limit = USUAL_LIMIT, all, after }: ListOptions,
-  showPage: (page: Query, isFirst: boolean) => Promise<string | null>,
-): Promise<string | null> {
-  const wanted = all ? Infinity : limit;
-  for (let shown = 0; ; shown += LARGEST_PAGE) {
-    const next = await showPage({ limit: Math.min(wanted - shown, LARGEST_PAGE), after }, shown === 0);
-    if (next === null || shown + LARGEST_PAGE >= wanted) return next;
-    after = next;
-  }
-}
+/** The cursor is sent as it was typed, for the server to check, even to a route whose cursor is a number. */
+const onPage = (query: object | undefined, page: PageRequest): object => ({ ...query, ...page });
 
-export async function showList<Item>(
-  path: string,
-  filters: Query,
-  options: ListOptions,
-  columns: Columns<Item>,
+export async function showList<Path extends PathWith<'get'>, Item = ItemOf<Path>>(
+  path: Path,
+  params: NonNullable<ParamsOption<paths[Path]['get']>['params']>,
+  { limit = USUAL_LIMIT, all, after, json }: ListOptions,
+  columns: Columns<NoInfer<Item>>,
 ): Promise<void> {
   const api = Api.fromEnvironment();
+  // The signature has checked `params` against the path, which the compiler cannot follow from here.
+  const get = api.json.bind(api) as (...given: unknown[]) => Promise<ListPage<Item>>;
+  const fetchPage = (page: PageRequest): Promise<ListPage<Item>> =>
+    get('get', path, { params: { ...params, query: onPage((params as { query?: object }).query, page) } });
   const widths: number[] = [];
-  const last = await walk(options, async (page, isFirst) => {
-    const { items, next } = await api.json<Page<Item>>('GET', withQuery(path, { ...filters, ...page }));
-    if (options.json) await write((isFirst ? '{"items":[' : items.length ? ',' : '') + asJson(items).slice(1, -1));
+  let isFirst = true;
+  let cursor: string | null = null;
+  for await (const { items, next } of pagesOf(fetchPage, { limit: all ? Infinity : limit, after })) {
+    if (json) await write((isFirst ? '{"items":[' : items.length ? ',' : '') + asJson(items).slice(1, -1));
     else if (items.length) await write(`${table(items, columns, widths).map(printable).join('\n')}\n`);
     else if (isFirst) remark(['None.']);
-    return next;
-  });
-  if (options.json) await write(`],"next":${asJson(last)}}\n`);
-  else remarkOnMore(last);
+    isFirst = false;
+    cursor = next;
+  }
+  if (json) await write(`],"next":${asJson(cursor)}}\n`);
+  else remarkOnMore(cursor);
 }
 
-/** Whole unless a limit is given, since a spreadsheet would not show that rows are missing. */
-export async function showCsv(path: string, filters: Query, options: ListOptions): Promise<void> {
+/** Prints every match unless a limit is given, since a spreadsheet would not show that rows are missing. */
+export async function showRecordsCsv(query: QueryOf<'/v1/records'>, options: ListOptions): Promise<void> {
   const api = Api.fromEnvironment();
-  const last = await walk({ ...options, all: options.limit === undefined }, async (page, isFirst) => {
-    const response = await api.send('GET', withQuery(path, { ...filters, ...page }), undefined, 'text/csv');
-    const text = await response.text();
-    await write(isFirst ? text : text.slice(text.indexOf('\n') + 1));
-    return response.headers.get('x-next');
-  });
-  remarkOnMore(last);
+  const fetchPage = (page: PageRequest): Promise<Response> =>
+    api.send('get', '/v1/records', { params: { query: onPage(query, page) }, headers: ACCEPT_CSV });
+  let cursor: string | null = null;
+  for await (const { text, next } of csvPagesOf(fetchPage, options)) {
+    await write(text);
+    cursor = next;
+  }
+  remarkOnMore(cursor);
 }
 
 function remarkOnMore(next: string | null): void {

@@ -1,4 +1,4 @@
-/** All that commands print. Users' text must not steer the terminal, start a line of its own, or reorder one. */
+/** All output of commands. Control characters in users' text are replaced, so it cannot forge or reorder lines. */
 import { escaped } from '../lib/json/values.js';
 import type { Money } from '../lib/money.js';
 import type { FileFinding } from './files.js';
@@ -23,7 +23,7 @@ export function show({ json }: Output, result: unknown, lines: readonly string[]
   else print(lines);
 }
 
-/** Byte for byte, except to a terminal. It waits for a slow reader, and fails if the reader has left. */
+/** Writes to standard output, unchanged unless that is a terminal. Waits for a slow pipe, and fails on a closed one. */
 export function write(text: string): Promise<void> {
   const shown = process.stdout.isTTY ? text.split(/\r?\n/).map(printable).join('\n') : text;
   return new Promise((resolve, reject) => process.stdout.write(shown, (error) => (error ? reject(error) : resolve())));
@@ -33,7 +33,7 @@ type Cell = string | number | null | undefined;
 
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
 
-/** A longer cell is never cut, since it may be an id to copy. It only pushes its own row aside. */
+/** The most that a column is padded to. A longer cell may be an id to copy, so it overflows and is not cut. */
 const WIDEST = 64;
 
 const textOf = (cell: Cell): string => String(cell ?? '') || '-';
@@ -61,7 +61,7 @@ export function table<Item>(items: readonly Item[], columns: Columns<Item>, widt
 export const facts = (named: Record<string, Cell>): string[] =>
   aligned(Object.entries(named).map(([name, cell]) => [name, textOf(cell)]));
 
-/** Those that are not empty, with a blank line between. */
+/** Joins the parts that are not empty, with a blank line between them. */
 export const paragraphs = (...parts: (readonly string[])[]): string[] =>
   parts.flatMap((lines) => (lines.length ? ['', ...lines] : [])).slice(1);
 

@@ -1,14 +1,14 @@
 /** How every command ends: its exit code, and its failure for a person or for a script. */
 import { CommanderError, type Command } from 'commander';
 import { messageOf, StartupError } from '../platform/startup-error.js';
-import { ApiError } from './api.js';
+import { ApiError } from '../sdk/api/client.js';
 import { BadFile } from './files.js';
 import { asJson, findingLines, remark } from './print.js';
 
 export const EXIT = { failed: 1, mistyped: 2, unfinished: 3 } as const;
 
 /** A failure that a script can tell from others. */
-export class Failure extends StartupError {
+export class CommandFailure extends StartupError {
   constructor(
     message: string,
     readonly members: { code: string; [member: string]: unknown },
@@ -18,10 +18,11 @@ export class Failure extends StartupError {
   }
 }
 
-export const mistyped = (message: string): Failure => new Failure(message, { code: 'usage' }, EXIT.mistyped);
+export const mistyped = (message: string): CommandFailure =>
+  new CommandFailure(message, { code: 'usage' }, EXIT.mistyped);
 
 export async function runProgram(program: Command): Promise<void> {
-  // A mistyped command has no parsed options.
+  // Read from argv, since no options are parsed when the command is mistyped.
   const json = process.argv.includes('--json');
   let hasFailed = false;
   const end = (error: unknown): void => {
@@ -29,7 +30,7 @@ export async function runProgram(program: Command): Promise<void> {
     hasFailed = true;
     process.exitCode = explain(error, json);
   };
-  // A reader that leaves, as `head` does, is no fault, and must not stop a server.
+  // A pipe that its reader closes, as `head` does, is not a failure and must not stop a server.
   process.stdout.on('error', end);
   process.stderr.on('error', () => undefined);
   throwInsteadOfExiting(program);
@@ -63,13 +64,14 @@ function explain(error: unknown, json: boolean): number {
   const message = messageOf(error);
   if (json) console.error(asJson({ ok: false, error: { code: 'failed', message, ...membersOf(error) } }));
   else if (error instanceof BadFile) remark(findingLines('fault', error.faults));
-  else if (error instanceof StartupError || (error as NodeJS.ErrnoException).syscall) remark([message]);
+  else if (error instanceof StartupError || error instanceof ApiError || (error as NodeJS.ErrnoException).syscall)
+    remark([message]);
   else console.error(error);
-  return error instanceof Failure ? error.exitCode : EXIT.failed;
+  return error instanceof CommandFailure ? error.exitCode : EXIT.failed;
 }
 
 function membersOf(error: unknown): object {
-  if (error instanceof Failure) return error.members;
+  if (error instanceof CommandFailure) return error.members;
   if (error instanceof ApiError) return error.problem;
   return error instanceof BadFile ? { code: 'bad_file', errors: error.faults } : {};
 }

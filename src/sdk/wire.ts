@@ -9,7 +9,7 @@ export interface Duty {
   action: string;
   state: 'pending' | 'fulfilled' | 'violated';
   kind: 'precondition' | 'on_use' | 'obligation' | 'consequence' | 'remedy';
-  /** Whether the agent's own word settles it. */
+  /** Whether the agent can fulfil it by declaring that it has. */
   declarable: boolean;
   price?: Money;
   due_at?: string;

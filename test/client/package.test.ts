@@ -12,7 +12,7 @@ const moduleOf = (source) => `data:text/javascript,${encodeURIComponent(source)}
 test.each(SUBPATHS)('pat-authority/%s imports only dependencies, and no framework or database', async (subpath) => {
   const hooks = `import { writeSync } from 'node:fs';
     export function resolve(name, context, next) {
-      if (/\\/src\\/(client|core)\\//.test(context.parentURL)) writeSync(1, name + '\\n');
+      if (/\\/src\\/(sdk|lib|domain)\\//.test(context.parentURL)) writeSync(1, name + '\\n');
       return next(name, context);
     }`;
   const script = `(await import('node:module')).register(${JSON.stringify(moduleOf(hooks))});
@@ -24,7 +24,7 @@ test.each(SUBPATHS)('pat-authority/%s imports only dependencies, and no framewor
   expect(
     [...packages].filter((name) => !(name in dependencies) || /nest|fastify|typeorm|^pg$|pglite/.test(name)),
   ).toEqual([]);
-  expect(names.filter((name) => /^(\.\.\/){2,}(platform|ledger|execution)\//.test(name))).toEqual([]);
+  expect(names.filter((name) => /^(\.\.\/){2,}(platform|store|server|cli)\//.test(name))).toEqual([]);
 });
 
 describe('types', () => {

@@ -5,9 +5,9 @@ import type { Report } from '../api/types';
 import { AS_CSV, Download } from '../ui/download';
 import { count, label, moneys, plural } from '../ui/format';
 import { PolicyLink, RecordLink } from '../ui/links';
-import { Facts, Figure, Section } from '../ui/page';
+import { FactList, Figure, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 import { titleOfCode } from '../ui/verdict';
 import { usePeriod } from './period';
 
@@ -47,18 +47,18 @@ const Findings = ({ calls, charges, duties, terms, denials, limits_reached, trus
       <Figure name="Charged">{moneys(charges, '0')}</Figure>
       <Figure name="Deadlines missed">{count(duties.deadlines_missed)}</Figure>
     </SimpleGrid>
-    <Facts
+    <FactList
       of={{
         'Signed terms': lines(terms, ({ policy, version, agreed_at, record }) => (
           <>
-            <PolicyLink name={policy} version={version} />, signed <Time at={agreed_at} /> in{' '}
+            <PolicyLink name={policy} version={version} />, signed <Timestamp at={agreed_at} /> in{' '}
             <RecordLink index={record} />
           </>
         )),
         Denials: lines(denials, (denial) => `${denial.reason}: ${plural(denial.count, 'call')}`),
         'Limits reached': lines(limits_reached, (limit) => (
           <>
-            {titleOfCode(limit.code)}: {plural(limit.count, 'time')}, last <Time at={limit.last_at} />
+            {titleOfCode(limit.code)}: {plural(limit.count, 'time')}, last <Timestamp at={limit.last_at} />
           </>
         )),
         'Duties overdue': lines(duties.overdue, ({ action }) => label(action)),

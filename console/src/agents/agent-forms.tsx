@@ -14,7 +14,7 @@ import { useForm } from '@mantine/form';
 import { client, dataOf } from '../api/client';
 import { usePolicies } from '../api/queries';
 import type { Agent, AgentTerms, Enrolment } from '../api/types';
-import { ChangeButton, ChangeForm, type Fields as FormFields } from '../ui/dialog';
+import { ChangeButton, ChangeForm, type DialogFields as FormFields } from '../ui/dialog';
 import { asOptions } from '../ui/format';
 import { objectIn } from '../ui/json';
 import { Notice } from '../ui/status';
@@ -35,11 +35,11 @@ const fieldsOf = (agent?: Agent) => ({
   currency: agent?.credit_limit?.currency ?? 'USD',
   attributes: agent && Object.keys(agent.attributes).length ? JSON.stringify(agent.attributes) : '',
 });
-type Fields = ReturnType<typeof fieldsOf>;
+type DialogFields = ReturnType<typeof fieldsOf>;
 
 const useAgentForm = (agent?: Agent) => useForm({ initialValues: fieldsOf(agent) });
 
-const termsIn = ({ policies, groups, method, account, amount, currency, attributes }: Fields): AgentTerms => ({
+const termsIn = ({ policies, groups, method, account, amount, currency, attributes }: DialogFields): AgentTerms => ({
   policies,
   groups,
   billing: method ? { method, id: account.trim() } : null,
@@ -107,7 +107,7 @@ function AddForm() {
   };
   async function add() {
     const id = identity.values.agent_id.trim();
-    // The same request would replace a known agent, and end its tokens.
+    // Check first: the PUT would replace an existing agent and end its tokens.
     const known = await dataOf(client.GET('/v1/agents', { params: { query: { search: id, after: id.slice(0, -1) } } }));
     if (known.items.some((agent) => agent.id === id))
       throw new Error('An agent has this id already. Open it to change it.');

@@ -7,13 +7,13 @@ import { label } from '../ui/format';
 import { auditPath, LinkButton } from '../ui/links';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
-import { Notice, State } from '../ui/status';
+import { Notice, StateBadge } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
 import { Adherence } from './adherence';
-import { Duties } from './duties';
+import { DutyList } from './duties';
 import { IssueForm } from './issue-form';
 import { StatementOf } from './statement';
-import { Summary } from './summary';
+import { AgentSummary } from './summary';
 import { Agreements, Tokens } from './tokens';
 
 const TABS = ['summary', 'tokens', 'statement', 'duties', 'report'] as const;
@@ -32,7 +32,7 @@ function AgentView({ id }: { id: string }) {
     <Page
       title={id}
       back={{ to: '/agents', label: 'Agents' }}
-      badge={data && <State is={data.status} />}
+      badge={data && <StateBadge is={data.status} />}
       actions={data && <Actions agent={data} />}
     >
       <Loaded query={query}>
@@ -52,7 +52,7 @@ function AgentView({ id }: { id: string }) {
                 ))}
               </Tabs.List>
               <Tabs.Panel value="summary">
-                <Summary agent={agent} />
+                <AgentSummary agent={agent} />
               </Tabs.Panel>
               <Tabs.Panel value="tokens">
                 <Stack gap="lg">
@@ -64,7 +64,7 @@ function AgentView({ id }: { id: string }) {
                 <StatementOf agent_id={id} />
               </Tabs.Panel>
               <Tabs.Panel value="duties">
-                <Duties agent_id={id} />
+                <DutyList agent_id={id} />
               </Tabs.Panel>
               <Tabs.Panel value="report">
                 <Adherence agent_id={id} />

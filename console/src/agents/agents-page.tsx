@@ -9,17 +9,17 @@ import { AgentLink } from '../ui/links';
 import { Page } from '../ui/page';
 import { SearchInput } from '../ui/search-input';
 import { Empty } from '../ui/states';
-import { State } from '../ui/status';
+import { StateBadge } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
 import { AddAgent } from './agent-forms';
-import { Duties } from './duties';
-import { Enrolments } from './enrolments';
+import { DutyList } from './duties';
+import { EnrolmentList } from './enrolments';
 
 export default function AgentsPage() {
   const [tab, setTab] = useUrlChoice('tab', ['agents', 'duties']);
   return (
     <Page title="Agents" about="Who may sign your terms and call your service." actions={<AddAgent variant="filled" />}>
-      <Enrolments />
+      <EnrolmentList />
       <Tabs value={tab} onChange={setTab} keepMounted={false}>
         <Tabs.List mb="lg">
           <Tabs.Tab value="agents">Registered</Tabs.Tab>
@@ -29,7 +29,7 @@ export default function AgentsPage() {
           <Registered />
         </Tabs.Panel>
         <Tabs.Panel value="duties">
-          <Duties />
+          <DutyList />
         </Tabs.Panel>
       </Tabs>
     </Page>
@@ -70,7 +70,7 @@ function Registered() {
         empty={empty}
         columns={[
           { name: 'Agent', cell: ({ id }) => <AgentLink id={id} /> },
-          { name: 'Status', cell: (agent) => <State is={agent.key_revoked ? 'revoked' : agent.status} /> },
+          { name: 'Status', cell: (agent) => <StateBadge is={agent.key_revoked ? 'revoked' : agent.status} /> },
           { name: 'May sign', cell: ({ policies }) => policies.join(', ') || 'Nothing' },
           {
             name: 'Billing',

@@ -10,9 +10,9 @@ import { asOptions, label, money, orUndefined } from '../ui/format';
 import { AgentLink, PolicyLink } from '../ui/links';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
-import { State } from '../ui/status';
+import { StateBadge } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 
 const STATES = ['pending', 'violated', 'fulfilled'] as const;
 
@@ -31,7 +31,7 @@ const EVIDENCE = {
 };
 
 /** One agent's, or everyone's. */
-export function Duties({ agent_id }: { agent_id?: string }) {
+export function DutyList({ agent_id }: { agent_id?: string }) {
   const isAdmin = useIsAdmin();
   const [chosen, choose] = useUrlChoice('state', ['', ...STATES]);
   const state = chosen || undefined;
@@ -74,12 +74,12 @@ export function Duties({ agent_id }: { agent_id?: string }) {
             ),
           },
           { name: 'Policy', cell: ({ policy }) => <PolicyLink name={policy} />, wideOnly: agent_id ? undefined : true },
-          { name: 'Due', cell: ({ due_at }) => (due_at ? <Time at={due_at} /> : 'No deadline') },
+          { name: 'Due', cell: ({ due_at }) => (due_at ? <Timestamp at={due_at} /> : 'No deadline') },
           {
             name: 'State',
             cell: (duty) => (
               <>
-                <State is={duty.state} />
+                <StateBadge is={duty.state} />
                 {duty.evidence && (
                   <Text size="xs" c="dimmed">
                     {EVIDENCE[duty.evidence]}

@@ -5,11 +5,11 @@ import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 import { Section } from '../ui/page';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 import { ApproveForm } from './agent-forms';
 
 /** Shows nothing while nobody waits. */
-export function Enrolments() {
+export function EnrolmentList() {
   const isAdmin = useIsAdmin();
   const query = usePaged(['enrolments'], (paging) => client.GET('/v1/enrolments', { params: { query: paging } }), {
     ...LIVE,
@@ -26,7 +26,7 @@ export function Enrolments() {
         columns={[
           { name: 'Agent', cell: ({ agent_id }) => <b>{agent_id}</b>, width: '24%' },
           { name: 'Key fingerprint', cell: ({ key_thumbprint }) => <span className="mono">{key_thumbprint}</span> },
-          { name: 'Asked', cell: ({ requested_at }) => <Time at={requested_at} /> },
+          { name: 'Asked', cell: ({ requested_at }) => <Timestamp at={requested_at} /> },
           isAdmin && {
             name: 'Actions',
             kind: 'actions',

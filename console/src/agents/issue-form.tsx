@@ -5,7 +5,7 @@ import { useIntentIds } from '../api/queries';
 import { ChangeForm } from '../ui/dialog';
 import { Loaded } from '../ui/states';
 import { Notice } from '../ui/status';
-import { Secret, Time } from '../ui/values';
+import { Secret, Timestamp } from '../ui/values';
 import { useAgreements } from './tokens';
 
 const LIFETIMES = [
@@ -46,7 +46,7 @@ function Order({ id, policies }: { id: string; policies: string[] }) {
         <>
           <Secret name="token">{issued['uim-pat']}</Secret>
           <Text c="dimmed">
-            It expires <Time at={issued.expires_at} />.
+            It expires <Timestamp at={issued.expires_at} />.
           </Text>
         </>
       )}

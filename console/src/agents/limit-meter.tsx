@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import type { Usage } from '../api/types';
 import { count, plural } from '../ui/format';
 import { PolicyLink } from '../ui/links';
-import { Meter, Time } from '../ui/values';
+import { Meter, Timestamp } from '../ui/values';
 
 const DAY = 86_400;
 const UNITS = Object.entries({ day: DAY, hour: 3600, minute: 60 });
@@ -35,7 +35,7 @@ export function LimitMeter({ policy, version, target, limit, remaining, reset_at
       <Text size="xs" c="dimmed">
         {reset_at ? (
           <>
-            Resets <Time at={reset_at} />
+            Resets <Timestamp at={reset_at} />
           </>
         ) : (
           'Never resets'
@@ -47,7 +47,7 @@ export function LimitMeter({ policy, version, target, limit, remaining, reset_at
     <Meter
       name={name}
       value={`${count(used)} of ${count(limit)} ${windowOf(period)}`}
-      parts={[{ share: limit ? used / limit : 1, color: remaining ? 'var(--allowed)' : 'var(--denied)' }]}
+      parts={[{ fraction: limit ? used / limit : 1, color: remaining ? 'var(--allowed)' : 'var(--denied)' }]}
     />
   );
 }

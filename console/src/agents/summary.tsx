@@ -4,14 +4,14 @@ import type { Agent } from '../api/types';
 import { ChangeButton } from '../ui/dialog';
 import { count, label, money, moneys } from '../ui/format';
 import { PolicyLink } from '../ui/links';
-import { Facts, Figure, Section } from '../ui/page';
+import { FactList, Figure, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 import { EditForm } from './agent-forms';
 import { Key } from './key';
 import { LimitMeter } from './limit-meter';
 
-export function Summary({ agent }: { agent: Agent }) {
+export function AgentSummary({ agent }: { agent: Agent }) {
   const usage = useUsage(agent.id);
   return (
     <Stack gap="lg">
@@ -64,7 +64,7 @@ function Account({ agent }: { agent: Agent }) {
         </ChangeButton>
       }
     >
-      <Facts
+      <FactList
         of={{
           'May sign': (
             <Group gap="2px 12px">
@@ -74,7 +74,7 @@ function Account({ agent }: { agent: Agent }) {
           Groups: groups.join(', ') || 'None',
           Billing: billing ? `${label(billing.method)}, ${billing.id}` : 'None, so priced calls are denied',
           Attributes: Object.keys(attributes).length > 0 && <span className="mono">{JSON.stringify(attributes)}</span>,
-          Added: <Time at={created_at} />,
+          Added: <Timestamp at={created_at} />,
         }}
       />
     </Section>

@@ -6,8 +6,8 @@ import { plural } from '../ui/format';
 import { PolicyLink, RecordLink, TokenLink } from '../ui/links';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
-import { State } from '../ui/status';
-import { Time } from '../ui/values';
+import { StateBadge } from '../ui/status';
+import { Timestamp } from '../ui/values';
 import { RevokeButton } from './revoke';
 
 export const useAgreements = (agent_id: string) =>
@@ -31,8 +31,8 @@ export function Agreements({ agent_id }: { agent_id: string }) {
         columns={[
           { name: 'Policy', cell: ({ policy, version }) => <PolicyLink name={policy} version={version} /> },
           { name: 'Purpose', cell: ({ purpose }) => purpose ?? 'None stated' },
-          { name: 'Signed', cell: ({ agreed_at }) => <Time at={agreed_at} /> },
-          { name: 'Status', cell: ({ status }) => <State is={status} /> },
+          { name: 'Signed', cell: ({ agreed_at }) => <Timestamp at={agreed_at} /> },
+          { name: 'Status', cell: ({ status }) => <StateBadge is={status} /> },
           { name: 'Record', kind: 'number', cell: ({ record }) => <RecordLink index={record} /> },
         ]}
       />
@@ -78,8 +78,8 @@ export function Tokens({ agent_id }: { agent_id: string }) {
               </span>
             ),
           },
-          { name: 'Expires', cell: ({ expires_at }) => <Time at={expires_at} /> },
-          { name: 'Status', cell: ({ status }) => <State is={status} /> },
+          { name: 'Expires', cell: ({ expires_at }) => <Timestamp at={expires_at} /> },
+          { name: 'Status', cell: ({ status }) => <StateBadge is={status} /> },
           isAdmin && {
             name: 'Actions',
             kind: 'actions',

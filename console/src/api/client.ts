@@ -1,46 +1,25 @@
 import { QueryClient } from '@tanstack/react-query';
-import createFetchClient from 'openapi-fetch';
 import createQueryHooks from 'openapi-react-query';
+import { ApiError, asText, createOwnerClient } from '../../../src/sdk/api/client';
 import { currentKey, dropRejectedKey, onSessionChange } from '../session/session';
-import type { paths } from './schema';
-import type { Finding } from './types';
 
-/** The owner's API answers with RFC 9457, and the agents' with an `error`. */
-interface RefusalBody {
-  detail?: string;
-  errors?: Finding[];
-  error?: { message: string };
-}
+export { ApiError, asText };
 
-export class ApiError extends Error {
-  readonly faults: Finding[];
-
-  constructor(
-    readonly status: number,
-    { detail, error, errors = [] }: RefusalBody,
-  ) {
-    super(detail ?? error?.message ?? `The server answered with status ${status}. Try again shortly.`);
-    this.faults = errors;
-  }
-}
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : 'Something went wrong.');
+export const errorMessage = (error: unknown): string =>
+  error instanceof Error ? error.message : 'Something went wrong.';
 
 const isOwners = (schemaPath: string): boolean => schemaPath.startsWith('/v1/');
 
-export const client = createFetchClient<paths, 'application/json'>({ cache: 'no-store' });
+export const client = createOwnerClient({
+  cache: 'no-store',
+  keyFor: (schemaPath) => (isOwners(schemaPath) ? currentKey() : undefined),
+  fallbackMessage: (_, status) => `The server answered with status ${status}. Try again shortly.`,
+});
 
+// Responses pass through middleware in reverse order, so this sees a refusal before it is thrown.
 client.use({
-  onRequest({ request, schemaPath }) {
-    const key = currentKey();
-    if (key && isOwners(schemaPath)) request.headers.set('authorization', `Bearer ${key}`);
-  },
-  async onResponse({ response, schemaPath }) {
-    if (response.ok) return;
-    // A proxy's error page is not JSON.
-    const body = (await response.json().catch(() => ({}))) as RefusalBody;
+  onResponse({ response, schemaPath }) {
     if (response.status === 401 && isOwners(schemaPath) && currentKey()) dropRejectedKey();
-    throw new ApiError(response.status, body);
   },
   onError: ({ request }) =>
     request.signal.aborted
@@ -50,11 +29,8 @@ client.use({
 
 export const api = createQueryHooks(client);
 
-/** A refusal has been thrown by now, so there is data. */
+/** The client throws on every refusal, so a reply always has its data. */
 export const dataOf = async <Data>(reply: Promise<{ data?: Data }>): Promise<Data> => (await reply).data as Data;
-
-/** Sends text byte for byte: parsing it here would hide faults, such as a repeated key, from the server. */
-export const asText = (text: string) => ({ body: {} as never, bodySerializer: () => text });
 
 /** A body with a policy in it, as its author wrote it. */
 export const withPolicy = (text: string, others: object = {}) =>
@@ -67,7 +43,7 @@ export const queries = new QueryClient({
       networkMode: 'always',
       retry: (count, error) => count < 1 && !(error instanceof ApiError),
     },
-    // The answer to a change can hold a secret.
+    // The response to a change can hold a new key or token, so it is not cached.
     mutations: { gcTime: 0, networkMode: 'always' },
   },
 });

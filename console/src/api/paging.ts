@@ -1,17 +1,8 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { pagesOf, type ListPage, type PageRequest } from '../../../src/sdk/api/paging';
 import { dataOf } from './client';
 
-export interface Page<Item> {
-  items: Item[];
-  next: string | null;
-}
-
-interface Paging {
-  limit: number;
-  after?: string;
-}
-
-type FetchPage<Item> = (paging: Paging) => Promise<{ data?: Page<Item> }>;
+type FetchPage<Item> = (paging: PageRequest) => Promise<{ data?: ListPage<Item> }>;
 
 /** A list that grows by a page at each "Show more". */
 export function usePaged<Item>(
@@ -29,24 +20,20 @@ export function usePaged<Item>(
   });
 }
 
-/** A list that people wrote, and so is short enough to hold whole. */
+/** Fetches every page. For lists that stay short, such as policies and intents. */
 export function useWhole<Item>(key: unknown[], fetchPage: FetchPage<Item>) {
   return useQuery({
     queryKey: key,
     async queryFn() {
       const items: Item[] = [];
-      for (let after: string | null | undefined; after !== null;) {
-        const page: Page<Item> = await dataOf(fetchPage({ limit: 1000, after }));
-        items.push(...page.items);
-        after = page.next;
-      }
+      for await (const page of pagesOf((paging) => dataOf(fetchPage(paging)))) items.push(...page.items);
       return items;
     },
   });
 }
 
 /** For lists whose cursor is a number. */
-export const byIndex = ({ limit, after }: Paging) => ({
+export const byIndex = ({ limit, after }: PageRequest) => ({
   limit,
   after: after === undefined ? undefined : Number(after),
 });

@@ -1,9 +1,11 @@
 import { keepPreviousData } from '@tanstack/react-query';
+import type { ListPage } from '../../../src/sdk/api/paging';
+import type { QueryOf } from '../../../src/sdk/api/types';
 import { api, client, dataOf } from './client';
-import { useWhole, type Page } from './paging';
-import type { Query, Recorded, RecordSearch } from './types';
+import { useWhole } from './paging';
+import type { Recorded, RecordSearch } from './types';
 
-/** For what changes with nobody at the console. */
+/** For data that changes by itself, as agents make calls. */
 export const LIVE = { refetchInterval: 15_000 };
 
 export const usePolicies = () => useWhole(['policies'], (query) => client.GET('/v1/policies', { params: { query } }));
@@ -17,7 +19,7 @@ export function useIntentIds() {
 
 export const useApiKeys = () => useWhole(['api-keys'], (query) => client.GET('/v1/api-keys', { params: { query } }));
 
-export const useOverview = (range: Query<'/v1/overview'>['range'] = 'day') =>
+export const useOverview = (range: QueryOf<'/v1/overview'>['range'] = 'day') =>
   api.useQuery('get', '/v1/overview', { params: { query: { range } } }, { ...LIVE, placeholderData: keepPreviousData });
 
 export const useUsage = (id: string) =>
@@ -29,4 +31,4 @@ export const useVersion = (name: string, version: number) =>
   api.useQuery('get', '/v1/policies/{name}/versions/{version}', { params: { path: { name, version } } });
 
 export const findRecords = async (query: RecordSearch) =>
-  (await dataOf(client.GET('/v1/records', { params: { query } }))) as unknown as Page<Recorded>;
+  (await dataOf(client.GET('/v1/records', { params: { query } }))) as unknown as ListPage<Recorded>;

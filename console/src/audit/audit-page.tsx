@@ -1,21 +1,24 @@
 import { Button, Group, Stack, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useLocation, useSearchParams } from 'react-router';
+import { csvPagesOf, type PageRequest } from '../../../src/sdk/api/paging';
 import { client, dataOf } from '../api/client';
+import { byIndex } from '../api/paging';
 import { findRecords } from '../api/queries';
 import type { Recorded, RecordSearch } from '../api/types';
 import { DataTable, type Column } from '../ui/data-table';
 import { Download } from '../ui/download';
-import { moneys } from '../ui/format';
+import { moneys, count } from '../ui/format';
 import { AgentLink, RecordLink } from '../ui/links';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 import { titleOfCode } from '../ui/verdict';
 
 import { FilterForm, filtersIn } from './filters';
 import { KindStatus } from './kind-status';
-import { csvOf } from './records-csv';
+
+const MOST_CSV_RECORDS = 100_000;
 
 const PAGE_SIZE = 25;
 
@@ -26,12 +29,12 @@ const COLUMNS: Column<Recorded & { summary?: string }>[] = [
       <>
         <RecordLink index={index} />
         <Text size="xs" c="dimmed" hiddenFrom="lg">
-          <Time at={time} />
+          <Timestamp at={time} />
         </Text>
       </>
     ),
   },
-  { name: 'Time', cell: ({ time }) => <Time at={time} exact />, wideOnly: true },
+  { name: 'Time', cell: ({ time }) => <Timestamp at={time} exact />, wideOnly: true },
   { name: 'Kind', cell: (record) => <KindStatus record={record} /> },
   { name: 'Agent', cell: (record) => 'agent_id' in record && <AgentLink id={record.agent_id} />, width: '28%' },
   {
@@ -133,4 +136,18 @@ export default function AuditPage() {
       </Stack>
     </Page>
   );
+}
+
+async function csvOf(search: RecordSearch): Promise<Blob> {
+  const fetchPage = async (paging: PageRequest) => {
+    const query = { ...search, ...byIndex(paging) };
+    const headers = { accept: 'text/csv' };
+    return (await client.GET('/v1/records', { params: { query }, headers, parseAs: 'stream' })).response;
+  };
+  const pages: string[] = [];
+  for await (const { text, next } of csvPagesOf(fetchPage, { limit: MOST_CSV_RECORDS })) {
+    pages.push(text);
+    if (next === null) return new Blob(pages);
+  }
+  throw new Error(`More than ${count(MOST_CSV_RECORDS)} records match. Narrow the filters, or export the ledger.`);
 }

@@ -6,9 +6,9 @@ import { findRecords, useVersion } from '../api/queries';
 import type { AgreementEntry, DecisionEntry, Recorded, TokenEntry } from '../api/types';
 import { label, money, moneys, plural } from '../ui/format';
 import { AgentLink, auditPath, PolicyLink, RecordLink, To, TokenLink } from '../ui/links';
-import { Facts } from '../ui/page';
+import { FactList } from '../ui/page';
 import { Loaded } from '../ui/states';
-import { Sentences, Time } from '../ui/values';
+import { Sentences, Timestamp } from '../ui/values';
 import { Verdict } from '../ui/verdict';
 import { useRecord } from './use-record';
 
@@ -50,7 +50,7 @@ const Step = ({
         <Title order={2}>{title}</Title>
         {record && (
           <Text size="xs" c="dimmed">
-            <Time at={record.time} exact /> · <RecordLink index={record.index} />
+            <Timestamp at={record.time} exact /> · <RecordLink index={record.index} />
           </Text>
         )}
       </Group>
@@ -67,7 +67,7 @@ function TermsStep({ agreement }: { agreement: Recorded<AgreementEntry> }) {
         <AgentLink id={agent_id} /> signed <PolicyLink name={policy} version={version} />:
       </Text>
       <Loaded query={useVersion(policy, version)}>{({ summary }) => <Sentences of={summary} />}</Loaded>
-      <Facts of={{ Purpose: purpose, Key: <span className="mono">{key_thumbprint}</span> }} />
+      <FactList of={{ Purpose: purpose, Key: <span className="mono">{key_thumbprint}</span> }} />
     </Step>
   );
 }
@@ -80,7 +80,7 @@ function TokenSteps({ token }: { token: Recorded<TokenEntry> }) {
         {({ record }) => <TermsStep agreement={record} />}
       </Loaded>
       <Step title="Token" Mark={IconTicket} record={token}>
-        <Facts
+        <FactList
           of={{
             Id: <TokenLink jti={jti} />,
             Renews: renews && <TokenLink jti={renews} />,
@@ -92,7 +92,7 @@ function TokenSteps({ token }: { token: Recorded<TokenEntry> }) {
                   )),
             Purpose: purpose,
             Audience: audience,
-            Expires: <Time at={expires_at} />,
+            Expires: <Timestamp at={expires_at} />,
           }}
         />
       </Step>
@@ -110,7 +110,7 @@ function DecisionSteps({ decision }: { decision: Recorded<DecisionEntry> }) {
         <Verdict {...decision} place={(pointer) => <span className="mono">{pointer}</span>}>
           {rule && <Text>By the permission {rule}.</Text>}
         </Verdict>
-        <Facts
+        <FactList
           of={{
             Intent: intent_uid,
             Context: context && <span className="mono">{JSON.stringify(context)}</span>,

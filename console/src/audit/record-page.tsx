@@ -5,9 +5,9 @@ import type { Recorded } from '../api/types';
 import { ProofSection } from '../proof/proof-section';
 import { pretty } from '../ui/json';
 import { AgentLink, PolicyLink, RecordLink } from '../ui/links';
-import { Facts, Page, Section } from '../ui/page';
+import { FactList, Page, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 
 import { KindStatus } from './kind-status';
 import { Line } from './line';
@@ -59,7 +59,7 @@ function Origin({ record: { time, by } }: { record: Recorded }) {
   const key = useApiKeys().data?.find(({ id }) => id === by);
   return (
     <>
-      <Time at={time} exact />
+      <Timestamp at={time} exact />
       {by && `, at the request of the API key ${key?.name ?? by}`}
     </>
   );
@@ -67,7 +67,7 @@ function Origin({ record: { time, by } }: { record: Recorded }) {
 
 const Gist = ({ record }: { record: Recorded }) => (
   <Section title="What happened" about={<Summary index={record.index} />}>
-    <Facts
+    <FactList
       of={{
         Agent: 'agent_id' in record && <AgentLink id={record.agent_id} />,
         Policy: 'policy' in record && <PolicyLink name={record.policy} version={record.version} />,

@@ -1,7 +1,7 @@
 import { Group, Text } from '@mantine/core';
 import type { Trust } from '../api/types';
-import { Facts, Section } from '../ui/page';
-import { State, Status, type Tone } from '../ui/status';
+import { FactList, Section } from '../ui/page';
+import { StateBadge, Status, type Tone } from '../ui/status';
 
 const INTEGRITY: Record<Trust['integrity'], string> = {
   verified: 'The message matches its checksum or signature.',
@@ -32,7 +32,7 @@ export const TrustSection = ({
   trust: Trust;
 }) => (
   <Section title="Trust">
-    <Facts
+    <FactList
       of={{
         Declared: declared
           ? channels([declared], 'plain', `Claimed by the message${forWhom(declared_principal)}.`)
@@ -42,7 +42,7 @@ export const TrustSection = ({
           attested && channels([attested.channel], 'info', `Checked by the enforcer${forWhom(attested.principal)}.`),
         Integrity: (
           <>
-            <State is={integrity} />
+            <StateBadge is={integrity} />
             <Text size="xs" c="dimmed" mt={2}>
               {INTEGRITY[integrity]}
             </Text>

@@ -14,7 +14,7 @@ export function useRecord<Kind extends Entry = Entry>(index: number) {
   });
 }
 
-/** The server's few words on a record, which only a search gives. */
+/** The server's summary of a record, which only the search route returns. */
 export function useSummary(index: number) {
   return useQuery({
     queryKey: ['record', index, 'summary'],

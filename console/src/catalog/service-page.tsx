@@ -6,7 +6,7 @@ import type { Intent } from '../api/types';
 import { useIsAdmin } from '../session/session';
 import { QueryTable } from '../ui/data-table';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
-import { Facts, Page, Section } from '../ui/page';
+import { FactList, Page, Section } from '../ui/page';
 import { SearchInput } from '../ui/search-input';
 import { Empty, Loaded } from '../ui/states';
 import { ImportIntents } from './import-form';
@@ -29,7 +29,7 @@ export default function ServicePage() {
                 </Empty>
               );
             const { name, description, service_url } = service['service-info'];
-            return <Facts of={{ Name: name, About: description, URL: service_url }} />;
+            return <FactList of={{ Name: name, About: description, URL: service_url }} />;
           }}
         </Loaded>
       </Section>

@@ -3,9 +3,9 @@ import type { Overview } from '../api/types';
 import { count, label, plural } from '../ui/format';
 import { AgentLink, To } from '../ui/links';
 import { Notice } from '../ui/status';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 
-/** What waits for a person, whatever the period. */
+/** Items that need the owner's action. The chosen period does not filter them. */
 export function Attention({ awaiting_approval: waiting, overdue_duties: overdue }: Overview) {
   if (!waiting.count && !overdue.count)
     return <Notice tone="plain">No agent awaits approval, and no duty is overdue.</Notice>;
@@ -27,7 +27,7 @@ export function Attention({ awaiting_approval: waiting, overdue_duties: overdue 
               <AgentLink id={agent_id} tab="duties" />: {label(action)}
               {due_at && (
                 <>
-                  , due <Time at={due_at} />
+                  , due <Timestamp at={due_at} />
                 </>
               )}
             </Text>

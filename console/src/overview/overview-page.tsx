@@ -10,10 +10,10 @@ import { Figure, Page, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Notice } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
-import { Meter, Time } from '../ui/values';
+import { Meter, Timestamp } from '../ui/values';
 import { Attention } from './attention';
 
-// The figures do not wait for the charting library.
+// Loaded lazily, so that the numbers show before the charting library arrives.
 const Charts = lazy(() => import('./charts'));
 
 const RANGES = { hour: 'Hour', day: '24 hours', week: '7 days', month: '30 days' };
@@ -89,7 +89,7 @@ function Totals({ calls: { allowed, denied }, charges, ledger, from }: Overview)
         name="Ledger records"
         note={
           <To path={`/audit/${ledger.size - 1}`}>
-            Latest <Time at={ledger.latest_at} />
+            Latest <Timestamp at={ledger.latest_at} />
           </To>
         }
       >
@@ -125,7 +125,7 @@ function Traffic(overview: Overview) {
                 key={denial.code}
                 name={denial.reason}
                 value={count(denial.count)}
-                parts={[{ share: denial.count / calls.denied, color: 'var(--denied)' }]}
+                parts={[{ fraction: denial.count / calls.denied, color: 'var(--denied)' }]}
               />
             ))}
           </Stack>
@@ -138,8 +138,8 @@ function Traffic(overview: Overview) {
                 name={<AgentLink id={agent_id} />}
                 value={`${count(allowed)} allowed, ${count(denied)} denied`}
                 parts={[
-                  { share: allowed / mostCalls, color: 'var(--allowed)' },
-                  { share: denied / mostCalls, color: 'var(--denied)' },
+                  { fraction: allowed / mostCalls, color: 'var(--allowed)' },
+                  { fraction: denied / mostCalls, color: 'var(--denied)' },
                 ]}
               />
             ))}

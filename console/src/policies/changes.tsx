@@ -1,7 +1,12 @@
+import { unifiedMergeView } from '@codemirror/merge';
+import { EditorState } from '@codemirror/state';
+import { EditorView } from '@codemirror/view';
 import { Box, Group, Stack, Text } from '@mantine/core';
+import { useEffect, useRef } from 'react';
+import { laidOut } from '../ui/json';
 import { Status } from '../ui/status';
 import { Prose } from '../ui/values';
-import { JsonDiff } from './editor/json-diff';
+import { basics } from './editor/basics';
 
 export function SentenceChanges({ before, after }: { before: string[]; after: string[] }) {
   const changes = [
@@ -37,3 +42,21 @@ export const Changes = ({ before, after }: ChangesProps) => (
     <JsonDiff before={before.text} after={after.text} />
   </Stack>
 );
+
+/** Both sides are laid out alike, so that a change of layout is not shown as a change. */
+function JsonDiff({ before, after }: { before: string; after: string }) {
+  const parent = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const view = new EditorView({
+      parent: parent.current ?? undefined,
+      doc: laidOut(after),
+      extensions: [
+        basics('The changes to the JSON'),
+        EditorState.readOnly.of(true),
+        unifiedMergeView({ original: laidOut(before), mergeControls: false, collapseUnchanged: { margin: 3 } }),
+      ],
+    });
+    return () => view.destroy();
+  }, [before, after]);
+  return <div ref={parent} />;
+}

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 
-export interface Draft {
+export interface PolicyDraft {
   text: string;
   /** The version that it started from; 0 for a new policy. */
   base: number;
@@ -8,7 +8,7 @@ export interface Draft {
 
 const keyOf = (name: string) => `draft:${name}`;
 
-export function storeDraft(name: string, draft: Draft | undefined): void {
+export function storeDraft(name: string, draft: PolicyDraft | undefined): void {
   if (draft) sessionStorage.setItem(keyOf(name), JSON.stringify(draft));
   else sessionStorage.removeItem(keyOf(name));
 }
@@ -19,9 +19,9 @@ export const draftNames = (): string[] =>
 /** A draft outlasts a reload and a visit to another page, but not the tab. */
 export function useDraft(name: string) {
   const [draft, setDraft] = useState(
-    () => (JSON.parse(sessionStorage.getItem(keyOf(name)) ?? 'null') as Draft | null) ?? undefined,
+    () => (JSON.parse(sessionStorage.getItem(keyOf(name)) ?? 'null') as PolicyDraft | null) ?? undefined,
   );
-  function change(next: Draft | undefined): void {
+  function change(next: PolicyDraft | undefined): void {
     setDraft(next);
     storeDraft(name, next);
   }

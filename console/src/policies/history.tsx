@@ -10,10 +10,10 @@ import { QueryTable } from '../ui/data-table';
 import { Download } from '../ui/download';
 import { count, day, plural } from '../ui/format';
 import { AgentLink, RecordLink } from '../ui/links';
-import { Facts, Section } from '../ui/page';
+import { FactList, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Status } from '../ui/status';
-import { Id, Sentences, Time } from '../ui/values';
+import { Id, Sentences, Timestamp } from '../ui/values';
 import { Changes } from './changes';
 
 interface HistoryProps {
@@ -76,11 +76,11 @@ export function History({ policy, onRestore }: HistoryProps) {
                 }
               >
                 <Sentences of={shown.summary} />
-                <Facts
+                <FactList
                   of={{
                     Published: (
                       <>
-                        <Time at={shown.published_at} />, in record <RecordLink index={shown.record} />
+                        <Timestamp at={shown.published_at} />, in record <RecordLink index={shown.record} />
                       </>
                     ),
                     Digest: <Id name="digest">{shown.digest}</Id>,
@@ -135,7 +135,7 @@ function Signatories(path: { name: string; version: number }) {
         }
         columns={[
           { name: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} /> },
-          { name: 'Signed', cell: ({ agreed_at }) => <Time at={agreed_at} /> },
+          { name: 'Signed', cell: ({ agreed_at }) => <Timestamp at={agreed_at} /> },
           { name: 'Agreement', cell: ({ record }) => <RecordLink index={record} />, wideOnly: true },
           { name: 'Live tokens', kind: 'number', cell: ({ live_tokens }) => count(live_tokens) },
         ]}

@@ -1,11 +1,11 @@
 import { Button, Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { client, dataOf, withPolicy } from '../api/client';
-import type { Replay } from '../api/types';
+import type { DraftReplay } from '../api/types';
 import { count, label, money, moneys, plural } from '../ui/format';
 import { AgentLink, RecordLink } from '../ui/links';
 import { Figure } from '../ui/page';
-import { Failure } from '../ui/states';
+import { ErrorAlert } from '../ui/states';
 import { Notice } from '../ui/status';
 import { titleOfCode } from '../ui/verdict';
 
@@ -25,7 +25,7 @@ export function LastWeek({ name, text, disabled }: { name: string; text: string;
       <Text c="dimmed">
         Decide the last 7 days of calls again, as if agents had signed this draft. Nothing is changed.
       </Text>
-      {isCurrent && replay.error && <Failure error={replay.error} />}
+      {isCurrent && replay.error && <ErrorAlert error={replay.error} />}
       <Group>
         <Button variant="light" disabled={disabled} loading={replay.isPending} onClick={() => replay.mutate(text)}>
           Replay last week
@@ -35,7 +35,7 @@ export function LastWeek({ name, text, disabled }: { name: string; text: string;
   );
 }
 
-function Outcome({ replayed, changed, newly_denied, newly_allowed, charged_otherwise, totals, examples }: Replay) {
+function Outcome({ replayed, changed, newly_denied, newly_allowed, charged_otherwise, totals, examples }: DraftReplay) {
   if (!replayed)
     return (
       <Notice tone="plain">
@@ -74,7 +74,7 @@ function Outcome({ replayed, changed, newly_denied, newly_allowed, charged_other
   );
 }
 
-function changeIn({ change, recorded, draft }: Replay['examples'][number]): string {
+function changeIn({ change, recorded, draft }: DraftReplay['examples'][number]): string {
   if (change === 'charged_otherwise')
     return `${moneys(draft.charges, 'Free')}, not ${moneys(recorded.charges, 'free')}`;
   return change === 'newly_denied' ? `Newly denied. ${titleOfCode(draft.code)}` : label(change);

@@ -8,7 +8,7 @@ import { LinkButton, PolicyLink } from '../ui/links';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Notice, Status } from '../ui/status';
-import { Sentences, Time } from '../ui/values';
+import { Sentences, Timestamp } from '../ui/values';
 import { draftNames } from './drafts';
 
 const SENTENCES_SHOWN = 3;
@@ -76,7 +76,7 @@ const Gist = ({ name, version }: { name: string; version: number }) => (
         <Sentences of={summary.slice(0, SENTENCES_SHOWN)} />
         <Text size="xs" c="dimmed" mt="auto">
           {summary.length > SENTENCES_SHOWN && `${plural(summary.length - SENTENCES_SHOWN, 'more sentence')} · `}
-          Published <Time at={published_at} />
+          Published <Timestamp at={published_at} />
         </Text>
       </>
     )}

@@ -11,7 +11,7 @@ import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { Notice, Status } from '../ui/status';
 import { useUrlChoice } from '../ui/url-state';
-import { Time } from '../ui/values';
+import { Timestamp } from '../ui/values';
 import { draftNames, useDraft } from './drafts';
 import { History } from './history';
 import { PublishForm } from './publish-form';
@@ -20,7 +20,7 @@ import { Workbench } from './workbench';
 
 const BACK = { to: '/policies', label: 'Policies' };
 
-/** A program publishes on one line, which nobody can edit. A person's own layout is kept. */
+/** Lays out a policy that was published on one line, so that it can be edited. Any other layout is kept. */
 const readable = (text: string): string => (text.trim().includes('\n') ? text : laidOut(text));
 
 const withReadableText = (policy: Policy): Policy => ({ ...policy, text: readable(policy.text) });
@@ -97,11 +97,11 @@ function Editor({ name, published }: { name: string; published: Policy | undefin
   );
   const about = published ? (
     <>
-      Version {version}, published <Time at={published.published_at} />.
+      Version {version}, published <Timestamp at={published.published_at} />.
       {published.grace_until && (
         <>
           {' '}
-          The grace period of version {version - 1} runs to <Time at={published.grace_until} />.
+          The grace period of version {version - 1} runs to <Timestamp at={published.grace_until} />.
         </>
       )}
     </>

@@ -7,7 +7,7 @@ const PAUSE_IN_TYPING = 250;
 export const reviewOf = (name: string, text: string, signal?: AbortSignal) =>
   dataOf(client.POST('/v1/policies/{name}/review', { params: { path: { name } }, signal, ...asText(text) }));
 
-/** What the server says of a text. The last answer stays in view while the next is awaited; `current` is only the new. */
+/** The server's review of a policy text. The last review stays while the next loads; `current` is never a stale one. */
 export function useReview(name: string, text: string) {
   const [settled] = useDebouncedValue(text, PAUSE_IN_TYPING);
   const query = useQuery({

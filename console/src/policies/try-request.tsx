@@ -22,8 +22,8 @@ import { AgentInput } from '../ui/id-input';
 import { count, label, moneys, orUndefined } from '../ui/format';
 import { objectIn } from '../ui/json';
 import { To } from '../ui/links';
-import { Empty, Failure, Loaded } from '../ui/states';
-import { Time } from '../ui/values';
+import { Empty, ErrorAlert, Loaded } from '../ui/states';
+import { Timestamp } from '../ui/values';
 import { Verdict } from '../ui/verdict';
 
 interface TryProps {
@@ -74,7 +74,7 @@ function TrialForm({ text, disabled, place, intents }: TryProps & { intents: str
       return dataOf(client.POST('/v1/trials', withPolicy(policy, request)));
     },
   });
-  // An answer about other terms, or another request, would mislead.
+  // Show a result only for the policy and request that are on screen.
   const isCurrent = JSON.stringify(trial.variables) === JSON.stringify({ policy: text, values: form.values });
   return (
     <form onSubmit={form.onSubmit((values) => trial.mutate({ policy: text, values }))}>
@@ -119,7 +119,7 @@ function TrialForm({ text, disabled, place, intents }: TryProps & { intents: str
             {showsAll ? 'Fewer facts' : 'More facts'}
           </Button>
         </Group>
-        {isCurrent && trial.error && <Failure error={trial.error} />}
+        {isCurrent && trial.error && <ErrorAlert error={trial.error} />}
         {isCurrent && trial.data && <Outcome trial={trial.data} place={place} />}
         <Text size="xs" c="dimmed">
           As if the agent had just signed these terms. Nothing is counted, charged or recorded.
@@ -154,7 +154,7 @@ function Outcome({ trial, place }: { trial: Trial; place: TryProps['place'] }) {
             {reset_at && (
               <>
                 {' '}
-                until <Time at={reset_at} />
+                until <Timestamp at={reset_at} />
               </>
             )}
             .
@@ -166,7 +166,7 @@ function Outcome({ trial, place }: { trial: Trial; place: TryProps['place'] }) {
             Owed: {label(action)}
             {due_at && (
               <>
-                , by <Time at={due_at} />
+                , by <Timestamp at={due_at} />
               </>
             )}
             . {place(pointer)}

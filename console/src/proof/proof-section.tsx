@@ -1,14 +1,31 @@
 import { Group, Textarea } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
+import { ProofError } from '../../../src/lib/merkle/fields';
+import { parseVerifierKey } from '../../../src/lib/merkle/note';
+import { verifyReceipt } from '../../../src/lib/merkle/receipt';
 import { client, dataOf } from '../api/client';
 import { fetchVerifierKey } from '../api/queries';
 import { Download } from '../ui/download';
 import { count } from '../ui/format';
-import { Facts, Section } from '../ui/page';
+import { FactList, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Notice } from '../ui/status';
-import { checkProof, type Check } from './check';
+
+type Check = { holds: true; size: number; root: string; origin: string } | { holds: false; cause: string };
+
+/** Whether a ledger signed by `key` holds these exact bytes at `index`. */
+function checkProof(index: number, record: string, receipt: string, key: string): Check {
+  try {
+    const proven = verifyReceipt(receipt, record, parseVerifierKey(key));
+    if (proven.index !== index) throw new ProofError(`The receipt is for record ${proven.index}.`);
+    const { size, root, origin } = proven.checkpoint;
+    return { holds: true, size, origin, root: root.toString('base64') };
+  } catch (error) {
+    if (error instanceof ProofError) return { holds: false, cause: error.message };
+    throw error;
+  }
+}
 
 export function ProofSection({ index, text }: { index: number; text: string }) {
   const [ownKey, setOwnKey] = useState('');
@@ -64,7 +81,7 @@ function Outcome({ check, whose }: { check: Check; whose: string }) {
       <Notice tone="good" title="Verified in this browser">
         These exact bytes are in a ledger of {count(check.size)} records, signed by {whose}.
       </Notice>
-      <Facts
+      <FactList
         of={{ Ledger: <span className="mono">{check.origin}</span>, Root: <span className="mono">{check.root}</span> }}
       />
     </>

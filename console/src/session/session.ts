@@ -1,9 +1,9 @@
 import { useSyncExternalStore } from 'react';
-import type { Caller } from '../api/types';
+import type { SignedInKey } from '../api/types';
 
 interface Session {
   key: string;
-  caller: Caller;
+  caller: SignedInKey;
 }
 
 // Session storage belongs to this tab and ends with it, so a reload keeps the key and nothing else does.
@@ -38,7 +38,7 @@ export function signOut(): void {
   change(null);
 }
 
-/** Drafts stay, so that the work goes on under another key. */
+/** Drafts are kept, so that editing can go on after signing in with another key. */
 export function dropRejectedKey(): void {
   wasRejected = true;
   change(null);
@@ -46,7 +46,7 @@ export function dropRejectedKey(): void {
 
 export const useSession = () => useSyncExternalStore(onSessionChange, () => session);
 
-const NOBODY: Caller = { id: '', name: '', role: 'auditor' };
+const NOBODY: SignedInKey = { id: '', name: '', role: 'auditor' };
 
 export const useCaller = () => useSession()?.caller ?? NOBODY;
 

@@ -1,7 +1,7 @@
 import { Button, Center, Code, PasswordInput, Stack, Text, Title } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
-import { client, dataOf, messageOf } from '../api/client';
+import { client, dataOf, errorMessage } from '../api/client';
 import { Brand } from '../shell/brand';
 import { Notice } from '../ui/status';
 import { keyWasRejected, signIn } from './session';
@@ -44,7 +44,7 @@ export function SignIn() {
               withAsterisk={false}
               value={key}
               onChange={(event) => setKey(event.target.value)}
-              error={attempt.error && messageOf(attempt.error)}
+              error={attempt.error && errorMessage(attempt.error)}
               errorProps={{ role: 'alert' }}
             />
             <Button type="submit" loading={attempt.isPending}>

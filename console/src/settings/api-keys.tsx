@@ -9,8 +9,8 @@ import { ChangeButton, ChangeForm } from '../ui/dialog';
 import { label } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
-import { State, Status } from '../ui/status';
-import { Secret, Time } from '../ui/values';
+import { StateBadge, Status } from '../ui/status';
+import { Secret, Timestamp } from '../ui/values';
 
 const ROLES: Record<ApiKey['role'], string> = {
   auditor: 'Reads everything, and changes nothing.',
@@ -18,7 +18,7 @@ const ROLES: Record<ApiKey['role'], string> = {
   admin: 'Does everything.',
 };
 
-export function ApiKeys() {
+export function ApiKeysSection() {
   const query = useApiKeys();
   const [caller, isAdmin] = [useCaller(), useIsAdmin()];
   const newestFirst = query.data?.toSorted((a, b) => b.created_at.localeCompare(a.created_at));
@@ -51,8 +51,8 @@ export function ApiKeys() {
             ),
           },
           { name: 'Role', cell: ({ role }) => <span className="nowrap">{label(role)}</span> },
-          { name: 'Made', cell: ({ created_at }) => <Time at={created_at} /> },
-          { name: 'Status', cell: ({ revoked }) => <State is={revoked ? 'revoked' : 'active'} /> },
+          { name: 'Made', cell: ({ created_at }) => <Timestamp at={created_at} /> },
+          { name: 'Status', cell: ({ revoked }) => <StateBadge is={revoked ? 'revoked' : 'active'} /> },
           isAdmin && {
             name: 'Actions',
             kind: 'actions',

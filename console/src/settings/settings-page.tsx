@@ -6,15 +6,15 @@ import { Download } from '../ui/download';
 import { Page, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Id } from '../ui/values';
-import { ApiKeys } from './api-keys';
-import { SigningKeys } from './signing-keys';
+import { ApiKeysSection } from './api-keys';
+import { SigningKeysSection } from './signing-keys';
 
 export default function SettingsPage() {
   const verifier = useQuery({ queryKey: ['verifier-key'], queryFn: fetchVerifierKey });
   return (
     <Page title="Settings" about="The keys that open this authority, and those that it signs with.">
-      <ApiKeys />
-      <SigningKeys />
+      <ApiKeysSection />
+      <SigningKeysSection />
       <Section
         title="Verifier key"
         about="Keep a copy outside this server. It verifies receipts and exports offline. A kept checkpoint shows that the ledger has only grown since."

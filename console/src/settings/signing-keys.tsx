@@ -4,10 +4,10 @@ import { QueryTable } from '../ui/data-table';
 import { ChangeButton, ChangeForm } from '../ui/dialog';
 import { label } from '../ui/format';
 import { Section } from '../ui/page';
-import { State } from '../ui/status';
-import { Time } from '../ui/values';
+import { StateBadge } from '../ui/status';
+import { Timestamp } from '../ui/values';
 
-export function SigningKeys() {
+export function SigningKeysSection() {
   const isAdmin = useIsAdmin();
   const query = api.useQuery('get', '/v1/signing-keys', undefined, { select: ({ items }) => items.toReversed() });
   const rotate = (
@@ -43,8 +43,8 @@ export function SigningKeys() {
               </span>
             ),
           },
-          { name: 'From', cell: ({ signs_from }) => <Time at={signs_from} /> },
-          { name: 'Status', cell: ({ status }) => <State is={status} /> },
+          { name: 'From', cell: ({ signs_from }) => <Timestamp at={signs_from} /> },
+          { name: 'Status', cell: ({ status }) => <StateBadge is={status} /> },
           isAdmin && {
             name: 'Actions',
             kind: 'actions',

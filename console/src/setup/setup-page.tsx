@@ -3,7 +3,7 @@ import { IconCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
 import { AddAgent } from '../agents/agent-forms';
-import { Enrolments } from '../agents/enrolments';
+import { EnrolmentList } from '../agents/enrolments';
 import { useOverview } from '../api/queries';
 import type { Overview } from '../api/types';
 import { ImportIntents } from '../catalog/import-form';
@@ -23,7 +23,7 @@ export default function SetupPage() {
   return (
     <Page title="Get started" about="Five steps from nothing to a first allowed call. You can change all of it later.">
       <Loaded query={query}>{({ setup }) => <Steps setup={setup} />}</Loaded>
-      <Enrolments />
+      <EnrolmentList />
     </Page>
   );
 }

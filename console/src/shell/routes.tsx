@@ -1,9 +1,37 @@
+import { Button } from '@mantine/core';
 import type { ComponentType } from 'react';
-import { createBrowserRouter, type RouteObject } from 'react-router';
-import { Gate } from '../session/gate';
-import { Crashed, NotFound } from './dead-ends';
+import { createBrowserRouter, type RouteObject, useRouteError } from 'react-router';
+import { errorMessage } from '../api/client';
+import { useSession } from '../session/session';
+import { SignIn } from '../session/sign-in';
+import { LinkButton } from '../ui/links';
+import { Page } from '../ui/page';
+import { Empty } from '../ui/states';
+import { Shell } from './shell';
 
-/** Each page is its own download. */
+/** Signing in leaves the address alone, so a shared link opens where it points. */
+const Gate = () => (useSession() ? <Shell /> : <SignIn />);
+
+const NotFound = () => (
+  <Page title="Page not found">
+    <Empty title="There is nothing at this address" action={<LinkButton to="/">Go to the overview</LinkButton>}>
+      Check the link, or start again from the overview.
+    </Empty>
+  </Page>
+);
+
+function Crashed() {
+  const error = useRouteError();
+  return (
+    <Page title="This page could not be shown">
+      <Empty title={errorMessage(error)} action={<Button onClick={() => location.reload()}>Reload</Button>}>
+        The server may have been upgraded since this tab was opened. Reloading keeps your drafts.
+      </Empty>
+    </Page>
+  );
+}
+
+/** Each page is a separate chunk, loaded when it is first visited. */
 const page = (path: string, load: () => Promise<{ default: ComponentType }>): RouteObject => ({
   path,
   lazy: async () => ({ Component: (await load()).default }),

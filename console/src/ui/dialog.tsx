@@ -5,7 +5,7 @@ import { useMutation } from '@tanstack/react-query';
 import { createContext, use, type ReactNode } from 'react';
 import { ApiError, queries } from '../api/client';
 import { useIsAdmin } from '../session/session';
-import { Failure } from './states';
+import { ErrorAlert } from './states';
 
 const Close = createContext<() => void>(() => undefined);
 
@@ -39,7 +39,7 @@ export function ChangeButton({ label, title, inRow, wide, children, ...button }:
   );
 }
 
-export interface Fields {
+export interface DialogFields {
   values: object;
   setErrors: (errors: Record<string, string>) => void;
 }
@@ -52,7 +52,7 @@ interface ChangeFormProps<Result> {
   /** Shown in the dialog instead, for an answer that must be read. */
   result?: (result: Result) => ReactNode;
   /** A fault whose pointer ends in the name of one of these fields is shown there. */
-  form?: Fields;
+  form?: DialogFields;
   danger?: boolean;
   disabled?: boolean;
   children: ReactNode;
@@ -101,7 +101,7 @@ export function ChangeForm<Result>({
     >
       <Stack>
         {children}
-        {change.error && !isShownInFields && <Failure error={change.error} />}
+        {change.error && !isShownInFields && <ErrorAlert error={change.error} />}
         <Group justify="flex-end" gap="xs" mt="xs">
           <Button variant="default" onClick={close}>
             Cancel
@@ -115,9 +115,9 @@ export function ChangeForm<Result>({
   );
 }
 
-const faultsIn = (error: Error | null) => (error instanceof ApiError ? error.faults : []);
+const faultsIn = (error: Error | null) => (error instanceof ApiError ? (error.problem.errors ?? []) : []);
 
-function errorsByField(error: Error | null, { values }: Fields): Record<string, string> {
+function errorsByField(error: Error | null, { values }: DialogFields): Record<string, string> {
   const errors = faultsIn(error).flatMap(({ pointer, message }) => {
     const field = pointer.split('/').findLast((step) => Object.hasOwn(values, step));
     return field ? [[field, message.replace(/^`[^`]*`/, 'This').replaceAll('`', '')] as const] : [];

@@ -5,7 +5,7 @@ import { useMutation } from '@tanstack/react-query';
 
 export const AS_CSV = { headers: { accept: 'text/csv' }, parseAs: 'blob' } as const;
 
-/** The browser must have begun to read the file before its URL is let go. */
+/** The browser must have begun to read the file before its object URL is revoked. */
 const URL_LIFETIME = 60_000;
 
 // A plain link would need the API key in its URL.

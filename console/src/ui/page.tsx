@@ -72,7 +72,7 @@ export function Section({ title, about, actions, children }: Omit<PageProps, 'ba
 }
 
 /** Labelled values. One that is undefined, null or false is left out. */
-export const Facts = ({ of }: { of: Record<string, ReactNode> }) => (
+export const FactList = ({ of }: { of: Record<string, ReactNode> }) => (
   <dl className="facts">
     {Object.entries(of).map(
       ([name, value]) =>

@@ -1,6 +1,6 @@
 import { Box, Button, Skeleton, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { messageOf } from '../api/client';
+import { errorMessage } from '../api/client';
 import { Notice } from './status';
 import { Prose } from './values';
 
@@ -18,9 +18,9 @@ const Loading = () => (
   </Stack>
 );
 
-export const Failure = ({ error, retry }: { error: unknown; retry?: () => unknown }) => (
+export const ErrorAlert = ({ error, retry }: { error: unknown; retry?: () => unknown }) => (
   <Notice tone="bad">
-    <Prose>{messageOf(error)}</Prose>
+    <Prose>{errorMessage(error)}</Prose>
     {retry && (
       <Box mt="xs">
         <Button size="xs" variant="default" onClick={() => void retry()}>
@@ -36,7 +36,7 @@ export function Loaded<Data>({ query, children }: { query: Loadable<Data>; child
   const { data, error, refetch } = query;
   return (
     <>
-      {error ? <Failure error={error} retry={refetch} /> : data === undefined && <Loading />}
+      {error ? <ErrorAlert error={error} retry={refetch} /> : data === undefined && <Loading />}
       {data !== undefined && children(data)}
     </>
   );

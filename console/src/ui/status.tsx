@@ -36,7 +36,7 @@ export const Status = ({ tone = 'plain', children }: { tone?: Tone; children: Re
 );
 
 /** One of the API's words for a state, in its colour. */
-export const State = ({ is }: { is: string }) => <Status tone={TONES[is]}>{label(is)}</Status>;
+export const StateBadge = ({ is }: { is: string }) => <Status tone={TONES[is]}>{label(is)}</Status>;
 
 export function Notice({ tone, title, children }: { tone: Tone; title?: ReactNode; children?: ReactNode }) {
   const Icon = ICONS[tone];

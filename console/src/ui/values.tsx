@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { minute, second } from './format';
 import { Notice } from './status';
 
-export const Time = ({ at, exact }: { at: string; exact?: boolean }) => (
+export const Timestamp = ({ at, exact }: { at: string; exact?: boolean }) => (
   <time dateTime={at} title={at} className="nowrap">
     {(exact ? second : minute)(at)} UTC
   </time>
@@ -74,11 +74,11 @@ export const Sentences = ({ of }: { of: string[] }) => (
 interface MeterProps {
   name: ReactNode;
   value: ReactNode;
-  /** Each a share from 0 to 1. */
-  parts: { share: number; color: string }[];
+  /** `fraction` is from 0 to 1. */
+  parts: { fraction: number; color: string }[];
 }
 
-/** A bar that repeats, for the eye, the figure beside it. */
+/** A decorative bar for the number beside it. */
 export const Meter = ({ name, value, parts }: MeterProps) => (
   <Stack gap={4}>
     <Group justify="space-between" wrap="nowrap" align="flex-start">
@@ -88,8 +88,8 @@ export const Meter = ({ name, value, parts }: MeterProps) => (
       </Text>
     </Group>
     <Progress.Root size={6} bg="var(--wash)" aria-hidden>
-      {parts.map(({ share, color }) => (
-        <Progress.Section key={color} value={100 * share} color={color} />
+      {parts.map(({ fraction, color }) => (
+        <Progress.Section key={color} value={100 * fraction} color={color} />
       ))}
     </Progress.Root>
   </Stack>

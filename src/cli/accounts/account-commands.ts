@@ -42,14 +42,14 @@ export const accountCommands = (): Command[] => [
     listing(command('duty list', 'list the duties', '--state violated'))
       .option('--agent <id>', "only this agent's")
       .addOption(new Option('--state <state>', 'only these').choices(['pending', 'fulfilled', 'violated']))
-      .action(duties('list')),
+      .action(duties('listDuties')),
 
     command('duty confirm', 'confirm that a duty is met', 'ID --evidence https://example.com/consent/7')
       .argument('<id>', 'from `duty list`')
       // An id can start with a hyphen.
       .allowUnknownOption()
       .option('--evidence <text>', 'a link, say; it goes into the ledger')
-      .action(duties('confirm')),
+      .action(duties('confirmDuty')),
   ]),
   overPeriod('statement', "an agent's charges, credits and payments in a period").action(periods('statement')),
   overPeriod('report', 'how an agent kept to its terms in a period').action(periods('report')),

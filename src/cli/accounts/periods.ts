@@ -1,25 +1,26 @@
-import type { AdherenceReport } from '../../server/api/audit/audit.dto.js';
-import type { Statement } from '../../server/api/billing/billing.dto.js';
-import { Api, withQuery } from '../api.js';
-import type { Period } from '../command.js';
+import type { QueryOf, ResponseOf } from '../../sdk/api/types.js';
+import { ACCEPT_CSV, Api } from '../api.js';
+import type { TimeRange } from '../command.js';
 import { facts, paragraphs, show, sums, table, write, type Output } from '../print.js';
 import { DUTY_COLUMNS } from './duties.js';
 
-type PeriodOptions = Output & Period & { csv?: boolean };
+type PeriodOptions = Output & TimeRange & { csv?: boolean };
 
-interface Answers {
-  '/v1/statements': Statement;
-  '/v1/reports/adherence': AdherenceReport;
-}
+type PeriodPath = '/v1/statements' | '/v1/reports/adherence';
 
 const showing =
-  <Route extends keyof Answers>(route: Route, linesOf: (answer: Answers[Route]) => string[]) =>
+  <Path extends PeriodPath>(path: Path, linesOf: (answer: ResponseOf<Path>) => string[]) =>
   async (agent_id: string, options: PeriodOptions): Promise<void> => {
-    const [api, path] = [Api.fromEnvironment(), withQuery(route, { agent_id, from: options.from, to: options.to })];
-    if (options.csv) return write(await (await api.send('GET', path, undefined, 'text/csv')).text());
-    const answer = await api.json<Answers[Route]>('GET', path);
+    const api = Api.fromEnvironment();
+    const query: QueryOf<'/v1/statements'> & QueryOf<'/v1/reports/adherence'> = {
+      agent_id,
+      from: options.from,
+      to: options.to,
+    };
+    if (options.csv) return write(await api.text<PeriodPath>(path, { params: { query }, headers: ACCEPT_CSV }));
+    const answer = await api.json<'get', PeriodPath>('get', path, { params: { query } });
     const heading = `${answer.agent_id}, from ${answer.from ?? 'the start'} until ${answer.to ?? 'now'}`;
-    show(options, answer, paragraphs([heading], linesOf(answer)));
+    show(options, answer, paragraphs([heading], linesOf(answer as ResponseOf<Path>)));
   };
 
 export const statement = showing('/v1/statements', ({ lines, payments, totals }) =>

@@ -3,7 +3,6 @@ import type { Money } from '../../lib/money.js';
 import { command, group, lazily, listing, repeatable } from '../command.js';
 
 const agents = lazily(() => import('./agents.js'));
-const enrolments = lazily(() => import('./enrolments.js'));
 const usage = lazily(() => import('./usage.js'));
 const own = lazily(() => import('./first-steps.js'));
 
@@ -50,9 +49,9 @@ const ownersCommands = (): Command[] => [
   listing(command('agent list', 'list the agents', '', '--status suspended'))
     .addOption(new Option('--status <status>', 'only these').choices(['active', 'suspended']))
     .option('--search <text>', 'only ids that hold this')
-    .action(agents('list')),
+    .action(agents('listAgents')),
 
-  ofAgent('show', 'show an agent', 'buyer-1').action(agents('showOne')),
+  ofAgent('show', 'show an agent', 'buyer-1').action(agents('showAgent')),
 
   withTerms(
     ofAgent(
@@ -60,7 +59,7 @@ const ownersCommands = (): Command[] => [
       'register a new agent',
       'buyer-1 --public-key buyer.pem.pub --billing invoice:account-7 --credit-limit "100 USD"',
     ).requiredOption('--public-key <file>', PUBLIC_KEY),
-  ).action(agents('add')),
+  ).action(agents('addAgent')),
 
   withTerms(
     ofAgent(
@@ -71,12 +70,12 @@ const ownersCommands = (): Command[] => [
   )
     .option('--no-billing', 'remove its account')
     .option('--no-credit-limit', 'remove its credit limit')
-    .action(agents('set')),
+    .action(agents('setAgent')),
 
-  ofAgent('suspend', 'refuse its calls and its signatures', 'buyer-1').action(agents('suspend')),
-  ofAgent('resume', 'lift its suspension', 'buyer-1').action(agents('resume')),
+  ofAgent('suspend', 'refuse its calls and its signatures', 'buyer-1').action(agents('suspendAgent')),
+  ofAgent('resume', 'lift its suspension', 'buyer-1').action(agents('resumeAgent')),
 
-  listing(command('agent pending', 'list the agents that await approval', '')).action(enrolments('pending')),
+  listing(command('agent pending', 'list the agents that await approval', '')).action(agents('listEnrolments')),
 
   withTerms(
     ofAgent(
@@ -84,11 +83,11 @@ const ownersCommands = (): Command[] => [
       'approve an id with the key that asked for it',
       'buyer-1 --thumbprint THUMBPRINT',
     ).requiredOption('--thumbprint <thumbprint>', THUMBPRINT),
-  ).action(enrolments('approve')),
+  ).action(agents('approveEnrolment')),
 
   command('agent reject', 'reject a pending request', '--thumbprint THUMBPRINT')
     .requiredOption('--thumbprint <thumbprint>', 'of the key that asked')
-    .action(enrolments('reject')),
+    .action(agents('rejectEnrolment')),
 
   listing(command('agent agreements', 'list what agents have signed', '--agent buyer-1'))
     .option('--agent <id>', "only this agent's")
@@ -111,7 +110,7 @@ const agentsCommands = (): Command[] => [
     )
     .action(own('keygen')),
 
-  ofService('terms', "read a service's terms, and sign nothing", 'https://shop.example.com').action(own('terms')),
+  ofService('terms', "read a service's terms, and sign nothing", 'https://shop.example.com').action(own('showTerms')),
 
   ofService(
     'sign',
@@ -125,7 +124,7 @@ const agentsCommands = (): Command[] => [
     .addOption(repeatable('--intent <uid>', 'narrow the token to this intent'))
     .option('--accept <digest>', 'sign unasked, but only the terms with this digest')
     .addOption(new Option('--yes', 'sign unasked, whatever the terms are').conflicts('accept'))
-    .action(own('sign')),
+    .action(own('signTerms')),
 ];
 
 export const agentCommand = (): Command =>

@@ -1,21 +1,30 @@
 import type { Money } from '../../lib/money.js';
-import type { AgentView } from '../../server/api/agents/agents.dto.js';
-import { Api, route } from '../api.js';
+import type { ResponseOf, Schemas } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
 import { BadFile, readText } from '../files.js';
 import { type ListOptions, showList } from '../list.js';
 import { facts, type Output, show, sums } from '../print.js';
-import { Failure, mistyped } from '../run.js';
+import { CommandFailure, mistyped } from '../run.js';
 
-/** False stands for `--no-`. */
-export interface TermsOptions extends Output {
+type AgentView = ResponseOf<'/v1/agents/{id}'>;
+type AgentPatch = Schemas['AgentPatch'];
+
+/** False stands for `--no-billing` or `--no-credit-limit`. */
+interface TermsOptions extends Output {
   policy?: string[];
   group?: string[];
-  attributes?: unknown;
-  billing?: object | false;
+  attributes?: AgentPatch['attributes'];
+  billing?: Schemas['Billing'] | false;
   creditLimit?: Money | false;
 }
 
-export const termsIn = ({ policy, group, attributes, billing, creditLimit }: TermsOptions): object => ({
+const termsIn = ({
+  policy,
+  group,
+  attributes,
+  billing,
+  creditLimit,
+}: TermsOptions): Omit<AgentPatch, 'public_key'> => ({
   policies: policy?.filter(Boolean),
   groups: group?.filter(Boolean),
   attributes,
@@ -25,12 +34,12 @@ export const termsIn = ({ policy, group, attributes, billing, creditLimit }: Ter
 
 const accountOf = ({ billing }: AgentView): string | null => billing && `${billing.method}:${billing.id}`;
 
-export const list = ({
+export const listAgents = ({
   status,
   search,
   ...options
-}: ListOptions & { status?: string; search?: string }): Promise<void> =>
-  showList<AgentView>('/v1/agents', { status, search }, options, {
+}: ListOptions & { status?: AgentView['status']; search?: string }): Promise<void> =>
+  showList('/v1/agents', { query: { status, search } }, options, {
     ID: ({ id }) => id,
     STATUS: (agent) => agent.status,
     POLICIES: ({ policies }) => policies.join(', '),
@@ -38,30 +47,33 @@ export const list = ({
     BILLING: accountOf,
   });
 
-export const showOne = (id: string, options: Output): Promise<void> => ask('GET', id, undefined, options);
-
-export async function add(id: string, options: TermsOptions & { publicKey: string }): Promise<void> {
-  const public_key = await publicKeyIn(options.publicKey);
-  // The API would replace it, with its key and its terms.
-  if (await Api.fromEnvironment().find(route`/v1/agents/${id}`))
-    throw new Failure(`The agent "${id}" exists. \`agent set\` changes it.`, { code: 'conflict' });
-  await ask('PUT', id, { ...termsIn(options), public_key }, options);
+export async function showAgent(id: string, options: Output): Promise<void> {
+  printAgent(options, await Api.fromEnvironment().json('get', '/v1/agents/{id}', { params: { path: { id } } }));
 }
 
-export async function set(id: string, options: TermsOptions & { publicKey?: string }): Promise<void> {
+export async function addAgent(id: string, options: TermsOptions & { publicKey: string }): Promise<void> {
+  const public_key = await publicKeyIn(options.publicKey);
+  const api = Api.fromEnvironment();
+  const params = { path: { id } };
+  // A PUT would replace an existing agent's key and terms.
+  if (await api.find('/v1/agents/{id}', { params }))
+    throw new CommandFailure(`The agent "${id}" exists. \`agent set\` changes it.`, { code: 'conflict' });
+  printAgent(options, await api.json('put', '/v1/agents/{id}', { params, body: { ...termsIn(options), public_key } }));
+}
+
+export async function setAgent(id: string, options: TermsOptions & { publicKey?: string }): Promise<void> {
   const public_key = options.publicKey === undefined ? undefined : await publicKeyIn(options.publicKey);
   const changes = { ...termsIn(options), public_key };
   if (Object.values(changes).every((value) => value === undefined)) throw mistyped('Say what to change. See --help.');
-  await ask('PATCH', id, changes, options);
+  await patch(id, changes, options);
 }
 
-export const suspend = (id: string, options: Output): Promise<void> =>
-  ask('PATCH', id, { status: 'suspended' }, options);
+export const suspendAgent = (id: string, options: Output): Promise<void> => patch(id, { status: 'suspended' }, options);
 
-export const resume = (id: string, options: Output): Promise<void> => ask('PATCH', id, { status: 'active' }, options);
+export const resumeAgent = (id: string, options: Output): Promise<void> => patch(id, { status: 'active' }, options);
 
-async function ask(method: string, id: string, body: object | undefined, options: Output): Promise<void> {
-  showAgent(options, await Api.fromEnvironment().json<AgentView>(method, route`/v1/agents/${id}`, body));
+async function patch(id: string, body: AgentPatch, options: Output): Promise<void> {
+  printAgent(options, await Api.fromEnvironment().json('patch', '/v1/agents/{id}', { params: { path: { id } }, body }));
 }
 
 /** A private key that is given by mistake must not leave this machine. */
@@ -71,7 +83,7 @@ async function publicKeyIn(file: string): Promise<string> {
   throw new BadFile([{ file, pointer: '', message: 'This is a private key.', hint: 'Give its public half.' }]);
 }
 
-export function showAgent(options: Output, agent: AgentView): void {
+function printAgent(options: Output, agent: AgentView): void {
   const lines = facts({
     Agent: agent.id,
     Status: agent.status,
@@ -84,4 +96,30 @@ export function showAgent(options: Output, agent: AgentView): void {
     Since: agent.created_at,
   });
   show(options, agent, lines);
+}
+
+export const listEnrolments = (options: ListOptions): Promise<void> =>
+  showList('/v1/enrolments', {}, options, {
+    THUMBPRINT: ({ key_thumbprint }) => key_thumbprint,
+    REQUESTED: ({ requested_at }) => requested_at,
+    EXPIRES: ({ expires_at }) => expires_at,
+    ID: ({ agent_id }) => agent_id,
+  });
+
+export async function approveEnrolment(
+  agent_id: string,
+  options: TermsOptions & { thumbprint: string },
+): Promise<void> {
+  const agent = await Api.fromEnvironment().json('post', '/v1/enrolments/{key_thumbprint}/approval', {
+    params: { path: { key_thumbprint: options.thumbprint } },
+    body: { ...termsIn(options), agent_id },
+  });
+  printAgent(options, agent);
+}
+
+export async function rejectEnrolment({ thumbprint, ...options }: Output & { thumbprint: string }): Promise<void> {
+  await Api.fromEnvironment().send('delete', '/v1/enrolments/{key_thumbprint}', {
+    params: { path: { key_thumbprint: thumbprint } },
+  });
+  show(options, { rejected: thumbprint }, [`Rejected the request of the key ${thumbprint}.`]);
 }

@@ -9,13 +9,13 @@ import { SECOND, timestamp } from '../../lib/time.js';
 import { messageOf } from '../../platform/startup-error.js';
 import { BadFile, readText } from '../files.js';
 import { facts, paragraphs, remark, show, type Output } from '../print.js';
-import { EXIT, Failure } from '../run.js';
+import { EXIT, CommandFailure } from '../run.js';
 
 export async function keygen(file: string, options: Output & { algorithm: KeyAlgorithm }): Promise<void> {
   const public_file = `${file}.pub`;
   const taken = [file, public_file].find(existsSync);
   if (taken)
-    throw new Failure(`${taken} exists, and a key is never replaced. Name another file.`, { code: 'conflict' });
+    throw new CommandFailure(`${taken} exists, and a key is never replaced. Name another file.`, { code: 'conflict' });
   const key = AgentKey.generate(options.algorithm);
   await key.save(file);
   await writeFile(public_file, key.publicPem, { flag: 'wx' });
@@ -27,7 +27,7 @@ export async function keygen(file: string, options: Output & { algorithm: KeyAlg
 const linesOf = ({ summary, uri, digest }: Omit<Terms, 'signsCalls'>): string[] =>
   paragraphs(summary, facts({ 'Full text': uri, Digest: digest }));
 
-export async function terms(url: string, options: Output & { policy: string }): Promise<void> {
+export async function showTerms(url: string, options: Output & { policy: string }): Promise<void> {
   const { issuer } = await discover(url).catch(explained);
   const { summary, uri, digest, text } = (await fetchOffer(issuer, options.policy).catch(explained)).terms;
   const offered = { digest, uri, summary, text };
@@ -44,7 +44,7 @@ interface SignOptions extends Output {
   yes?: boolean;
 }
 
-export async function sign(url: string, options: SignOptions): Promise<void> {
+export async function signTerms(url: string, options: SignOptions): Promise<void> {
   const { id, policy, purpose, intent: intents } = options;
   const key = await keyIn(options.key);
   const agent = new Agent({ url, id, key, policy, purpose, intents });
@@ -56,7 +56,7 @@ export async function sign(url: string, options: SignOptions): Promise<void> {
     if (!(error instanceof AgentError) || error.blocker !== 'approval') return explained(error);
     const { message, code = '', blocker } = error;
     const members = { code, blocker, thumbprint: key.thumbprint };
-    throw new Failure(`${message} The key's thumbprint is ${key.thumbprint}`, members, EXIT.unfinished);
+    throw new CommandFailure(`${message} The key's thumbprint is ${key.thumbprint}`, members, EXIT.unfinished);
   });
   const expires_at = timestamp((decodeJwt(token).exp ?? 0) * SECOND);
   if (!options.json) remark([`Signed. The token ends at ${expires_at}.`]);
@@ -71,7 +71,7 @@ async function requireConsent({ digest }: Terms, options: SignOptions): Promise<
     options.accept === undefined
       ? `To accept these terms, answer yes at a terminal, or add --accept ${digest}`
       : `The terms on offer are not those in --accept, but ${digest}`;
-  throw new Failure(`Nothing was signed. ${advice}`, { code: 'not_accepted', digest });
+  throw new CommandFailure(`Nothing was signed. ${advice}`, { code: 'not_accepted', digest });
 }
 
 async function saysYes(): Promise<boolean> {
@@ -96,5 +96,5 @@ async function keyIn(file: string): Promise<AgentKey> {
 
 function explained(error: unknown): never {
   if (!(error instanceof AgentError)) throw error;
-  throw new Failure(error.message, { code: error.code ?? 'failed', blocker: error.blocker });
+  throw new CommandFailure(error.message, { code: error.code ?? 'failed', blocker: error.blocker });
 }

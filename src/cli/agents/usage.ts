@@ -1,13 +1,11 @@
 import type { Money } from '../../lib/money.js';
-import type { PaymentView, Usage } from '../../server/api/billing/billing.dto.js';
-import type { AgreementView } from '../../server/api/tokens/tokens.dto.js';
 import { DUTY_COLUMNS } from '../accounts/duties.js';
-import { Api, route } from '../api.js';
+import { Api } from '../api.js';
 import { type ListOptions, showList } from '../list.js';
 import { facts, type Output, paragraphs, show, sums, table } from '../print.js';
 
 export const agreements = (options: ListOptions & { agent?: string; policy?: string }): Promise<void> =>
-  showList<AgreementView>('/v1/agreements', { agent_id: options.agent, policy: options.policy }, options, {
+  showList('/v1/agreements', { query: { agent_id: options.agent, policy: options.policy } }, options, {
     RECORD: ({ record }) => record,
     AGREED: ({ agreed_at }) => agreed_at,
     AGENT: ({ agent_id }) => agent_id,
@@ -17,7 +15,7 @@ export const agreements = (options: ListOptions & { agent?: string; policy?: str
   });
 
 export async function usage(id: string, options: Output): Promise<void> {
-  const used = await Api.fromEnvironment().json<Usage>('GET', route`/v1/agents/${id}/usage`);
+  const used = await Api.fromEnvironment().json('get', '/v1/agents/{id}/usage', { params: { path: { id } } });
   const money = facts({
     Charged: sums(used.charges),
     Owes: sums(used.balances),
@@ -39,8 +37,10 @@ export async function pay(
   money: Money,
   { reference, ...options }: Output & { reference: string },
 ): Promise<void> {
-  const path = route`/v1/agents/${id}/payments`;
-  const paid = await Api.fromEnvironment().json<PaymentView>('POST', path, { ...money, reference });
+  const paid = await Api.fromEnvironment().json('post', '/v1/agents/{id}/payments', {
+    params: { path: { id } },
+    body: { ...money, reference },
+  });
   const outcome = paid.replayed ? 'This payment was already counted' : `Recorded ${sums([money])}`;
   show(options, paid, [`${outcome}, in record ${paid.record}. The agent owes ${sums([paid.balance])}.`]);
 }

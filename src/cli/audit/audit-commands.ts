@@ -26,12 +26,12 @@ export function auditCommands(): Command[] {
       .addOption(archives())
       .option('--threads <count>', 'how many share the replay; by default one for each processor, up to 4', threadCount)
       .addOption(new Option('--receipt <file>', "check one record's receipt instead").conflicts('since'))
-      .action(lazily(() => import('./verify.js'))('verify')),
+      .action(lazily(() => import('./verify.js'))('verifyLedger')),
 
     command('check', "compare a server's tables with a replay of its ledger", '--key ledger.key')
       .option('--key <key>', 'the verifier key, or a file that holds it; by default the server is asked')
       .addOption(archives())
-      .action(lazily(() => import('./check.js'))('check')),
+      .action(lazily(() => import('./check.js'))('checkDatabase')),
 
     command(
       'prune',
@@ -41,6 +41,6 @@ export function auditCommands(): Command[] {
       .argument('<file>', 'the new archive; it must not exist')
       .requiredOption('--before <time>', 'a date or an RFC 3339 time')
       .addOption(archives())
-      .action(lazily(() => import('./prune.js'))('prune')),
+      .action(lazily(() => import('./prune.js'))('pruneLedger')),
   ];
 }

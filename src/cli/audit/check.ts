@@ -10,7 +10,7 @@ import { download } from './export.js';
 import { conclude } from './outcome.js';
 import { readVerifierKey, verifyFile } from './verify-file.js';
 
-export interface CheckOptions {
+interface CheckOptions {
   key?: string;
   archive: string[];
   json?: boolean;
@@ -19,11 +19,11 @@ export interface CheckOptions {
 const MOST_SHOWN = 50;
 
 /** Finds rows that were changed in SQL: each table must be what a replay of the verified ledger builds. */
-export function check(options: CheckOptions): Promise<void> {
+export function checkDatabase(options: CheckOptions): Promise<void> {
   return conclude(options.json, async () => {
     const api = Api.fromEnvironment();
     const key = await readVerifierKey(options.key ?? (await api.text('/v1/ledger/key')));
-    const dump = await api.json<StateDump>('GET', '/v1/ledger/state');
+    const dump = (await api.json('get', '/v1/ledger/state')) as StateDump;
     const folder = await mkdtemp(join(tmpdir(), 'pat-check-'));
     try {
       const file = join(folder, 'ledger.jsonl');

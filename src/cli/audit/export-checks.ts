@@ -1,4 +1,4 @@
-/** The two checks of an export. They share nothing, so each can have a thread. */
+/** An export's two checks, integrity and replay. They are independent, so each can run on its own thread. */
 import { Integrity } from '../../domain/audit/integrity.js';
 import { ReportedCalls } from '../../domain/audit/replay-memory.js';
 import { Replay, type Shard } from '../../domain/audit/replay.js';
@@ -14,7 +14,7 @@ export interface Export {
 }
 
 export interface Listeners {
-  /** Hears of each record as it passes the replay, which is before the log is known to be intact. */
+  /** Called for each replayed record. The log is not yet known to be intact at that point. */
   onRecord?: (record: Recorded) => void;
   onProgress?: (records: number) => void;
 }

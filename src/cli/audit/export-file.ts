@@ -35,7 +35,7 @@ export async function* batchesOf(
   }
 }
 
-// It drops a byte-order mark, and bytes that are not UTF-8 change their line's hash.
+// The decoder drops a byte-order mark. It need not be strict: invalid UTF-8 changes the line's hash, which is caught.
 const utf8 = new TextDecoder();
 
 /** Reads an export's records in order. No record holds a carriage return or is blank, so those that an editor added are dropped. */

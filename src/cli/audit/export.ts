@@ -11,7 +11,7 @@ import { conclude } from './outcome.js';
 
 export async function exportLedger(file: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const api = Api.fromEnvironment();
-  if (file === undefined) return pour(await api.send('GET', '/v1/ledger/export'), process.stdout);
+  if (file === undefined) return streamTo(await api.send('get', '/v1/ledger/export'), process.stdout);
   return conclude(json, async () => {
     const size = await download(api, file);
     return { ok: true, lines: [`Wrote ${counted(size, 'record')} to ${file}.`], file, size };
@@ -22,8 +22,8 @@ export async function exportLedger(file: string | undefined, { json }: { json?: 
 export async function download(api: Api, file: string, size?: number): Promise<number> {
   const partial = `${file}.${process.pid}.partial`;
   try {
-    const response = await api.send('GET', `/v1/ledger/export${size === undefined ? '' : `?size=${size}`}`);
-    await pour(response, createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true }));
+    const response = await api.send('get', '/v1/ledger/export', { params: { query: { size } } });
+    await streamTo(response, createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true }));
     const checkpoint = await checkpointAtEnd(partial);
     if (checkpoint === undefined) throw new StartupError('The download was cut off before its checkpoint.');
     await rename(partial, file);
@@ -33,7 +33,7 @@ export async function download(api: Api, file: string, size?: number): Promise<n
   }
 }
 
-async function pour({ body }: Response, destination: Writable): Promise<void> {
+async function streamTo({ body }: Response, destination: Writable): Promise<void> {
   await pipeline(body ?? [], destination).catch((error: unknown) => {
     throw new StartupError(`The export is not whole: ${messageOf(error)}`, { cause: error });
   });

@@ -4,8 +4,7 @@ import { dirname } from 'node:path';
 import type { Recorded } from '../../domain/kernel/record.js';
 import { counted } from '../../lib/odrl/describe/words.js';
 import { StartupError } from '../../platform/startup-error.js';
-import type { Pruned } from '../../server/api/audit/audit.dto.js';
-import type { Page } from '../../server/http/paging.js';
+import type { Schemas } from '../../sdk/api/types.js';
 import { syncDirectory } from '../../store/embedded/disk.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
@@ -18,13 +17,15 @@ export interface PruneOptions {
   json?: boolean;
 }
 
-export function prune(file: string, options: PruneOptions): Promise<void> {
+export function pruneLedger(file: string, options: PruneOptions): Promise<void> {
   return conclude(options.json, async () => {
     if (existsSync(file))
       throw new StartupError(`${file} exists, and an archive is never overwritten. Choose another name.`);
     const api = Api.fromEnvironment();
-    const query = new URLSearchParams({ to: options.before, order: 'desc', limit: '1' });
-    const [last] = (await api.json<Page<Recorded>>('GET', `/v1/records?${query.toString()}`)).items;
+    const { items } = await api.json('get', '/v1/records', {
+      params: { query: { to: options.before, order: 'desc', limit: 1 } },
+    });
+    const [last] = items;
     if (!last) return { ok: true, lines: [`No record is older than ${options.before}.`], pruned: 0 };
 
     const key = await readVerifierKey(await api.text('/v1/ledger/key'));
@@ -41,8 +42,12 @@ export function prune(file: string, options: PruneOptions): Promise<void> {
     });
     await syncDirectory(dirname(file));
 
-    const body = { before: checkpoint.size, root: checkpoint.root.toString('base64'), keep: needed.indexes() };
-    const { pruned, record } = await api.json<Pruned>('POST', '/v1/ledger/prunings', body);
+    const body: Schemas['PruneBody'] = {
+      before: checkpoint.size,
+      root: checkpoint.root.toString('base64'),
+      keep: needed.indexes(),
+    };
+    const { pruned, record } = await api.json('post', '/v1/ledger/prunings', { body });
     const lines = [
       `Archived and verified ${counted(checkpoint.size, 'record')} in ${file}, and dropped the bodies of ${counted(pruned, 'decision')}.`,
       'Keep this file and every earlier archive: a replay needs them all.',

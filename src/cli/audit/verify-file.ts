@@ -22,7 +22,7 @@ export interface FileChecks extends Pick<Listeners, 'onRecord'> {
   key: NoteVerifier;
   archives?: string[];
   earlier?: Checkpoint;
-  /** How many share the replay. Only with one does `onRecord` hear of every record, and is the `state` whole. */
+  /** The replay is split into one shard per thread. Use 1 if `onRecord` must see every record or `state` must be whole. */
   threads?: number;
 }
 
@@ -74,7 +74,7 @@ export async function verifyFile(file: string, checks: FileChecks): Promise<Veri
   const [, ...replays] = await Promise.allSettled([intact, own, ...others]);
   progress.stop();
 
-  // Only a log that proves intact can be said to have decided wrongly.
+  // Report tampering first: a replay fault in an altered log says nothing about the server's decisions.
   await intact;
   const faults = replays.flatMap((replay) => (replay.status === 'rejected' ? [replay.reason as AuditFault] : []));
   const [first] = faults.sort((a, b) => (a.record ?? -1) - (b.record ?? -1));

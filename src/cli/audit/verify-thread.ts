@@ -3,7 +3,7 @@ import type { Replay, Shard } from '../../domain/audit/replay.js';
 import { AuditFault } from '../../domain/kernel/audit-fault.js';
 import { checkIntegrity, type Export, replayShard } from './export-checks.js';
 
-/** With no share to replay, the thread checks integrity. */
+/** The thread replays `shard`, or checks integrity if there is none. */
 export interface ThreadJob {
   source: Export;
   shard?: Shard;

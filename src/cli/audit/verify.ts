@@ -20,7 +20,7 @@ export interface VerifyOptions {
 
 type Kept = Checkpoint & { note: string };
 
-export function verify(file: string, options: VerifyOptions): Promise<void> {
+export function verifyLedger(file: string, options: VerifyOptions): Promise<void> {
   return conclude(options.json, async () => {
     const key = await readVerifierKey(options.key);
     if (options.receipt !== undefined) return verifyOne(file, options.receipt, key);
@@ -61,7 +61,7 @@ export async function verifyExport(file: string, checks: FileChecks, since?: Kep
   };
 }
 
-/** One from before a restore has another key, which is known only once the log is replayed. */
+/** A checkpoint from before a restore has an older key. The replay finds that key, so its signature is checked later. */
 async function readEarlier(file: string, key: NoteVerifier): Promise<Kept> {
   const note = (await checkpointAtEnd(file)) ?? (await readFile(file, 'utf8'));
   return proved('The earlier checkpoint', () => {

@@ -21,7 +21,9 @@ export const backupCommands = (): Command[] => [
         'take the store as it is: after pg_restore, a failover that lost commits, or a leaked checkpoint key',
       ).conflicts('dryRun'),
     )
-    .action(lazily(() => import('./restore.js'))('restore')),
+    .action(lazily(() => import('./restore.js'))('restoreStore')),
 
-  command('resume', 'let agents sign again after a restore', '').action(lazily(() => import('./resume.js'))('resume')),
+  command('resume', 'let agents sign again after a restore', '').action(
+    lazily(() => import('./restore.js'))('resumeSigning'),
+  ),
 ];

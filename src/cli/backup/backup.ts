@@ -35,19 +35,19 @@ export async function backup(file: string, output: Output): Promise<void> {
   }
 }
 
-/** Gives the name of what it read. */
+/** Writes the backup to `handle`, and gives the name of the server or store that it came from. */
 async function fill(handle: FileHandle, settings: Settings): Promise<string> {
-  const pour = (bytes: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<void> =>
+  const save = (bytes: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<void> =>
     writeFile(handle, bytes).catch((error: unknown) => {
       throw new StartupError(`The backup did not finish: ${messageOf(error)}`);
     });
   if (await isReadThroughServer(settings)) {
     const api = Api.fromEnvironment();
-    await pour((await api.send('GET', '/v1/backup')).body ?? []);
+    await save((await api.send('get', '/v1/backup')).body ?? []);
     return api.url;
   }
   const { backUp } = await import('../../store/backup/back-up.js');
-  await withStore(settings, async (dataSource) => pour(await backUp(dataSource, settings)));
+  await withStore(settings, async (dataSource) => save(await backUp(dataSource, settings)));
   return nameOfStore(settings);
 }
 

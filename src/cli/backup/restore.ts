@@ -1,6 +1,7 @@
 import { checkBackup } from '../../store/backup/restore.js';
 import { counted } from '../../lib/odrl/describe/words.js';
 import { Settings } from '../../platform/config/settings.js';
+import { Api } from '../api.js';
 import { show, type Output } from '../print.js';
 import { mistyped } from '../run.js';
 import { showRestored } from './restored.js';
@@ -11,7 +12,7 @@ export interface RestoreOptions extends Output {
   dryRun?: boolean;
 }
 
-export async function restore(file: string | undefined, options: RestoreOptions): Promise<void> {
+export async function restoreStore(file: string | undefined, options: RestoreOptions): Promise<void> {
   if ((file === undefined) !== (options.inPlace ?? false)) throw mistyped('Give either a backup file or --in-place.');
   const settings = new Settings(process.env);
   const backup = file === undefined ? undefined : { ...(await checkBackup(file, settings)), file };
@@ -31,4 +32,10 @@ export async function restore(file: string | undefined, options: RestoreOptions)
     return { ...branch, ...(await makeNewKeys(dataSource, settings)) };
   });
   showRestored(options, restored, settings);
+}
+
+/** The operator's last step after a restore. */
+export async function resumeSigning(output: Output): Promise<void> {
+  const { was_held } = await Api.fromEnvironment().json('post', '/v1/resumption');
+  show(output, { ok: true, was_held }, [was_held ? 'Resumed. Agents can sign again.' : 'Nothing was held.']);
 }

@@ -8,13 +8,13 @@ import { messageOf, StartupError } from '../../platform/startup-error.js';
 export const nameOfStore = ({ databaseUrl, dataDir }: Settings): string =>
   databaseUrl ? 'the database in DATABASE_URL' : `the embedded store in ${dataDir}`;
 
-/** Opening an embedded store makes one, which a mistyped folder must not. */
+/** Opening an embedded store creates it if it is missing, so a mistyped folder is refused first. */
 export function requireStore({ databaseUrl, dataDir }: Settings): void {
   if (databaseUrl || existsSync(join(dataDir, 'database'))) return;
   throw new StartupError(`There is no store in ${dataDir}. Set PAT_DATA_DIR or DATABASE_URL as the server has it.`);
 }
 
-/** The server's code is loaded only here, so that a refusal does not wait for it. */
+/** The database code is slow to load, so it is imported only once the arguments have been checked. */
 export async function withStore<Result>(
   settings: Settings,
   work: (dataSource: DataSource) => Promise<Result>,

@@ -37,11 +37,11 @@ export const intentCommand = (): Command =>
       .option('--allow-skipped', 'exit 0 even if some are skipped')
       .action(lazily(() => import('./import.js'))('importIntents')),
 
-    listing(command('intent list', 'list the intents', '', '--all --json')).action(intents('list')),
+    listing(command('intent list', 'list the intents', '', '--all --json')).action(intents('listIntents')),
 
     command('intent show', 'show an intent and its parameters', 'example.com:search:v1')
       .argument('<uid>', UID)
-      .action(intents('showOne')),
+      .action(intents('showIntent')),
 
     command(
       'intent set',
@@ -53,9 +53,9 @@ export const intentCommand = (): Command =>
       .addOption(repeatable('--part-of <iri>', 'a collection by which a rule can name it'))
       .option('--tool <name>', 'the MCP tool that it stands for')
       .option('--upstream <url>', 'where calls go, if not to the endpoint')
-      .action(intents('set')),
+      .action(intents('setIntent')),
 
     command('intent remove', 'remove an intent', 'example.com:search:v1')
       .argument('<uid>', UID)
-      .action(intents('remove')),
+      .action(intents('removeIntent')),
   ]);

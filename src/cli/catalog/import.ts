@@ -1,10 +1,13 @@
-import type { ImportReport } from '../../server/api/catalog/import/importer.service.js';
 import { LARGEST_DOCUMENT, type ImportOptions } from '../../domain/catalog/import/draft.js';
-import { Api, withQuery } from '../api.js';
+import { asText } from '../../sdk/api/client.js';
+import type { ResponseOf } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
 import { BadFile, readText } from '../files.js';
 import { paragraphs, show, table, type Output } from '../print.js';
 import { EXIT } from '../run.js';
 import { endpointOf } from './intents.js';
+
+type ImportReport = ResponseOf<'/v1/intents/import', 'post'>;
 
 const OUTCOMES = ['created', 'changed', 'unchanged'] as const;
 
@@ -19,8 +22,10 @@ export async function importIntents(
     throw new BadFile([
       { file, pointer: '', message: `The file is over ${LARGEST_DOCUMENT / 2 ** 20} MiB. Split it.` },
     ]);
-  const path = withQuery('/v1/intents/import', { server, namespace, dry_run });
-  const report = await Api.fromEnvironment().json<ImportReport>('POST', path, text);
+  const report = await Api.fromEnvironment().json('post', '/v1/intents/import', {
+    params: { query: { server, namespace, dry_run } },
+    ...asText(text),
+  });
   if (report.skipped.length && !options.allowSkipped) process.exitCode = EXIT.unfinished;
   show(options, report, linesOf(report));
 }

@@ -1,41 +1,50 @@
-import type { Intent } from '../../domain/kernel/rows.js';
-import { Api, route } from '../api.js';
+import type { Schemas } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { facts, paragraphs, show, table, type Output } from '../print.js';
 
-export const endpointOf = ({ endpoint }: Pick<Intent, 'endpoint'>): string | undefined =>
-  endpoint && `${endpoint.method} ${endpoint.url}`;
+type Intent = Schemas['IntentBody'];
 
-export const list = (options: ListOptions): Promise<void> =>
-  showList<Intent>('/v1/intents', {}, options, {
+export const endpointOf = ({ endpoint }: { endpoint?: { method?: string; url: string } }): string | undefined =>
+  endpoint && [endpoint.method, endpoint.url].join(' ');
+
+export const listIntents = (options: ListOptions): Promise<void> =>
+  showList('/v1/intents', {}, options, {
     UID: ({ intent_uid }) => intent_uid,
     ACTION: ({ action = 'execute' }) => action,
     TOOL: ({ tool }) => tool,
     ENDPOINT: endpointOf,
   });
 
-export async function showOne(uid: string, options: Output): Promise<void> {
-  showIntent(options, await Api.fromEnvironment().json<Intent>('GET', route`/v1/intents/${uid}`));
+export async function showIntent(uid: string, options: Output): Promise<void> {
+  printIntent(options, await Api.fromEnvironment().json('get', '/v1/intents/{uid}', { params: { path: { uid } } }));
 }
 
 type SetOptions = Output & Pick<Intent, 'action' | 'tool' | 'upstream'> & { partOf?: string[] };
 
-export async function set(uid: string, options: SetOptions): Promise<void> {
-  const [api, path] = [Api.fromEnvironment(), route`/v1/intents/${uid}`];
-  const before = await api.json<Intent>('GET', path);
+export async function setIntent(uid: string, options: SetOptions): Promise<void> {
+  const api = Api.fromEnvironment();
+  const params = { path: { uid } };
+  const before = await api.json('get', '/v1/intents/{uid}', { params });
   const textOf = (name: 'action' | 'tool' | 'upstream'): string | undefined =>
     (options[name] ?? before[name]) || undefined;
   const part_of = options.partOf?.filter(Boolean) ?? before.part_of;
-  const intent = { ...before, action: textOf('action'), tool: textOf('tool'), upstream: textOf('upstream'), part_of };
-  showIntent(options, await api.json<Intent>('PUT', path, intent));
+  const body: Intent = {
+    ...before,
+    action: textOf('action'),
+    tool: textOf('tool'),
+    upstream: textOf('upstream'),
+    part_of,
+  };
+  printIntent(options, await api.json('put', '/v1/intents/{uid}', { params, body }));
 }
 
-export async function remove(uid: string, options: Output): Promise<void> {
-  await Api.fromEnvironment().send('DELETE', route`/v1/intents/${uid}`);
+export async function removeIntent(uid: string, options: Output): Promise<void> {
+  await Api.fromEnvironment().send('delete', '/v1/intents/{uid}', { params: { path: { uid } } });
   show(options, { removed: uid }, [`Removed ${uid}.`]);
 }
 
-function showIntent(options: Output, intent: Intent): void {
+function printIntent(options: Output, intent: Intent): void {
   const about = facts({
     UID: intent.intent_uid,
     Description: intent.description,
@@ -45,7 +54,7 @@ function showIntent(options: Output, intent: Intent): void {
     'Part of': intent.part_of?.join(', '),
     Tool: intent.tool,
   });
-  const parameters = table(intent.input_parameters, {
+  const parameters = table(intent.input_parameters ?? [], {
     PARAMETER: ({ name }) => name,
     TYPE: ({ type }) => type,
     REQUIRED: ({ required }) => (required ? 'yes' : 'no'),

@@ -1,13 +1,14 @@
-import type { ServiceDescription } from '../../domain/kernel/rows.js';
+import type { Schemas } from '../../sdk/api/types.js';
 import { Api } from '../api.js';
 import { facts, show, type Output } from '../print.js';
-import { Failure, mistyped } from '../run.js';
+import { CommandFailure, mistyped } from '../run.js';
 
 const PATH = '/v1/service';
 
 export async function showService(options: Output): Promise<void> {
-  const service = await Api.fromEnvironment().find<ServiceDescription>(PATH);
-  if (!service) throw new Failure('The service is not described yet. `service set` does that.', { code: 'not_found' });
+  const service = await Api.fromEnvironment().find(PATH);
+  if (!service)
+    throw new CommandFailure('The service is not described yet. `service set` does that.', { code: 'not_found' });
   show(options, service, linesOf(service));
 }
 
@@ -15,17 +16,19 @@ export async function setService(
   options: Output & Partial<Record<'name' | 'description' | 'url' | 'license', string>>,
 ): Promise<void> {
   const api = Api.fromEnvironment();
-  const before = await api.find<ServiceDescription>(PATH);
+  const before = await api.find(PATH);
   const info = before?.['service-info'];
   const { name = info?.name, description = info?.description, url = info?.service_url } = options;
   if (!name || !description || !url) throw mistyped('A service needs --name, --description and --url.');
-  const service = await api.json<ServiceDescription>('PUT', PATH, {
-    ...before,
-    'service-info': { ...info, name, description, service_url: url },
-    'uim-license': (options.license ?? before?.['uim-license']) || undefined,
+  const service = await api.json('put', PATH, {
+    body: {
+      ...before,
+      'service-info': { ...info, name, description, service_url: url },
+      'uim-license': (options.license ?? before?.['uim-license']) || undefined,
+    },
   });
   show(options, service, linesOf(service));
 }
 
-const linesOf = ({ 'service-info': info, 'uim-license': license }: ServiceDescription): string[] =>
+const linesOf = ({ 'service-info': info, 'uim-license': license }: Schemas['ServiceBody']): string[] =>
   facts({ Name: info.name, Description: info.description, URL: info.service_url, Licence: license });

@@ -1,5 +1,7 @@
 /** What `demo --serve` is made of. All of it is fictional, and none of its URLs is ever called. */
-import type { AgentChoices } from '../../domain/agents/agent.js';
+import type { Schemas } from '../../sdk/api/types.js';
+
+type AgentTerms = Omit<Schemas['AgentBody'], 'public_key'>;
 
 export const SERVICE = {
   'service-info': {
@@ -13,11 +15,16 @@ export const intentUid = (name: string): string => `shop.example.com:${name}:v1`
 
 /** With no endpoint: the demo asks for decisions as a service would, and nothing is forwarded. */
 export const INTENTS = [
-  { name: 'search-products', description: 'Searches the catalogue by keyword.', parameter: 'query', share: 9 },
-  { name: 'product-details', description: 'Gives the description and price of a product.', parameter: 'sku', share: 6 },
-  { name: 'check-stock', description: 'Says how many of a product are in stock.', parameter: 'sku', share: 3 },
-  { name: 'list-reviews', description: 'Lists the reviews of a product.', parameter: 'sku', share: 2 },
-  { name: 'place-order', description: 'Orders the contents of a basket.', parameter: 'basket_id', share: 1 },
+  { name: 'search-products', description: 'Searches the catalogue by keyword.', parameter: 'query', weight: 9 },
+  {
+    name: 'product-details',
+    description: 'Gives the description and price of a product.',
+    parameter: 'sku',
+    weight: 6,
+  },
+  { name: 'check-stock', description: 'Says how many of a product are in stock.', parameter: 'sku', weight: 3 },
+  { name: 'list-reviews', description: 'Lists the reviews of a product.', parameter: 'sku', weight: 2 },
+  { name: 'place-order', description: 'Orders the contents of a basket.', parameter: 'basket_id', weight: 1 },
 ];
 
 export interface Edition {
@@ -46,16 +53,16 @@ export const SECOND_DEFAULT: Edition = {
   ],
 };
 
-export interface Part {
+export interface AgentProfile {
   id: string;
   policy: string;
   purpose?: string;
-  terms?: Partial<AgentChoices>;
+  terms?: AgentTerms;
   /** Calls a minute, on average. */
   pace: number;
 }
 
-const invoiced = (id: string): Partial<AgentChoices> => ({ billing: { method: 'invoice', id } });
+const invoiced = (id: string): AgentTerms => ({ billing: { method: 'invoice', id } });
 
 export const PARTS = {
   shopper: { id: 'shopping-assistant.example.com', policy: 'default', terms: invoiced('account-1001'), pace: 45 },
@@ -72,6 +79,6 @@ export const PARTS = {
   owing: { id: 'review-digest.example.org', policy: 'attribution', pace: 6 },
   late: { id: 'deal-newsletter.example.net', policy: 'prompt-attribution', pace: 1 },
   suspended: { id: 'bulk-crawler.example.net', policy: 'free-tier', pace: 1 },
-} satisfies Record<string, Part>;
+} satisfies Record<string, AgentProfile>;
 
 export const NEWCOMER = 'trip-planner.example.org';

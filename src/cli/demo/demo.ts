@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { Api } from '../api.js';
 import { openShop } from './shop.js';
-import { story, type Step } from './story.js';
+import { story, type StoryStep } from './story.js';
 import { withTemporaryServer, type TemporaryServer } from './temporary-server.js';
 import { keepCalling } from './traffic.js';
 
@@ -14,7 +14,7 @@ export function demo({ json, serve }: { json?: boolean; serve?: boolean }): Prom
 }
 
 async function tell({ url, adminKey, folder }: TemporaryServer, json?: boolean): Promise<void> {
-  const steps: Step[] = [];
+  const steps: StoryStep[] = [];
   for await (const step of story(new Api(url, adminKey), folder)) {
     steps.push(step);
     if (!json) console.log([styleText('bold', `${steps.length}. ${step.title}`), ...step.lines].join('\n   '));

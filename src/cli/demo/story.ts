@@ -1,16 +1,14 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { decodeJwt } from 'jose';
-import type { Answer } from '../../domain/decisions/authorize.js';
 import { AuditFault } from '../../domain/kernel/audit-fault.js';
 import type { Recorded } from '../../domain/kernel/record.js';
 import { summaryOf } from '../../domain/records/registry.js';
 import type { PatClaims } from '../../domain/tokens/grant-token.js';
 import { packagedPath } from '../../platform/package.js';
 import { Agent, AgentKey } from '../../sdk/agent/index.js';
-import type { Statement } from '../../server/api/billing/billing.dto.js';
-import type { Published } from '../../server/api/policies/policies.dto.js';
-import type { Page } from '../../server/http/paging.js';
+import { asText } from '../../sdk/api/client.js';
+import type { ResponseOf } from '../../sdk/api/types.js';
 import type { Api } from '../api.js';
 import { download } from '../audit/export.js';
 import { faultLine } from '../audit/outcome.js';
@@ -18,10 +16,12 @@ import { readVerifierKey } from '../audit/verify-file.js';
 import { verifyExport } from '../audit/verify.js';
 import { sums } from '../print.js';
 
-export interface Step {
+export interface StoryStep {
   title: string;
   lines: string[];
 }
+
+type Answer = ResponseOf<'/v1/authorize', 'post'>;
 
 const INTENT = 'example.com:search:v1';
 const AGENT = 'shopping-agent';
@@ -29,16 +29,25 @@ const AGENT = 'shopping-agent';
 const MOST_CALLS = 12;
 
 /** The whole job, through the public API alone. `owner` holds an admin key. */
-export async function* story(owner: Api, folder: string): AsyncGenerator<Step> {
-  await owner.send('PUT', `/v1/intents/${INTENT}`, { intent_name: 'search', description: 'Searches the products.' });
+export async function* story(owner: Api, folder: string): AsyncGenerator<StoryStep> {
+  await owner.send('put', '/v1/intents/{uid}', {
+    params: { path: { uid: INTENT } },
+    body: { intent_name: 'search', description: 'Searches the products.' },
+  });
   const terms = await readFile(packagedPath('policies', 'pay-per-call.json'), 'utf8');
-  const { summary } = await owner.json<Published>('PUT', '/v1/policies/default', terms);
+  const { summary } = await owner.json('put', '/v1/policies/{name}', {
+    params: { path: { name: 'default' } },
+    ...asText(terms),
+  });
   yield { title: 'The owner offers an intent, search, and publishes policies/pay-per-call.json', lines: summary };
 
   const key = AgentKey.generate();
   const agent = new Agent({ url: owner.url, id: AGENT, key });
-  const billing = { method: 'invoice', id: 'account-42' };
-  await owner.send('PUT', `/v1/agents/${AGENT}`, { public_key: key.publicPem, billing });
+  const billing = { method: 'invoice', id: 'account-42' } as const;
+  await owner.send('put', '/v1/agents/{id}', {
+    params: { path: { id: AGENT } },
+    body: { public_key: key.publicPem, billing },
+  });
   const token = await agent.sign(await agent.terms());
   const { jti, scope, lmt, bil } = decodeJwt<PatClaims>(token);
   yield {
@@ -46,7 +55,7 @@ export async function* story(owner: Api, folder: string): AsyncGenerator<Step> {
     lines: Object.entries({ scope, lmt, bil }).map(([claim, value]) => `${claim.padEnd(6)}${JSON.stringify(value)}`),
   };
 
-  const call = (): Promise<Answer> => owner.json('POST', '/v1/authorize', { token, intent_uid: INTENT });
+  const call = (): Promise<Answer> => owner.json('post', '/v1/authorize', { body: { token, intent_uid: INTENT } });
   const answers = [await call()];
   while (answers.length < MOST_CALLS && answers.every(({ allowed }) => allowed)) answers.push(await call());
   yield {
@@ -54,19 +63,21 @@ export async function* story(owner: Api, folder: string): AsyncGenerator<Step> {
     lines: answers.map(answerLine),
   };
 
-  await owner.send('POST', '/v1/revocations', { jti, reason: 'The demo is over.' });
+  await owner.send('post', '/v1/revocations', { body: { jti, reason: 'The demo is over.' } });
   yield { title: 'The owner revokes the token, which holds from the next call', lines: [answerLine(await call())] };
 
-  const { items } = await owner.json<Page<Recorded>>('GET', `/v1/records?agent_id=${AGENT}`);
-  const { totals } = await owner.json<Statement>('GET', `/v1/statements?agent_id=${AGENT}`);
+  const { items } = await owner.json('get', '/v1/records', { params: { query: { agent_id: AGENT } } });
+  const { totals } = await owner.json('get', '/v1/statements', { params: { query: { agent_id: AGENT } } });
   yield {
     title: `Each step was in the ledger before it was answered. The agent owes ${sums(totals)}`,
-    lines: items.map((record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${summaryOf(record)}`),
+    lines: (items as unknown as Recorded[]).map(
+      (record) => `${String(record.index).padStart(2)}  ${record.kind.padEnd(11)}${summaryOf(record)}`,
+    ),
   };
   yield* audit(owner, join(folder, 'ledger.jsonl'));
 }
 
-async function* audit(owner: Api, file: string): AsyncGenerator<Step> {
+async function* audit(owner: Api, file: string): AsyncGenerator<StoryStep> {
   const key = await readVerifierKey(await owner.text('/v1/ledger/key'));
   const verify = async (): Promise<string[]> => {
     try {

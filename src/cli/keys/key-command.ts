@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import { API_KEY_ROLES } from '../../domain/kernel/rows.js';
-import { command, group, lazily, listing } from '../command.js';
+import { command, group, lazily, listing, wholeNumber } from '../command.js';
 
-const run = lazily(() => import('./api-keys.js'));
+const run = lazily(() => import('./keys.js'));
 
 export const keyCommand = (): Command =>
   group('key', 'make, list and revoke API keys', [
@@ -17,9 +17,24 @@ export const keyCommand = (): Command =>
           .choices(API_KEY_ROLES)
           .makeOptionMandatory(),
       )
-      .action(run('create')),
+      .action(run('createApiKey')),
 
-    listing(command('key list', 'list the API keys', '')).action(run('list')),
+    listing(command('key list', 'list the API keys', '')).action(run('listApiKeys')),
 
-    command('key revoke', 'revoke an API key', 'ID').argument('<id>', 'from `key list`').action(run('revoke')),
+    command('key revoke', 'revoke an API key', 'ID').argument('<id>', 'from `key list`').action(run('revokeApiKey')),
+  ]);
+
+export const signingKeyCommand = (): Command =>
+  group('signing-key', 'list, rotate and withdraw the keys that sign tokens', [
+    command('signing-key list', 'list the signing keys', '').action(run('listSigningKeys')),
+
+    command('signing-key rotate', 'publish a new token key, which signs later; no token ends', '', '--notice 3600')
+      .option('--notice <seconds>', 'how long until it signs; ten minutes by default', wholeNumber)
+      .action(run('rotateSigningKey')),
+
+    command('signing-key withdraw', 'end a leaked key and its tokens at once', 'KID')
+      .argument('<kid>', 'from `signing-key list`')
+      // A thumbprint can start with a dash.
+      .allowUnknownOption()
+      .action(run('withdrawSigningKey')),
   ]);

@@ -5,7 +5,7 @@ import { BadFile, inFile, readText, type FileFinding } from '../files.js';
 import { findingLines, paragraphs, show } from '../print.js';
 import { accepted, readParents, readPolicyFile } from './files.js';
 
-export interface CheckOptions {
+interface CheckOptions {
   intents?: string;
   issuer?: string;
   parent?: string[];
@@ -18,7 +18,7 @@ interface Checked {
   summary: string[];
 }
 
-export async function check(file: string, options: CheckOptions): Promise<void> {
+export async function checkPolicy(file: string, options: CheckOptions): Promise<void> {
   const checked = await checkFile(file, options);
   const ok = !checked.faults.length;
   if (!ok) process.exitCode = 1;

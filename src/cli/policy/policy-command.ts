@@ -45,7 +45,7 @@ export const policyCommand = (): Command =>
       )
       .addOption(parentOption())
       .addHelpText('after', CHECK_HELP)
-      .action(lazily(() => import('./check.js'))('check')),
+      .action(lazily(() => import('./check.js'))('checkPolicy')),
 
     command('policy test', 'run the cases beside each policy; needs no server', 'terms.json', 'policies/*.json --json')
       .argument('<files...>', 'ODRL policies', (file, earlier: string[] | undefined) => [
@@ -77,18 +77,18 @@ export const policyCommand = (): Command =>
       .option('--no-public', 'let agents fetch it only by digest')
       .option('--grace <duration>', 'how long the previous version still buys tokens, such as P7D')
       .option('--dry-run', 'only check it against the server')
-      .action(run('publish')),
+      .action(run('publishPolicy')),
 
-    listing(command('policy list', 'list the published policies', '')).action(run('list')),
+    listing(command('policy list', 'list the published policies', '')).action(run('listPolicies')),
 
     command('policy show', 'say what a published policy means', 'default', 'partners@2 --text > terms.json')
       .argument('[name]', 'NAME or NAME@VERSION', 'default')
       .addOption(new Option('--text', 'print the document, byte for byte').conflicts('json'))
-      .action(run('showOne')),
+      .action(run('showPolicy')),
 
     listing(command('policy versions', "list a policy's versions", 'default'))
       .argument('[name]', 'the policy', 'default')
-      .action(run('versions')),
+      .action(run('listVersions')),
 
     during(
       command(

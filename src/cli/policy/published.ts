@@ -1,6 +1,7 @@
 import { counted } from '../../lib/odrl/describe/words.js';
-import type { ListedVersion, PolicyView, Published, VersionDetail } from '../../server/api/policies/policies.dto.js';
-import { Api, ApiError, route, withQuery } from '../api.js';
+import { ApiError, asText } from '../../sdk/api/client.js';
+import type { ResponseOf } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
 import { BadFile, inFile, readText } from '../files.js';
 import { showList, type ListOptions } from '../list.js';
 import { facts, findingLines, paragraphs, show, write, type Output } from '../print.js';
@@ -13,19 +14,22 @@ interface PublishOptions extends Output {
   dryRun?: boolean;
 }
 
-export async function publish(file: string, options: PublishOptions): Promise<void> {
+export async function publishPolicy(file: string, options: PublishOptions): Promise<void> {
   const { name, grace, dryRun: dry_run = false } = options;
   const text = await readText(file);
   const api = Api.fromEnvironment();
-  const path = route`/v1/policies/${name}`;
-  const current = dry_run ? await api.find<PolicyView>(path) : undefined;
+  const path = { name };
+  const current = dry_run ? await api.find('/v1/policies/{name}', { params: { path } }) : undefined;
   const response = await api
-    .send('PUT', withQuery(path, { public: options.public, grace, dry_run }), text)
+    .send('put', '/v1/policies/{name}', {
+      params: { path, query: { public: options.public, grace, dry_run } },
+      ...asText(text),
+    })
     .catch((error: unknown) => {
       const isFaulty = error instanceof ApiError && error.problem.code === 'invalid_policy';
       throw isFaulty ? new BadFile(inFile(file, error.problem.errors ?? [])) : error;
     });
-  const published = (await response.json()) as Published;
+  const published = (await response.json()) as ResponseOf<'/v1/policies/{name}', 'put'>;
   const { version, uri, summary, warnings, agents_to_sign_again: again } = published;
   const changed = dry_run ? current?.version !== version : response.status === 201;
   const id = `${name}@${version}`;
@@ -38,8 +42,8 @@ export async function publish(file: string, options: PublishOptions): Promise<vo
   show(options, { ...published, changed, dry_run }, lines);
 }
 
-export const list = (options: ListOptions): Promise<void> =>
-  showList<PolicyView>('/v1/policies', {}, options, {
+export const listPolicies = (options: ListOptions): Promise<void> =>
+  showList('/v1/policies', {}, options, {
     NAME: ({ name }) => name,
     VERSION: ({ version }) => version,
     PUBLIC: (policy) => (policy.public ? 'yes' : 'no'),
@@ -47,18 +51,20 @@ export const list = (options: ListOptions): Promise<void> =>
     DIGEST: ({ digest }) => digest,
   });
 
-export const versions = (name: string, options: ListOptions): Promise<void> =>
-  showList<ListedVersion>(route`/v1/policies/${name}/versions`, {}, options, {
+export const listVersions = (name: string, options: ListOptions): Promise<void> =>
+  showList('/v1/policies/{name}/versions', { path: { name } }, options, {
     VERSION: ({ version }) => version,
     PUBLISHED: ({ published_at }) => published_at,
     AGENTS: ({ agents }) => agents,
     DIGEST: ({ digest }) => digest,
   });
 
-export async function showOne(named: string, options: Output & { text?: boolean }): Promise<void> {
-  const { policy, version } = versionIn(named);
-  const path = route`/v1/policies/${policy}` + (version ? `/versions/${version}` : '');
-  const found = await Api.fromEnvironment().json<VersionDetail>('GET', path);
+export async function showPolicy(named: string, options: Output & { text?: boolean }): Promise<void> {
+  const { policy: name, version } = versionIn(named);
+  const api = Api.fromEnvironment();
+  const found = version
+    ? await api.json('get', '/v1/policies/{name}/versions/{version}', { params: { path: { name, version } } })
+    : await api.json('get', '/v1/policies/{name}', { params: { path: { name } } });
   if (options.text) return write(found.text);
   const about = facts({ Policy: `${found.name}@${found.version}`, Published: found.published_at, URI: found.uri });
   show(options, found, paragraphs(about, found.summary));

@@ -1,23 +1,26 @@
-import type { Static } from '@sinclair/typebox';
-import type { DraftView } from '../../server/api/audit/audit.dto.js';
 import { parseJson } from '../../lib/json/parse.js';
 import { counted } from '../../lib/odrl/describe/words.js';
-import { Api, ApiError, route } from '../api.js';
-import type { Period } from '../command.js';
+import { ApiError } from '../../sdk/api/client.js';
+import type { ResponseOf } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
+import type { TimeRange } from '../command.js';
 import { BadFile, inFile, readText } from '../files.js';
 import { paragraphs, show, sums, table, type Output } from '../print.js';
 
-type Replayed = Static<typeof DraftView>;
+type Replayed = ResponseOf<'/v1/policies/{name}/replay', 'post'>;
 
-export async function replay(file: string, options: Output & Period & { name: string }): Promise<void> {
+export async function replay(file: string, options: Output & TimeRange & { name: string }): Promise<void> {
   const { name, from, to } = options;
   const { value: policy, faults, locate } = parseJson(await readText(file));
   if (faults.length) throw new BadFile(inFile(file, faults));
   const replayed = await Api.fromEnvironment()
-    .json<Replayed>('POST', route`/v1/policies/${name}/replay`, { policy, from, to })
+    .json('post', '/v1/policies/{name}/replay', {
+      params: { path: { name } },
+      body: { policy: policy as Record<string, unknown>, from, to },
+    })
     .catch((error: unknown) => {
       if (!(error instanceof ApiError) || error.problem.code !== 'invalid_policy') throw error;
-      // The server places each fault in the request, and not in the file.
+      // The server's pointers are into the request body, so each is turned into a place in the file.
       const placed = (error.problem.errors ?? []).map(({ pointer: inBody, message, hint }) => {
         const pointer = inBody.replace(/^\/policy/, '');
         return { pointer, message, hint, ...locate(pointer) };

@@ -8,14 +8,14 @@ export const tokenCommand = (): Command =>
     listing(command('token list', 'list the tokens, oldest first', '--agent buyer-1'))
       .option('--agent <id>', "only this agent's")
       .option('--policy <name>', 'only under this policy')
-      .action(run('list')),
+      .action(run('listTokens')),
 
     command('token issue', "print a new token under an agent's standing agreement", 'buyer-1 --ttl 600 > token')
       .argument('<agent>', "the agent's id")
       .addOption(repeatable('--intent <uid>', 'narrow the token to this intent'))
       .option('--ttl <seconds>', 'how long it lives', wholeNumber)
       .option('--policy <name>', 'which policy, if the agent has agreed to several')
-      .action(run('issue')),
+      .action(run('issueToken')),
 
     command(
       'token revoke',
@@ -29,5 +29,5 @@ export const tokenCommand = (): Command =>
       .option('--policy <name>', 'those under NAME or NAME@VERSION, and the agreements to it')
       .requiredOption('--reason <text>', 'goes into the ledger')
       .option('--dry-run', 'only count them')
-      .action(run('revoke')),
+      .action(run('revokeTokens')),
   ]);

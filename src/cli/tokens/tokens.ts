@@ -1,14 +1,14 @@
 import { scopeFor } from '../../domain/tokens/scope.js';
 import { counted } from '../../lib/odrl/describe/words.js';
-import type { IssuedToken, Revoked, TokenView } from '../../server/api/tokens/tokens.dto.js';
-import { Api, route } from '../api.js';
+import type { Schemas } from '../../sdk/api/types.js';
+import { Api } from '../api.js';
 import { showList, type ListOptions } from '../list.js';
 import { versionIn } from '../policy/version.js';
 import { show, type Output } from '../print.js';
 import { mistyped } from '../run.js';
 
-export const list = (options: ListOptions & { agent?: string; policy?: string }): Promise<void> =>
-  showList<TokenView>('/v1/tokens', { agent_id: options.agent, policy: options.policy }, options, {
+export const listTokens = (options: ListOptions & { agent?: string; policy?: string }): Promise<void> =>
+  showList('/v1/tokens', { query: { agent_id: options.agent, policy: options.policy } }, options, {
     JTI: ({ jti }) => jti,
     STATUS: ({ status }) => status,
     ISSUED: ({ issued_at }) => issued_at,
@@ -17,12 +17,15 @@ export const list = (options: ListOptions & { agent?: string; policy?: string })
     AGENT: ({ agent_id }) => agent_id,
   });
 
-export async function issue(
+export async function issueToken(
   agent: string,
   { intent, ttl, policy, ...options }: Output & { intent?: string[]; ttl?: number; policy?: string },
 ): Promise<void> {
-  const body = { scope: intent?.map(scopeFor), ttl, policy };
-  const issued = await Api.fromEnvironment().json<IssuedToken>('POST', route`/v1/agents/${agent}/tokens`, body);
+  const body: Schemas['AdminTokenBody'] = { scope: intent?.map(scopeFor), ttl, policy };
+  const issued = await Api.fromEnvironment().json('post', '/v1/agents/{id}/tokens', {
+    params: { path: { id: agent } },
+    body,
+  });
   show(options, issued, [issued['uim-pat']]);
 }
 
@@ -31,12 +34,19 @@ interface RevokeOptions extends Output, Partial<Record<'jti' | 'agent' | 'thumbp
   dryRun?: boolean;
 }
 
-export async function revoke(options: RevokeOptions): Promise<void> {
+export async function revokeTokens(options: RevokeOptions): Promise<void> {
   const { jti, agent: agent_id, thumbprint: key_thumbprint, policy, reason, dryRun: dry_run } = options;
   if ([jti, agent_id, key_thumbprint, policy].filter((subject) => subject !== undefined).length !== 1)
     throw mistyped('Give one of --jti, --agent, --thumbprint and --policy.');
-  const body = { jti, agent_id, key_thumbprint, ...(policy && versionIn(policy)), reason, dry_run };
-  const revoked = await Api.fromEnvironment().json<Revoked>('POST', '/v1/revocations', body);
+  const body: Schemas['RevocationBody'] = {
+    jti,
+    agent_id,
+    key_thumbprint,
+    ...(policy && versionIn(policy)),
+    reason,
+    dry_run,
+  };
+  const revoked = await Api.fromEnvironment().json('post', '/v1/revocations', { body });
   const tokens = counted(revoked.tokens, 'live token');
   show(options, revoked, [
     revoked.record === null

@@ -5,9 +5,8 @@ import { SECOND } from '../../lib/time.js';
 import type { Duty, Limit, Money } from '../wire.js';
 import { discover, type Service } from './discover.js';
 import { AgentError } from './error.js';
-import { ask, noAnswer, outwait, refusalIn, TRIES, unlessAborted } from './http.js';
+import { ask, noAnswer, waitForReset, refusalIn, TRIES, unlessAborted } from './http.js';
 import type { AgentKey } from './key.js';
-import { hopAfter, type Hop } from './redirect.js';
 import { fetchOffer, isDigest, type Offer, type Terms } from './terms.js';
 import { hold, TokenHolder, type Held } from './token-holder.js';
 
@@ -47,6 +46,17 @@ interface Issued {
   'uim-pat': string;
 }
 
+/** A request that can be sent more than once. */
+interface Hop {
+  url: URL;
+  method: string;
+  headers: Headers;
+  body: Uint8Array | undefined;
+}
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+const ABOUT_BODY = ['content-encoding', 'content-language', 'content-length', 'content-location', 'content-type'];
+const CREDENTIALS = ['authorization', 'cookie', 'proxy-authorization'];
 const MOST_REDIRECTS = 20;
 
 /** One agent's dealings with one service. Whatever stops it is thrown as an `AgentError`. */
@@ -105,7 +115,7 @@ export class Agent {
       if (!next) return response;
       await response.body?.cancel();
       if (redirect === 'error') break;
-      // From here on no hop gets the token, so an outsider cannot send the agent back to spend.
+      // After leaving the service, no redirect gets the token, so another site cannot redirect back into a paid call.
       if (!(await this.known()).origins.includes(next.url.origin)) return fetch(next.url, { ...init, ...next, signal });
       hop = next;
     }
@@ -160,7 +170,7 @@ export class Agent {
       throw new AgentError('terms', `The terms at ${uri} are not accepted, so they were not signed.`);
     }
     this.accepted.add(digest);
-    // A person may have read for longer than the nonce lasts.
+    // Fetch the terms again: their nonce may have expired while a person read them.
     return this.present(await this.offer(digest));
   }
 
@@ -202,7 +212,7 @@ export class Agent {
         if (error.blocker === 'token' && !replaced) {
           this.#tokens.drop(held);
           replaced = true;
-        } else if (!(await outwait(error, deadline, signal))) throw error;
+        } else if (!(await waitForReset(error, deadline, signal))) throw error;
       }
     }
   }
@@ -233,4 +243,18 @@ export class Agent {
       return response;
     }, signal);
   }
+}
+
+/** Where a response redirects to, by the Fetch Standard's rules. */
+function hopAfter(hop: Hop, { status, headers: answered }: Response): Hop | undefined {
+  const location = answered.get('location');
+  if (location === null || !REDIRECTS.includes(status) || !URL.canParse(location, hop.url.href)) return undefined;
+  const url = new URL(location, hop.url);
+  if (!/^https?:$/.test(url.protocol)) return undefined;
+  const becomesGet = status === 303 ? hop.method !== 'HEAD' : status < 303 && hop.method === 'POST';
+  const headers = new Headers(hop.headers);
+  if (url.origin !== hop.url.origin) for (const name of CREDENTIALS) headers.delete(name);
+  if (!becomesGet) return { ...hop, url, headers };
+  for (const name of ABOUT_BODY) headers.delete(name);
+  return { url, method: 'GET', headers, body: undefined };
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { SECOND } from '../../lib/time.js';
+import { encodeRequest, jsonHeaders, withRetries } from '../request.js';
 import type { UimError } from '../wire.js';
 import { AgentError, errorFor } from './error.js';
 
@@ -24,8 +25,8 @@ export async function refusalIn(response: Response): Promise<AgentError | undefi
   return errorFor({ code, message, details }, status, seconds ? new Date(Date.now() + seconds * SECOND) : undefined);
 }
 
-/** Waits for a limit to pass, if it does by the deadline. */
-export async function outwait(
+/** Waits until a rate limit resets and gives true. Gives false at once for another error, or a reset after the deadline. */
+export async function waitForReset(
   { blocker, retryAt }: AgentError,
   deadline: number,
   signal?: AbortSignal,
@@ -35,7 +36,7 @@ export async function outwait(
   return true;
 }
 
-/** For work that several calls share: one that gives up stops waiting, and the work goes on. */
+/** Stops waiting when `signal` aborts, but does not cancel `work`, which other calls may be waiting for. */
 export function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
@@ -53,37 +54,39 @@ export function noAnswer(url: string, cause: unknown, advice = ''): AgentError {
   });
 }
 
-export interface Question {
+export interface AuthorityRequest {
   body?: object;
   token?: string;
 }
 
-/** A request to the authority that costs nothing. It is sent again only when it was turned away unread. */
-export async function askForText(url: string, { body, token }: Question = {}): Promise<string> {
+/** For requests to the authority that cost nothing. One is repeated only after a rate limit has refused it. */
+export function askForText(url: string, request: AuthorityRequest = {}): Promise<string> {
   const deadline = Date.now() + AUTHORITY_TIMEOUT;
-  for (let tries = 1; ; tries++) {
-    let refusal: AgentError;
-    try {
-      const response = await fetch(url, {
-        method: body ? 'POST' : 'GET',
-        headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-        body: body && JSON.stringify(body),
-        // A token or a signed policy goes nowhere else.
-        redirect: body || token ? 'error' : 'follow',
-        signal: AbortSignal.timeout(AUTHORITY_TIMEOUT),
-      });
-      if (response.ok) return await response.text();
-      const { status } = response;
-      refusal = (await refusalIn(response)) ?? new AgentError('service', `${url} answered ${status}.`, { status });
-    } catch (cause) {
-      throw noAnswer(url, cause);
-    }
-    if (tries === TRIES || !(await outwait(refusal, deadline))) throw refusal;
-  }
+  return withRetries(
+    () => sendOnce(url, request),
+    (error, tries) => tries < TRIES && waitForReset(error as AgentError, deadline),
+  );
 }
 
-export async function ask<Reply>(url: string, question?: Question): Promise<Reply> {
-  const text = await askForText(url, question);
+async function sendOnce(url: string, { body, token }: AuthorityRequest): Promise<string> {
+  let response: Response;
+  try {
+    response = await fetch(url, {
+      ...encodeRequest(jsonHeaders(token), body),
+      // A redirect could send the token or the signed policy to another server.
+      redirect: body || token ? 'error' : 'follow',
+      signal: AbortSignal.timeout(AUTHORITY_TIMEOUT),
+    });
+    if (response.ok) return await response.text();
+  } catch (cause) {
+    throw noAnswer(url, cause);
+  }
+  const { status } = response;
+  throw (await refusalIn(response)) ?? new AgentError('service', `${url} answered ${status}.`, { status });
+}
+
+export async function ask<Reply>(url: string, request?: AuthorityRequest): Promise<Reply> {
+  const text = await askForText(url, request);
   try {
     return JSON.parse(text) as Reply;
   } catch (cause) {

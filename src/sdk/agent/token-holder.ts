@@ -2,7 +2,7 @@ import { decodeJwt } from 'jose';
 import { SECOND } from '../../lib/time.js';
 import { AgentError } from './error.js';
 
-/** The share of its life after which a token is replaced. */
+/** The fraction of its lifetime after which a token is replaced. */
 const RENEW_AFTER = 0.8;
 
 export interface Held {
@@ -29,7 +29,7 @@ export interface TokenSources {
   renew: (held: Held) => Promise<Held>;
 }
 
-/** Keeps one good token. Renewing a token twice revokes its chain, so each is offered for renewal once, whatever comes of it. */
+/** Keeps one valid token. Renewing a token twice revokes its chain, so a renewal is never retried, even if it fails. */
 export class TokenHolder {
   private held: Held | undefined;
   private coming: Promise<Held> | undefined;
@@ -57,7 +57,7 @@ export class TokenHolder {
     try {
       return this.keep(await this.sources.renew(old).catch(() => this.sources.sign()));
     } catch (error) {
-      // The old token still serves, under the terms that were accepted. The error comes again when it ends.
+      // Keep using the old token, under the terms already accepted. The error surfaces when that token expires.
       if (error instanceof AgentError && Date.now() < old.expiresAt) return old;
       throw error;
     }

@@ -27,7 +27,7 @@ interface Introspection {
 }
 
 const WELL_KNOWN = '/.well-known/oauth-protected-resource';
-/** Seconds after which the link has given up sending a question again. */
+/** In seconds; longer than `Link` keeps retrying a request. */
 const RETRIES_END = 300;
 const NO_RAW_BODY =
   "A signed request's body is not at hand, so its signature counts as invalid. In Express, put " +
@@ -43,7 +43,7 @@ export function tokenOf({ headers }: GuardedRequest): string {
   throw new Refusal('token_missing', 'Send a PAT as `Authorization: Bearer`.');
 }
 
-/** What every adapter shares: it asks, refuses and reports. Its methods throw what `refuse` is to answer. */
+/** The core of every framework adapter: gets decisions and reports outcomes. Pass what its methods throw to `refuse`. */
 export class Enforcer {
   readonly resource: string;
   readonly metadataPath: string;
@@ -108,7 +108,7 @@ export class Enforcer {
     for (const [name, value] of Object.entries(rateHeaders(answer, Date.now()))) raw.setHeader(name, value);
     if (record !== null) raw.setHeader('x-pat-record', record);
     if (!allowed || record === null || agent_id === null) {
-      // With the scopes that it has, or a client would lose them in asking for this one.
+      // List the token's current scopes too, or a client that asks for the missing one would lose them.
       const scope =
         code === REFUSALS.out_of_scope.uim ? [...scopesOf(token), scopeFor(intent_uid)].join(' ') : undefined;
       throw denialOf(answer, { scope, replayed: undefined });
@@ -164,7 +164,7 @@ export class Enforcer {
   }
 
   private async decide(question: object): Promise<Answer> {
-    // The key is ours, never the agent's, so a replayed answer is to a call that has not been run.
+    // The guard makes the idempotency key itself, so an agent cannot reuse one to run a call twice for one charge.
     const body = { ...question, audience: this.resource, idempotency_key: randomUUID(), idempotency_ttl: RETRIES_END };
     const asked = this.link.ask<Answer>('/v1/authorize', body);
     try {
@@ -175,7 +175,7 @@ export class Enforcer {
     }
   }
 
-  /** A call that was refused here may have been charged there, if the answer came too late or never. */
+  /** The authority may have charged a call that the guard refused because the decision came late or was lost. */
   private async creditIfCharged(asked: Promise<Answer>, body: object): Promise<void> {
     const late = await asked.catch((error: unknown) =>
       // A dry run finds the first answer, and spends nothing if there was none.

@@ -1,12 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { SECOND } from '../../lib/time.js';
+import { encodeRequest, jsonHeaders, withRetries } from '../request.js';
 
 /** Milliseconds before each further try. */
 const PAUSES = [50, 150, 500, 1500, 4000, 12_000];
-/** So many of them are spent on an authority that is plainly away. */
-const QUICK_PAUSES = 2;
-const SILENCE = 30 * SECOND;
+/** Retries for a request that a caller is waiting on. */
+const QUICK_RETRIES = 2;
+const IDLE_TIMEOUT = 30 * SECOND;
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'UND_ERR_CLOSED'];
 
 /** The authority did not answer, or could not. */
@@ -29,41 +30,44 @@ export class Link {
     private readonly url: URL,
     apiKey: string,
   ) {
-    this.pool = new Pool(url.origin, { headersTimeout: SILENCE, bodyTimeout: SILENCE });
+    this.pool = new Pool(url.origin, { headersTimeout: IDLE_TIMEOUT, bodyTimeout: IDLE_TIMEOUT });
     this.prefix = url.pathname.replace(/\/$/, '');
-    this.headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
+    this.headers = jsonHeaders(apiKey);
   }
 
-  /** It keeps trying for about 18 seconds if `persistent`. */
-  async ask<Reply>(path: string, body?: object, persistent = false): Promise<Reply> {
-    let wasSent = false;
-    for (let tries = 0; ; tries++) {
-      const reply = await this.send(path, body).catch((error: unknown) => error as NodeJS.ErrnoException);
-      const isLost = !('status' in reply);
-      if (!isLost && reply.status === 200) return JSON.parse(reply.text) as Reply;
-      const what = isLost
-        ? `failed: ${reply.message || String(reply.code)}`
-        : `answered ${reply.status}: ${reply.text.slice(0, 300)}`;
-      const message = `${this.url.origin}${this.prefix}${path} ${what}`;
-      if (!isLost && reply.status < 500) throw new Error(message);
-      wasSent ||= !isLost || !NEVER_SENT.includes(reply.code ?? '');
-      if (tries >= (persistent ? PAUSES.length : QUICK_PAUSES)) throw new Unreachable(message, wasSent);
-      await setTimeout(PAUSES[tries]);
-    }
+  /** Retries while the authority is unreachable: twice, or for about 18 seconds if `persistent`. */
+  ask<Reply>(path: string, body?: object, persistent = false): Promise<Reply> {
+    const retries = persistent ? PAUSES.length : QUICK_RETRIES;
+    let mayHaveActed = false;
+    return withRetries(
+      () => this.sendOnce<Reply>(path, body),
+      (error, tries) => {
+        if (!(error instanceof Unreachable)) return false;
+        mayHaveActed ||= error.mayHaveActed;
+        if (tries > retries) throw new Unreachable(error.message, mayHaveActed);
+        return setTimeout(PAUSES[tries - 1], true);
+      },
+    );
   }
 
   close(): Promise<void> {
     return this.pool.close();
   }
 
-  private async send(path: string, body: object | undefined): Promise<{ status: number; text: string }> {
-    const isForm = body instanceof URLSearchParams;
-    const reply = await this.pool.request({
-      path: this.prefix + path,
-      method: body ? 'POST' : 'GET',
-      headers: isForm ? { ...this.headers, 'content-type': 'application/x-www-form-urlencoded' } : this.headers,
-      body: isForm ? body.toString() : body && JSON.stringify(body),
-    });
-    return { status: reply.statusCode, text: await reply.body.text() };
+  private async sendOnce<Reply>(path: string, body: object | undefined): Promise<Reply> {
+    const target = this.prefix + path;
+    let status: number, text: string;
+    try {
+      const response = await this.pool.request({ path: target, ...encodeRequest(this.headers, body) });
+      status = response.statusCode;
+      text = await response.body.text();
+    } catch (error) {
+      const { message, code } = error as NodeJS.ErrnoException;
+      const wasSent = !NEVER_SENT.includes(code ?? '');
+      throw new Unreachable(`${this.url.origin}${target} failed: ${message || String(code)}`, wasSent);
+    }
+    if (status === 200) return JSON.parse(text) as Reply;
+    const message = `${this.url.origin}${target} answered ${status}: ${text.slice(0, 300)}`;
+    throw status < 500 ? new Error(message) : new Unreachable(message);
   }
 }

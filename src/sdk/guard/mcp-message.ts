@@ -13,8 +13,8 @@ export interface Message {
   error?: unknown;
 }
 
-/** The one message of a POST. The transport is given this very object, so it cannot read the body another way. */
-export async function messageOf(request: McpRequest): Promise<Message> {
+/** Parses a POST's single message. The transport gets the same object, so it cannot parse the body differently. */
+export async function readMcpMessage(request: McpRequest): Promise<Message> {
   if (!request.readableEnded) request.rawBody = await bytesOf(request);
   const { body = request.rawBody } = request;
   const message = body instanceof Uint8Array || typeof body === 'string' ? parse(body) : body;

@@ -21,7 +21,7 @@ export class Session {
     };
   }
 
-  /** A session is its first agent's, or another could read the results that this one paid for. */
+  /** A session belongs to the first agent that uses it, or another agent could read results that it paid for. */
   static of(transport: McpTransport | undefined, agentId: string): Session {
     if (transport && !sessions.has(transport)) sessions.set(transport, new Session(transport, agentId));
     const session = transport && sessions.get(transport);
@@ -29,7 +29,7 @@ export class Session {
     throw new Refusal('not_found', 'There is no such session. Start a new one.');
   }
 
-  /** With two requests under one id, the error of a free one could credit the call of a tool. */
+  /** Ids must be unique, or the error of a free request could refund a paid tool call with the same id. */
   expect({ id, method }: Message, pass: Pass | undefined): void {
     if (id === undefined || method === undefined) return;
     if (this.open.has(id)) throw new Refusal('malformed', 'Another request in this session has this `id`.');

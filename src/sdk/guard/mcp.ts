@@ -1,8 +1,8 @@
 import { scopesOf, tokenOf, type Enforcer, type Pass } from './enforcer.js';
-import { messageOf, toolIn, type Message } from './mcp-message.js';
+import { readMcpMessage, toolIn, type Message } from './mcp-message.js';
 import { Session } from './mcp-session.js';
 import { sendJson } from './reply.js';
-import { Tools } from './tools.js';
+import { ToolIndex } from './tools.js';
 import type { McpOptions, McpRequest, NodeResponse, TransportFor } from './types.js';
 
 /** Any HTTP error means that the transport did not hand the call to the tool. */
@@ -10,14 +10,14 @@ const isFailure = (status: number): boolean => status >= 400;
 
 /** Stands in front of an MCP server's Streamable HTTP transport. */
 export class McpGate<Request extends McpRequest, Response extends NodeResponse> {
-  private readonly tools: Tools;
+  private readonly tools: ToolIndex;
 
   constructor(
     private readonly enforcer: Enforcer,
     private readonly transportFor: TransportFor<Request, Response>,
     private readonly options: McpOptions<Request>,
   ) {
-    this.tools = new Tools(enforcer);
+    this.tools = new ToolIndex(enforcer);
   }
 
   async handle(request: Request, response: Response): Promise<void> {
@@ -34,7 +34,7 @@ export class McpGate<Request extends McpRequest, Response extends NodeResponse> 
 
   private async pass(request: Request, response: Response): Promise<void> {
     const token = tokenOf(request);
-    const message = request.method === 'POST' ? await messageOf(request) : {};
+    const message = request.method === 'POST' ? await readMcpMessage(request) : {};
     const pass = await this.passFor(message, token, request, response);
     const agentId = pass?.admission.agentId ?? (await this.enforcer.identify(token));
     // The SDK hands this to each handler as `authInfo`.

@@ -13,7 +13,7 @@ interface Mapping {
 }
 
 /** Which intent each tool of one MCP server stands for. */
-export class Tools {
+export class ToolIndex {
   private known: { at: number; byName: Promise<Map<string, Mapping[]>> } | undefined;
 
   constructor(private readonly enforcer: Enforcer) {}
@@ -23,7 +23,7 @@ export class Tools {
     const cached = this.fitting(await (isFresh && this.known ? this.known.byName : this.load()), tool);
     if (cached.length === 1 && cached[0]) return cached[0];
 
-    // It may have been registered just now. Only a good token's holder can make us look again, or learn the answer.
+    // The tool may be newly registered. Check the token first, so that strangers cannot force reloads or probe for tools.
     await this.enforcer.identify(token);
     const [intent, rival] = this.fitting(await this.load(), tool);
     if (intent && !rival) return intent;
@@ -36,7 +36,7 @@ export class Tools {
     );
   }
 
-  /** Where servers share a tool's name, the intent whose endpoint is this server is meant. */
+  /** If several intents have the same tool name, the one whose endpoint is this server wins. */
   private fitting(byName: Map<string, Mapping[]>, tool: string): string[] {
     const named = byName.get(tool) ?? [];
     const here = named.filter(({ endpoint = '' }) => isSameUrl(endpoint, this.enforcer.resource));

@@ -105,6 +105,6 @@ export type TransportFor<Request, Response> = (
 ) => McpTransport | undefined | Promise<McpTransport | undefined>;
 
 export interface McpOptions<Request> {
-  /** A tool's arguments are the agent's word, and not yet checked against the tool's schema. */
+  /** A tool's arguments come from the agent, and are not yet checked against the tool's schema. */
   facts?: (tool: { name: string; arguments?: unknown }, request: Request) => Facts | Promise<Facts>;
 }

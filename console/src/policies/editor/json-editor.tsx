@@ -14,7 +14,7 @@ interface EditorProps {
   text: string;
   /** Without it, the text is read only. */
   onChange?: (text: string) => void;
-  /** Only those made for this very text. Older marks move with the edits meanwhile. */
+  /** Findings for exactly the current text. Until they arrive, the older marks move with the edits. */
   findings?: Pick<Review, 'faults' | 'warnings'>;
   /** Selected whenever it is a new object. */
   revealed?: Place;

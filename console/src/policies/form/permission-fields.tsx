@@ -27,8 +27,8 @@ import {
   UNITS,
   unshownIn,
   withList,
-  type Limit,
-  type Price,
+  type FormLimit,
+  type FormPrice,
 } from './usual-terms';
 
 const IN_JSON = 'Set in the JSON';
@@ -104,7 +104,7 @@ export function PermissionFields({ policy, permission, onChange }: FieldsProps) 
   );
 }
 
-function LimitFields({ value, onChange }: { value: Limit[]; onChange: (value: Limit[]) => void }) {
+function LimitFields({ value, onChange }: { value: FormLimit[]; onChange: (value: FormLimit[]) => void }) {
   return (
     <Stack gap={6} role="group" aria-label="Limits" align="flex-start">
       <Input.Label labelElement="div">Limits</Input.Label>
@@ -136,7 +136,13 @@ function LimitFields({ value, onChange }: { value: Limit[]; onChange: (value: Li
   );
 }
 
-function PriceFields({ value, onChange }: { value: Price | undefined; onChange: (value: Price | undefined) => void }) {
+function PriceFields({
+  value,
+  onChange,
+}: {
+  value: FormPrice | undefined;
+  onChange: (value: FormPrice | undefined) => void;
+}) {
   return (
     <Stack gap={6}>
       <Checkbox

@@ -5,7 +5,7 @@ import { isPlainObject } from '../../../../src/lib/json/values';
 import { exactValueOf, pretty } from '../../ui/json';
 import { Empty } from '../../ui/states';
 import { PermissionFields } from './permission-fields';
-import { listOf, withList } from './usual-terms';
+import { oneOrMany, withList } from './usual-terms';
 
 const MOST_PERMISSIONS = 20;
 const BEYOND_THE_FORM = ['prohibition', 'obligation', 'duty', 'constraint', 'inheritFrom'];
@@ -13,7 +13,7 @@ const BEYOND_THE_FORM = ['prohibition', 'obligation', 'duty', 'constraint', 'inh
 /** A second view of the same text: it holds no state of its own. */
 export function TermsForm({ text, onChange }: { text: string; onChange: (text: string) => void }) {
   const policy = exactValueOf(text);
-  const permissions = isPlainObject(policy) ? listOf(policy.permission) : [];
+  const permissions = isPlainObject(policy) ? oneOrMany(policy.permission) : [];
   if (
     !isPlainObject(policy) ||
     '@graph' in policy ||

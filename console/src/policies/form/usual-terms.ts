@@ -5,13 +5,13 @@
 import { isPlainObject } from '../../../../src/lib/json/values';
 import type { JsonObject } from '../../ui/json';
 
-export interface Limit {
+export interface FormLimit {
   calls: number | string;
   /** Empty for a lifetime quota. */
   unit: string;
 }
 
-export interface Price {
+export interface FormPrice {
   amount: string;
   currency: string;
   /** Empty for a price on each call. */
@@ -29,7 +29,7 @@ export const INTERVALS: Record<string, string> = {
 const isText = (value: unknown): value is string => typeof value === 'string';
 const isScalar = (value: unknown): value is string | number => isText(value) || typeof value === 'number';
 
-export const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
+export const oneOrMany = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
 
 /** An empty list is left out, which is how ODRL says "any". */
 export function withList(node: JsonObject, key: string, items: unknown[]): JsonObject {
@@ -48,7 +48,7 @@ class Term<Value> {
   ) {}
 
   ownIn(permission: JsonObject): JsonObject[] {
-    return this.select(listOf(permission[this.key]).filter(isPlainObject));
+    return this.select(oneOrMany(permission[this.key]).filter(isPlainObject));
   }
 
   read(permission: JsonObject): Value {
@@ -59,7 +59,7 @@ class Term<Value> {
   write(permission: JsonObject, value: Value): JsonObject {
     const own: unknown[] = this.ownIn(permission);
     const spelt = this.spell(value, own as JsonObject[]);
-    const kept = listOf(permission[this.key]).flatMap((item) =>
+    const kept = oneOrMany(permission[this.key]).flatMap((item) =>
       own.includes(item) ? (spelt[own.indexOf(item)] ?? []) : [item],
     );
     return withList(permission, this.key, [...kept, ...spelt.slice(own.length)]);
@@ -80,10 +80,10 @@ const isLimit = (item: JsonObject): boolean =>
   isScalar(item.rightOperand) &&
   (item.unit === undefined || UNITS.includes(item.unit as string));
 
-export const limits = new Term<Limit[]>(
+export const limits = new Term<FormLimit[]>(
   'constraint',
   (items) => items.filter(isLimit),
-  (own) => own.map(({ rightOperand, unit = '' }) => ({ calls: rightOperand, unit }) as Limit),
+  (own) => own.map(({ rightOperand, unit = '' }) => ({ calls: rightOperand, unit }) as FormLimit),
   (value) =>
     value.map(({ calls, unit }) => ({
       leftOperand: 'count',
@@ -95,8 +95,8 @@ export const limits = new Term<Limit[]>(
 
 export const purposes = new Term<string[]>(
   'constraint',
-  firstOf((item) => compares(item, 'purpose', ['eq', 'isAnyOf']) && listOf(item.rightOperand).every(isText)),
-  ([own]) => listOf(own?.rightOperand) as string[],
+  firstOf((item) => compares(item, 'purpose', ['eq', 'isAnyOf']) && oneOrMany(item.rightOperand).every(isText)),
+  ([own]) => oneOrMany(own?.rightOperand) as string[],
   (value) => (value.length ? [{ leftOperand: 'purpose', operator: 'isAnyOf', rightOperand: value }] : []),
 );
 
@@ -123,10 +123,10 @@ const isPrice = (item: JsonObject): boolean =>
   isText(item.unit) &&
   Object.hasOwn(INTERVALS, (item.timeInterval ?? '') as string);
 
-export const price = new Term<Price | undefined>(
+export const price = new Term<FormPrice | undefined>(
   'duty',
   firstOf(isPrice),
-  ([own]) => own && ({ amount: String(own.amount), currency: own.unit, interval: own.timeInterval ?? '' } as Price),
+  ([own]) => own && ({ amount: String(own.amount), currency: own.unit, interval: own.timeInterval ?? '' } as FormPrice),
   (value, [own]) => {
     if (!value) return [];
     // The amount stays text, so no digit is lost, and a fee keeps the `uid` by which it is known to be paid.
@@ -137,12 +137,12 @@ export const price = new Term<Price | undefined>(
 
 /** Who or what a permission names. Undefined where that is not a plain list of its own. */
 export function namesIn(policy: JsonObject, permission: JsonObject, key: 'assignee' | 'target'): string[] | undefined {
-  const names = listOf(permission[key]);
+  const names = oneOrMany(permission[key]);
   return key in policy || !names.every(isText) ? undefined : names;
 }
 
 /** How many constraints and duties the form does not show. */
 export function unshownIn(permission: JsonObject): number {
   const shown = [limits, purposes, firstDay, lastDay, price].flatMap((term) => term.ownIn(permission));
-  return listOf(permission.constraint).length + listOf(permission.duty).length - shown.length;
+  return oneOrMany(permission.constraint).length + oneOrMany(permission.duty).length - shown.length;
 }
