@@ -2,7 +2,7 @@
 // Writes test/fixtures/stores/VERSION, which each later release must open. Run it last before a release, and never after.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { brotliCompressSync, constants } from 'node:zlib';
@@ -107,7 +107,7 @@ async function tellStory(authority) {
 }
 
 assert(POSTGRES, 'Run this under scripts/with-postgres.sh.');
-rmSync(folder, { recursive: true, force: true });
+assert(!existsSync(folder), `${folder} is what a release stored. Raise the version in package.json first.`);
 mkdirSync(folder, { recursive: true });
 const [authority, postgres] = [await Authority.start({}, await makeStore(null)), await makeStore()];
 try {
@@ -118,7 +118,12 @@ try {
   const { records, size, root } = await succeed(
     authority.command('verify', ledger, '--key', verifier_key, '--archive', join(folder, 'archive.jsonl')),
   );
-  assert.deepEqual(Object.keys(records).sort(), RECORD_KINDS.toSorted(), 'The story must make a record of each kind.');
+  // A store that this release made has never been upgraded.
+  assert.deepEqual(
+    [...Object.keys(records), 'upgrade'].sort(),
+    RECORD_KINDS.toSorted(),
+    'The story must make a record of each kind.',
+  );
   const facts = {
     about: 'These keys were made for this fixture, and protect nothing.',
     master_key: masterKeyOf(authority),

@@ -29,7 +29,7 @@ export const unavailable = (
 const PROBE_TIMEOUT = 2000;
 
 /** Gives `work` a short time limit, for a health probe that cannot wait for the database's own. */
-export function promptly<Result>(work: Promise<Result>): Promise<Result> {
+export function withProbeTimeout<Result>(work: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(unavailable()), PROBE_TIMEOUT);
     work.finally(() => clearTimeout(timer)).then(resolve, reject);

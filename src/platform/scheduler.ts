@@ -24,7 +24,7 @@ export class Scheduler implements BeforeApplicationShutdown {
     const start = (): void => {
       if (this.running.has(name)) return;
       const done = work()
-        .catch((err: unknown) => log.warn({ err }, `The chore "${name}" failed, and will be tried again.`))
+        .catch((err: unknown) => log.warn({ err }, `The job "${name}" failed, and will be tried again.`))
         .finally(() => this.running.delete(name));
       this.running.set(name, done);
     };

@@ -2,7 +2,7 @@ import type { Checkpoint } from '../../lib/merkle/checkpoint.js';
 import type { TreeHead } from '../../lib/merkle/proofs.js';
 import { type Digest, Frontier, leafDigest } from '../../lib/merkle/tree.js';
 import type { RestoreEntry } from '../history/restore.js';
-import { unknownIn } from '../history/upgrade.js';
+import { unsupportedVersionIn } from '../history/upgrade.js';
 import { AuditFault, needsNewerProgram } from '../kernel/audit-fault.js';
 import { branchingsOf } from '../kernel/origin.js';
 import { headerOf } from '../kernel/record-text.js';
@@ -65,7 +65,7 @@ export class Integrity {
       this.miscited ??= index;
     }
     this.follow(body === undefined || prev === this.link, digest);
-    const unknown = (kind === 'upgrade' || kind === 'deployment') && unknownIn(parsed(body) ?? {});
+    const unknown = (kind === 'upgrade' || kind === 'deployment') && unsupportedVersionIn(parsed(body) ?? {});
     if (unknown) this.ifRootDiffers = needsNewerProgram(index, unknown);
   }
 

@@ -2,7 +2,7 @@ import { Ajv, type ValidateFunction } from 'ajv';
 import { getOrCreate } from '../../lib/maps.js';
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import type { RestoreEntry } from '../history/restore.js';
-import { unknownIn } from '../history/upgrade.js';
+import { unsupportedVersionIn } from '../history/upgrade.js';
 import { AuditFault, demand, needsNewerProgram } from '../kernel/audit-fault.js';
 import { PolicyNotLoaded } from '../kernel/policy-cache.js';
 import type { RecordKind, Verifier } from '../kernel/record-kind.js';
@@ -94,7 +94,7 @@ export class Replay extends Rebuilder implements Verifier {
 
     const record = JSON.parse(body) as Recorded;
     const kind = kindNamed(record.kind);
-    const unknown = kind ? unknownIn(record as object) : `its kind ${JSON.stringify(record.kind)}`;
+    const unknown = kind ? unsupportedVersionIn(record as object) : `its kind ${JSON.stringify(record.kind)}`;
     if (!kind || unknown) throw needsNewerProgram(this.position, unknown ?? '');
     const hasShape = getOrCreate(shapes, kind, () => ajv.compile(kind.shape));
     const fault = hasShape(record) ? undefined : ajv.errorsText(hasShape.errors, { dataVar: 'record' });

@@ -166,8 +166,12 @@ function trustInCall(agent: AgentRow, evidence: CallEvidence, signature: Signatu
 }
 
 /** The record of the decision that was made under an idempotency key, if one was. */
-export const recordOfRepeat = (view: View, by: string | undefined, agentId: string, key: string): number | undefined =>
-  view.state.findDedupKey(idempotencyId(fingerprintOf(by, agentId, key)), view.now)?.record;
+export const recordUnderIdempotencyKey = (
+  view: View,
+  by: string | undefined,
+  agentId: string,
+  key: string,
+): number | undefined => view.state.findDedupKey(idempotencyId(fingerprintOf(by, agentId, key)), view.now)?.record;
 
 // The token and the signature are left out of the digest, since an honest retry may have new ones.
 function idempotencyKeyOf({ now }: View, agentId: string, request: CallRequest): IdempotencyKey | undefined {

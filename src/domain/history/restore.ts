@@ -78,26 +78,26 @@ export const resumption: RecordKind<ResumptionEntry> = {
   totals: null,
   apply: (state, { index }) =>
     state.dedupKeys.put({ id: resumptionId(state.service.origin), until: null, record: index, value: null }),
-  verify: ({ state }, { by }) => demand(by && isHeld(state), 'It is not by an API key, or nothing was held.'),
+  verify: ({ state }, { by }) => demand(by && isAwaitingResume(state), 'It is not by an API key, or nothing was held.'),
   summary: () => 'Resumed after a restore',
 };
 
 export const wasRestored = ({ service: { origin } }: State): boolean => firstOriginOf(origin) !== origin;
 
 /** Whether the ledger was restored and no administrator has resumed it yet. */
-export const isHeld = (state: State): boolean =>
+export const isAwaitingResume = (state: State): boolean =>
   wasRestored(state) && !state.dedupKeys.get(resumptionId(state.service.origin));
 
 /** A restore ends all agreements, so with no new one there can be no token. */
 export function refuseWhileHeld(state: State): void {
-  if (!isHeld(state)) return;
+  if (!isAwaitingResume(state)) return;
   const message = 'The service was restored from a backup, and issues no token until its owner resumes it.';
   throw new Refusal('unavailable', message, { retry_after: 60 });
 }
 
 /** False if nothing was held. */
 export function resume(tx: Transaction, by: string): boolean {
-  const held = isHeld(tx.state);
+  const held = isAwaitingResume(tx.state);
   if (held) tx.append({ kind: 'resumption', by });
   return held;
 }

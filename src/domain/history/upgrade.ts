@@ -25,7 +25,7 @@ export const THIS_RELEASE: Release = { format: RECORD_FORMAT, semantics: CURRENT
 const isNewer = (one: Release, other: Release): boolean => one.format > other.format || one.semantics > other.semantics;
 
 /** What a record or a ledger declares that this program does not know, if anything. */
-export function unknownIn({ format = 1, semantics = 1 }: Partial<Release>): string | undefined {
+export function unsupportedVersionIn({ format = 1, semantics = 1 }: Partial<Release>): string | undefined {
   if (format > THIS_RELEASE.format) return `format ${format}`;
   return semantics > THIS_RELEASE.semantics ? `semantics ${semantics}` : undefined;
 }

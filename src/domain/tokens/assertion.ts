@@ -93,13 +93,13 @@ export function spendAssertion(tx: Transaction, assertion: Assertion): void {
   tx.append({ kind: 'assertion', agent_id: assertion.agentId, signature: authenticate(tx, assertion).signature });
 }
 
-export interface ClientOrder extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents' | 'audience'> {
+export interface ClientTokenRequest extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl' | 'intents' | 'audience'> {
   policy: string | undefined;
   arrival: Arrival;
 }
 
 /** The token cannot be renewed, as another assertion gets another. */
-export function issueForAssertion(tx: Transaction, assertion: Assertion, order: ClientOrder): PatClaims {
+export function issueForAssertion(tx: Transaction, assertion: Assertion, order: ClientTokenRequest): PatClaims {
   const { agent, signature } = authenticate(tx, assertion);
   const agreement = requireOpenAgreement(tx, agent, order.policy);
   if (order.audience !== undefined && !isOwnResource(tx.state, order.audience)) {

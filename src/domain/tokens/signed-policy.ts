@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../lib/digest.js';
 import { Refusal } from '../../lib/refusal.js';
-import { isCompactJws, NOT_SIGNED, openJws, openJwsAside, type SignedContent } from '../../lib/jws/jws.js';
-import { hasSigned, hasSignedAside, type PublicKey } from '../../lib/jws/keys.js';
+import { isCompactJws, NOT_SIGNED, openJws, openJwsAsync, type SignedContent } from '../../lib/jws/jws.js';
+import { hasSigned, hasSignedAsync, type PublicKey } from '../../lib/jws/keys.js';
 import { ADDED_BY_SIGNING, contentDigestOf, Signable } from '../../lib/odrl/signable.js';
 
 /** A signature with the exact bytes under it, as an agreement keeps it. */
@@ -48,10 +48,10 @@ export async function openSignature(
   signature: string,
   key: PublicKey,
   versions: readonly SignableVersion[],
-  verify: typeof hasSigned | typeof hasSignedAside = hasSignedAside,
+  verify: typeof hasSigned | typeof hasSignedAsync = hasSignedAsync,
 ): Promise<SignedDocument> {
   if (isCompactJws(signature))
-    return withSmallClaims(documentOf(await openJwsAside(signature, key), key, { jws: signature }));
+    return withSmallClaims(documentOf(await openJwsAsync(signature, key), key, { jws: signature }));
   const detached = decodeDetached(signature);
   for (const version of versions) {
     // The policy with no nonce is tried too, so that its signer is told the true cause.

@@ -1,6 +1,6 @@
 import { sign, type KeyObject } from 'node:crypto';
 import { Refusal } from '../refusal.js';
-import { hashFor, hasSigned, hasSignedAside, type Algorithm, type PublicKey } from './keys.js';
+import { hashFor, hasSigned, hasSignedAsync, type Algorithm, type PublicKey } from './keys.js';
 
 export interface SignedContent {
   /**
@@ -26,9 +26,9 @@ export function openJws(jws: string, key: PublicKey): SignedContent {
   return contentOf(parts, hasSigned(key, parts.input, parts.signature));
 }
 
-export async function openJwsAside(jws: string, key: PublicKey): Promise<SignedContent> {
+export async function openJwsAsync(jws: string, key: PublicKey): Promise<SignedContent> {
   const parts = partsOf(jws, key);
-  return contentOf(parts, await hasSignedAside(key, parts.input, parts.signature));
+  return contentOf(parts, await hasSignedAsync(key, parts.input, parts.signature));
 }
 
 /** Only for finding the key to check it with. */

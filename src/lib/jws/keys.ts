@@ -95,7 +95,7 @@ export function hasSigned(key: PublicKey, data: Uint8Array, signature: Uint8Arra
 const verifyAside = promisify(verify);
 
 /** The same on another thread, for where the caller can wait. */
-export function hasSignedAside(key: PublicKey, data: Uint8Array, signature: Uint8Array): Promise<boolean> {
+export function hasSignedAsync(key: PublicKey, data: Uint8Array, signature: Uint8Array): Promise<boolean> {
   return verifyAside(...verification(key, data, signature));
 }
 

@@ -5008,7 +5008,7 @@ export interface operations {
                             kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                             policy: string;
                             pointer: string;
-                            /** @description Whether the agent can fulfil it by declaring that it has. */
+                            /** @description Whether the agent's own word settles it. */
                             declarable: boolean;
                             price?: {
                                 /**
@@ -5157,7 +5157,7 @@ export interface operations {
                             kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                             policy: string;
                             pointer: string;
-                            /** @description Whether the agent can fulfil it by declaring that it has. */
+                            /** @description Whether the agent's own word settles it. */
                             declarable: boolean;
                             price?: {
                                 /**
@@ -5238,7 +5238,7 @@ export interface operations {
                         kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                         policy: string;
                         pointer: string;
-                        /** @description Whether the agent can fulfil it by declaring that it has. */
+                        /** @description Whether the agent's own word settles it. */
                         declarable: boolean;
                         price?: {
                             /**
@@ -5416,7 +5416,7 @@ export interface operations {
                             kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                             policy: string;
                             pointer: string;
-                            /** @description Whether the agent can fulfil it by declaring that it has. */
+                            /** @description Whether the agent's own word settles it. */
                             declarable: boolean;
                             price?: {
                                 /**
@@ -5991,7 +5991,7 @@ export interface operations {
                                 kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                                 policy: string;
                                 pointer: string;
-                                /** @description Whether the agent can fulfil it by declaring that it has. */
+                                /** @description Whether the agent's own word settles it. */
                                 declarable: boolean;
                                 price?: {
                                     /**
@@ -6020,7 +6020,7 @@ export interface operations {
                                 kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                                 policy: string;
                                 pointer: string;
-                                /** @description Whether the agent can fulfil it by declaring that it has. */
+                                /** @description Whether the agent's own word settles it. */
                                 declarable: boolean;
                                 price?: {
                                     /**
@@ -6049,7 +6049,7 @@ export interface operations {
                                 kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                                 policy: string;
                                 pointer: string;
-                                /** @description Whether the agent can fulfil it by declaring that it has. */
+                                /** @description Whether the agent's own word settles it. */
                                 declarable: boolean;
                                 price?: {
                                     /**
@@ -6330,7 +6330,7 @@ export interface operations {
                                 kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                                 policy: string;
                                 pointer: string;
-                                /** @description Whether the agent can fulfil it by declaring that it has. */
+                                /** @description Whether the agent's own word settles it. */
                                 declarable: boolean;
                                 price?: {
                                     /**
@@ -7317,7 +7317,7 @@ export interface operations {
                             kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                             policy: string;
                             pointer: string;
-                            /** @description Whether the agent can fulfil it by declaring that it has. */
+                            /** @description Whether the agent's own word settles it. */
                             declarable: boolean;
                             price?: {
                                 /**
@@ -7399,7 +7399,7 @@ export interface operations {
                         kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
                         policy: string;
                         pointer: string;
-                        /** @description Whether the agent can fulfil it by declaring that it has. */
+                        /** @description Whether the agent's own word settles it. */
                         declarable: boolean;
                         price?: {
                             /**

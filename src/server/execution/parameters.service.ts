@@ -5,9 +5,8 @@ import { stepsToMatch } from '../../domain/catalog/parameters/pattern.js';
 import type { IntentParameter } from '../../domain/kernel/rows.js';
 import type { Sender } from '../../platform/fairness/sender.js';
 import { inSlice } from '../../platform/fairness/turns.js';
-import { type TaskRunner, Workers } from '../../platform/workers/workers.js';
+import { isSmall, type TaskRunner, Workers } from '../../platform/workers/workers.js';
 import * as tasks from './parameters.tasks.js';
-import { isSmall } from './slices.js';
 
 /** A few milliseconds. The unit is one step of matching a pattern. */
 const QUICK_STEPS = 30_000;

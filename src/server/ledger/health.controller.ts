@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { Type, type Static } from '@sinclair/typebox';
 import { DataSource } from 'typeorm';
 import { databaseTime, refuseSkew } from '../../store/database/time.js';
-import { promptly } from '../../platform/outage.js';
+import { withProbeTimeout } from '../../platform/outage.js';
 import { Route } from '../http/route.js';
 import { Ledger } from '../../store/ledger/ledger.js';
 
@@ -32,7 +32,7 @@ export class HealthController {
   @Get('readyz')
   @Route({ access: 'public', summary: 'Whether the ledger answers, and takes writes', ...PROBE })
   async ready(): Promise<Static<typeof Health>> {
-    await promptly((this.checking ??= this.check().finally(() => (this.checking = undefined))));
+    await withProbeTimeout((this.checking ??= this.check().finally(() => (this.checking = undefined))));
     return { status: 'ok' };
   }
 

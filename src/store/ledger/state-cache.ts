@@ -1,4 +1,4 @@
-import { unknownIn } from '../../domain/history/upgrade.js';
+import { unsupportedVersionIn } from '../../domain/history/upgrade.js';
 import { PolicyCache } from '../../domain/kernel/policy-cache.js';
 import type { ServiceRow } from '../../domain/kernel/rows.js';
 import { State } from '../../domain/kernel/state.js';
@@ -147,5 +147,5 @@ export class StateCache {
 /** A release can change the semantics and not the schema, and then only the ledger itself says so. */
 async function refuseNewerLedger({ services }: State, connection: LedgerConnection): Promise<void> {
   const rows = (await connection.rowsOf(services, [])) as ServiceRow[];
-  if (rows.some(unknownIn)) throw superseded();
+  if (rows.some(unsupportedVersionIn)) throw superseded();
 }

@@ -1,5 +1,5 @@
 import { Module, type OnApplicationBootstrap } from '@nestjs/common';
-import { isHeld } from '../../../domain/history/restore.js';
+import { isAwaitingResume } from '../../../domain/history/restore.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { LedgerModule } from '../../ledger/ledger.module.js';
 import { log } from '../../../platform/log.js';
@@ -10,7 +10,7 @@ export class BackupModule implements OnApplicationBootstrap {
   constructor(private readonly ledger: Ledger) {}
 
   async onApplicationBootstrap(): Promise<void> {
-    if (await this.ledger.read(({ state }) => isHeld(state))) {
+    if (await this.ledger.read(({ state }) => isAwaitingResume(state))) {
       log.warn('This store was restored, and issues no token until you run `pat-authority resume`.');
     }
   }

@@ -3,7 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { Refusal } from '../../../lib/refusal.js';
 import type { ApiKeyRole } from '../../../domain/kernel/rows.js';
-import { promptly } from '../../../platform/outage.js';
+import { withProbeTimeout } from '../../../platform/outage.js';
 import { beforeBody, rulesOf } from '../../http/adapter.js';
 import type { RouteRules } from '../../http/route.js';
 import { ApiKeys, type Caller } from './api-keys.service.js';
@@ -50,7 +50,7 @@ export class AccessControl {
 
   private async identifyOrRecall(key: string): Promise<Caller> {
     try {
-      return await promptly(this.apiKeys.identify(key));
+      return await withProbeTimeout(this.apiKeys.identify(key));
     } catch (error) {
       const known = error instanceof Refusal && error.code === 'unavailable' && this.apiKeys.recognise(key);
       if (known) return known;

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Enrolments } from '../agents/enrolments.service.js';
 import { requireAgent } from '../../../domain/agents/agent.js';
-import { type Assertion, type ClientOrder, issueForAssertion } from '../../../domain/tokens/assertion.js';
+import { type Assertion, type ClientTokenRequest, issueForAssertion } from '../../../domain/tokens/assertion.js';
 import type { PatClaims } from '../../../domain/tokens/grant-token.js';
 import { issueUnderAgreement, type Order, renewToken } from '../../../domain/tokens/reissue.js';
 import { askedIntents } from '../../../domain/tokens/scope.js';
@@ -89,7 +89,7 @@ export class Issuer implements OnModuleInit {
 
   async forAssertion(
     assertion: Assertion,
-    asked: Omit<ClientOrder, keyof Order>,
+    asked: Omit<ClientTokenRequest, keyof Order>,
   ): Promise<{ token: string; claims: PatClaims }> {
     const order = { ...this.order(), ...asked };
     const [claims, key] = await this.ledger.run(

@@ -4,7 +4,7 @@ import type { FastifyRequest } from 'fastify';
 import { AGENT_ID_PATTERN } from '../../../domain/agents/agent.js';
 import { type Assertion, keyOfClient, spendAssertion, unknownClient } from '../../../domain/tokens/assertion.js';
 import { Refusal } from '../../../lib/refusal.js';
-import { openJwsAside, unverifiedClaimsOf } from '../../../lib/jws/jws.js';
+import { openJwsAsync, unverifiedClaimsOf } from '../../../lib/jws/jws.js';
 import type { ApiKeyRole } from '../../../domain/kernel/rows.js';
 import type { Transaction } from '../../../domain/kernel/state.js';
 import { bearerOf, roleRefusal } from '../../api/keys/access.js';
@@ -61,7 +61,7 @@ export class Clients {
     const agentId = form.get('client_id') ?? unverifiedClaimsOf(jwt).sub;
     if (typeof agentId !== 'string' || !AGENT_ID.test(agentId)) throw unknownClient();
     const key = await this.ledger.run(({ state }) => keyOfClient(state, agentId), STRANGERS);
-    const signed = await openJwsAside(jwt, key).catch((error: unknown) => {
+    const signed = await openJwsAsync(jwt, key).catch((error: unknown) => {
       throw error instanceof Refusal ? unknownClient() : error;
     });
     const { issuer } = this.settings;

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Sender } from '../../../platform/fairness/sender.js';
 import { inSlice } from '../../../platform/fairness/turns.js';
-import { type TaskRunner, Workers } from '../../../platform/workers/workers.js';
+import { isSmall, type TaskRunner, Workers } from '../../../platform/workers/workers.js';
 import type { MessageOutcome, StoredResult } from '../../../store/entities/uai.js';
 import type { BackendReply } from '../../execution/backends.service.js';
-import { isSmall } from '../../execution/slices.js';
 import * as tasks from './codec.tasks.js';
 import type { ReplySource as From } from './codec/compose.js';
 

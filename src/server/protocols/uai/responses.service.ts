@@ -5,7 +5,7 @@ import { Allowance, retryWhileBusy } from '../../../platform/fairness/allowance.
 import { senderNamed } from '../../../platform/fairness/sender.js';
 import { inSlice } from '../../../platform/fairness/turns.js';
 import type { StoredResult, UaiTaskEntity } from '../../../store/entities/uai.js';
-import { firstInLine } from '../../execution/pipelining.js';
+import { awaitPipelineTurn } from '../../execution/pipelining.js';
 import { whenClosed } from '../../http/admission.js';
 import { senderOf } from '../../http/sender.js';
 import type { ResultFrame } from './codec/result-frame.js';
@@ -28,7 +28,7 @@ export class Responses {
     if (result) return Buffer.concat([frame.head, frame.pass(result), frame.tail()]);
 
     const sender = senderOf(reply.request);
-    await firstInLine(reply);
+    await awaitPipelineTurn(reply);
     const lease = await retryWhileBusy(() => this.streams.take(senderNamed('agent', agent_id)));
     const parts = this.reader.resultOf(agent_id, task_id, bytes);
     async function* framed(): AsyncGenerator<Buffer> {

@@ -4,7 +4,7 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
 } from '@nestjs/common';
-import { recordOfRepeat } from '../../../domain/decisions/authorize.js';
+import { recordUnderIdempotencyKey } from '../../../domain/decisions/authorize.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { MINUTE, SECOND } from '../../../lib/time.js';
 import { Decisions } from '../../api/decisions/decisions.service.js';
@@ -163,7 +163,7 @@ export class Tasks implements OnApplicationBootstrap, BeforeApplicationShutdown,
     }
     // It was never forwarded, so its id is freed. Only the ledger knows whether it was charged.
     const decision = await this.ledger.run(
-      (view) => recordOfRepeat(view, api_key_id ?? undefined, agent_id, task_id),
+      (view) => recordUnderIdempotencyKey(view, api_key_id ?? undefined, agent_id, task_id),
       agent_id,
     );
     if (decision !== undefined) await this.credit(decision);

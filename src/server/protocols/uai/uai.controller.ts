@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
+import { isSmall } from '../../../platform/workers/workers.js';
 import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -11,7 +12,6 @@ import { Envelope } from './codec/schemas.js';
 import { BINDINGS, LIMITS, PROFILES } from './codec/tables.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { rateHeaders } from '../../../domain/decisions/reply.js';
-import { isSmall } from '../../execution/slices.js';
 import { traceparentOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../api/keys/access.js';
 import { ApiKeys, type Caller } from '../../api/keys/api-keys.service.js';

@@ -6,7 +6,7 @@ import { denialOf } from '../../../domain/decisions/reply.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
-import { firstInLine } from '../../execution/pipelining.js';
+import { awaitPipelineTurn } from '../../execution/pipelining.js';
 import { rateHeaders } from '../../../domain/decisions/reply.js';
 import { traceparentOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../api/keys/access.js';
@@ -88,7 +88,7 @@ export class ExecuteController {
   }
 
   private async makeRoom(reply: FastifyReply, agentId: string, bytes: number): Promise<Lease> {
-    await firstInLine(reply);
+    await awaitPipelineTurn(reply);
     return this.answers.take(senderNamed('agent', agentId), bytes);
   }
 }
