@@ -12,7 +12,10 @@ export class TreeHeadEntity {
   @NumberColumn() size!: number;
   /** The tables of counters and balances hold the totals of all records before this index. */
   @NumberColumn() flushed!: number;
-  /** Moves with each commit that changes the configuration, which makes other replicas drop all that they hold. */
+  /**
+   * Moves with each commit that changes the configuration, or that changes `refused_totals` and adds no record. Other
+   * replicas then drop all that they have cached.
+   */
   @NumberColumn() version!: number;
   /** The latest record's time. */
   @NumberColumn() time!: number;

@@ -26,7 +26,7 @@ const APPEND = `
   checks AS (SELECT $1::float8 - date_part('epoch', clock_timestamp()) * 1000 AS skew, any_dedup_key($19) AS key_exists),
   head AS (
     UPDATE tree_head SET size = $4, frontier = $5, version = $6, time = $7, link = $8, flushed = greatest(flushed, $9)
-    WHERE size = $2 AND frontier = $3 AND schema_version = ${SCHEMA_VERSION}
+    WHERE size = $2 AND frontier = $3 AND version = $20 AND schema_version = ${SCHEMA_VERSION}
       AND (SELECT abs(skew) < ${MAX_CLOCK_SKEW} AND NOT key_exists FROM checks)
     RETURNING 1),
   new_records AS (
@@ -72,6 +72,7 @@ export class CommitStatements {
       ...searchColumns(records),
       bodies.join('\n'),
       absentKeys,
+      base.version,
     ];
     return {
       ...this.statementFor(writes, values.length),

@@ -14,8 +14,11 @@ export interface Head {
   link: string | undefined;
 }
 
-export const isSameHead = (a: Head, b: Head): boolean =>
+export const hasSameRecords = (a: Head, b: Head): boolean =>
   a.tree.size === b.tree.size && a.tree.toBytes().equals(b.tree.toBytes());
+
+/** Whether a cache that is right at one is right at the other. A commit tests the same. */
+export const isSameHead = (a: Head, b: Head): boolean => a.version === b.version && hasSameRecords(a, b);
 
 export interface SealedGroup {
   base: Head;
@@ -70,13 +73,17 @@ export class Group implements Transaction {
   }
 
   /** `behindFrom` is the first record whose totals this commit leaves out of their tables. */
-  seal(behindFrom: number | undefined): SealedGroup {
+  seal(behindFrom: number | undefined, changesRefusedTotals = false): SealedGroup {
     const { base, records, bodies } = this;
     const tree = base.tree.clone();
     const nodes: TreeNode[] = [];
     const keep = (level: number, position: number, hash: Buffer): void => void nodes.push({ level, position, hash });
     for (const leaf of this.leaves) tree.append(leaf, keep);
-    const version = base.version + (records.some((record) => changesOf(record) === 'configuration') ? 1 : 0);
+    // With no record, only the version can tell other replicas that their copy of the refused totals is stale.
+    const outdatesCaches = records.length
+      ? records.some((record) => changesOf(record) === 'configuration')
+      : changesRefusedTotals;
+    const version = base.version + (outdatesCaches ? 1 : 0);
     return {
       base,
       head: { tree, flushed: behindFrom ?? tree.size, version, time: this.now, link: this.link },

@@ -23,7 +23,8 @@ import {
 
 const READ_HEAD = 'SELECT * FROM tree_head';
 const VALIDATE = `
-  SELECT size = $1 AND frontier = $2 AND schema_version = ${SCHEMA_VERSION} AS holds, any_dedup_key($3) AS key_exists FROM tree_head`;
+  SELECT size = $1 AND frontier = $2 AND version = $4 AND schema_version = ${SCHEMA_VERSION} AS holds,
+    any_dedup_key($3) AS key_exists FROM tree_head`;
 const BEGIN = {
   snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${endIfFrozen(3)}; ${READ_HEAD}`,
   lock: `BEGIN; ${endIfFrozen(3)}; ${READ_HEAD} FOR UPDATE`,
@@ -80,10 +81,9 @@ class Connection implements LedgerConnection {
     private readonly namesStatements: boolean,
   ) {}
 
-  async validate({ head: { tree }, absentKeys }: Premises): Promise<PremiseCheck> {
-    return validationOf(
-      await this.prepared({ name: 'validate', text: VALIDATE, values: [tree.size, tree.toBytes(), absentKeys] }),
-    );
+  async validate({ head: { tree, version }, absentKeys }: Premises): Promise<PremiseCheck> {
+    const values = [tree.size, tree.toBytes(), absentKeys, version];
+    return validationOf(await this.prepared({ name: 'validate', text: VALIDATE, values }));
   }
 
   async commit({ absentKeys }: Premises, group: SealedGroup, rows: readonly Change[]): Promise<PremiseCheck> {

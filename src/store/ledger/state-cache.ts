@@ -32,6 +32,7 @@ export interface CommitPlan {
   owed: Change[];
   /** The first record whose totals the tables will still lack. */
   behindFrom: number | undefined;
+  changesRefusedTotals: boolean;
   confirm(): void;
 }
 
@@ -80,6 +81,7 @@ export class StateCache {
       rows: [...overdue, ...written, ...state.changes.slice(made)],
       owed,
       behindFrom: due.behindFrom ?? (held.length ? index : undefined),
+      changesRefusedTotals: state.changes.length > made,
       confirm: () => {
         backlog.drop(due.rows.length);
         backlog.hold(held, index, now);

@@ -5,7 +5,7 @@ import { SECOND } from '../../lib/time.js';
 import { unavailable } from '../../platform/outage.js';
 import { log } from '../../platform/log.js';
 import { metrics } from '../../platform/metrics.js';
-import { Group, type Head, isSameHead } from './group.js';
+import { Group, hasSameRecords, type Head, isSameHead } from './group.js';
 import {
   type LedgerConnection,
   type LedgerStore,
@@ -206,9 +206,9 @@ export class Writer {
     premises: Premises,
     flushes: boolean,
   ): Promise<PremiseCheck> {
-    const plan = this.cache.plan(group, flushes);
-    const sealed = group.seal(plan.behindFrom);
-    this.owed = plan.owed;
+    const plan = this.cache.plan(group.base.tree.size, group.now, flushes);
+    const sealed = group.seal(plan.behindFrom, plan.changesRefusedTotals);
+    this.overdue = plan.overdue;
     this.triedToCommit = true;
     const validation = await connection.commit(premises, sealed, plan.rows);
     if (validation === 'valid') {
@@ -234,6 +234,6 @@ function runIn(group: Group, queued: QueuedCommand): NotLoaded | undefined {
 
 /** `link` is the `prev` of the record after the earlier head. Where that is not known, size must do. */
 function follows(head: Head, earlier: Head, link: string | undefined): boolean {
-  if (head.tree.size <= earlier.tree.size) return isSameHead(head, earlier);
+  if (head.tree.size <= earlier.tree.size) return hasSameRecords(head, earlier);
   return link === undefined || earlier.link === undefined || link === earlier.link;
 }
