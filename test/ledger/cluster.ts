@@ -129,7 +129,7 @@ export class Cluster {
           throw error;
         }
       };
-      return { command: watched, status: 'postponed', outcome: undefined };
+      return { run: watched, status: 'postponed', outcome: undefined };
     });
     await writer.write(queue);
     assert(!wasSuperseded, 'A superseded writer answered.');

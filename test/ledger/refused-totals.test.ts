@@ -11,7 +11,7 @@ import { type Command, policyCache, setUp } from './workload.js';
 log.level = 'silent';
 
 async function run(writer: Writer, command: Command): Promise<unknown> {
-  const queued: QueuedCommand = { command, status: 'postponed', outcome: undefined };
+  const queued: QueuedCommand = { run: command, status: 'postponed', outcome: undefined };
   await writer.write([queued]);
   if (queued.status !== 'returned') throw queued.outcome;
   return queued.outcome;

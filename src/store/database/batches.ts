@@ -15,17 +15,17 @@ export function batched<Item, Result>(
   let draining = false;
 
   async function drain(): Promise<void> {
-    while (queue.length) await settle(queue.splice(0, mostInBatch));
+    while (queue.length) await runBatch(queue.splice(0, mostInBatch));
     draining = false;
   }
 
-  async function settle(batch: Waiting<Item, Result>[]): Promise<void> {
+  async function runBatch(batch: Waiting<Item, Result>[]): Promise<void> {
     try {
       const results = await run(batch.map(({ item }) => item));
       for (const [place, result] of results.entries()) batch[place]?.resolve(result);
     } catch (error) {
       // A row that the database refuses must fail alone.
-      if (batch.length > 1 && wasRolledBack(error)) for (const waiting of batch) await settle([waiting]);
+      if (batch.length > 1 && wasRolledBack(error)) for (const waiting of batch) await runBatch([waiting]);
       else for (const waiting of batch) waiting.reject(error);
     }
   }

@@ -25,7 +25,9 @@ export class Backlog {
     return !this.queue.length;
   }
 
-  /** The rows that have waited long enough at this time, and the first record that the others still lack. */
+  /**
+   * The rows that have waited long enough, and the first record whose totals the tables lack once those are written.
+   */
   dueAt(now: number): { rows: Change[]; behindFrom: number | undefined } {
     const staying = this.queue.find(({ time }) => time + LAG > now);
     const due = staying ? this.queue.slice(0, this.queue.indexOf(staying)) : this.queue;
@@ -36,7 +38,9 @@ export class Backlog {
     return this.byRow.get(table)?.get(partition)?.has(key) ?? false;
   }
 
-  /** Keeps changes to totals, which records from `index` on have made. */
+  /**
+   * Keeps changes that records from `index` on have made. A row that waits already keeps its place, with the new value.
+   */
   hold(changes: readonly Change[], index: number, time: number): void {
     for (const change of changes) {
       const partitions = getOrCreate(this.byRow, change.table, () => new Map());

@@ -7,8 +7,11 @@ type TreeNode = Subtree & { hash: Buffer };
 
 export interface Head {
   tree: Frontier;
+  /** The tables of counters and balances hold the totals of all records before this index. */
   flushed: number;
+  /** Moves when other replicas must drop their whole cache. */
   version: number;
+  /** No later record has an earlier time, whatever its writer's clock says. */
   time: number;
   /** The next record's `prev`. */
   link: string | undefined;
@@ -32,7 +35,7 @@ export interface SealedGroup {
 export class Group implements Transaction {
   readonly now: number;
   readonly records: Recorded[] = [];
-  /** Of the records, those that were dropped included. */
+  /** The length of all records appended. Those of commands that threw count too, as they took as long to make. */
   characters = 0;
   private readonly bodies: string[] = [];
   private readonly leaves: { digest: Digest }[] = [];

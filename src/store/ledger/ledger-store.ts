@@ -11,7 +11,7 @@ export interface LedgerStore {
 /** What a group of commands took for granted while it ran. */
 export interface Premises {
   head: Head;
-  /** Marks that were presumed not to exist. */
+  /** Deduplication keys that were presumed not to exist. */
   absentKeys: string[];
 }
 

@@ -41,10 +41,13 @@ interface Waiting extends QueuedCommand {
 const MOST_IN_GROUP = 1000;
 const MOST_WAITING = 10_000;
 const ROWS_IN_COMMAND = 250;
-/** How soon after the last call the tables of totals catch up, in milliseconds. */
+/** How soon after the last call the backlog is flushed, in milliseconds. */
 const IDLE = 100;
-/** A full disk can take a commit of no records, so one that did have records is believed for this long. */
-const FAILURE_BELIEVED = 3 * SECOND;
+/**
+ * How long after a failed commit an empty one is tried. Even a full disk may take that, so it must not be tried at
+ * once.
+ */
+const TRIAL_DELAY = 3 * SECOND;
 
 /** The only way to read or change the state. What arrives during one commit goes into the next. */
 export class Ledger {
@@ -67,15 +70,15 @@ export class Ledger {
     watchQueue(this.queue);
   }
 
-  /** Settles with the command's result or error only once its records are on disk, or what it read is known current. */
+  /** Gives the command's result or error only once its records are on disk, or what it read is known current. */
   run<Result>(command: (tx: Transaction) => Result, owner: Owner = SERVICE): Promise<Result> {
     return new Promise((resolve, reject) =>
-      this.enqueue({ command, owner, status: 'postponed', outcome: undefined, resolve, reject }),
+      this.enqueue({ run: command, owner, status: 'postponed', outcome: undefined, resolve, reject }),
     );
   }
 
   /**
-   * For what is not on the path of a live call. The result must not be a live part of the state, such as a shelf,
+   * For what is not on the path of a live call. The result must not be a live part of the state, such as a partition,
    * because later commands change those.
    */
   read<Result>(query: (view: View) => Result): Promise<Result> {
@@ -95,9 +98,11 @@ export class Ledger {
     return { items: found, next };
   }
 
-  /** Refuses unless the ledger can be read and, if its last commit failed, written again. It locks nothing otherwise. */
+  /**
+   * Refuses unless the ledger can be read and, if its last commit failed, written again. It locks nothing otherwise.
+   */
   async checkReady(): Promise<void> {
-    this.wantsTrialCommit = this.failedAt !== undefined && Date.now() - this.failedAt >= FAILURE_BELIEVED;
+    this.wantsTrialCommit = this.failedAt !== undefined && Date.now() - this.failedAt >= TRIAL_DELAY;
     await this.run(() => undefined);
     if (this.failedAt !== undefined)
       throw unavailable("The ledger's last commit failed. The server's log has the cause.");
@@ -109,10 +114,10 @@ export class Ledger {
     clearTimeout(this.idle);
   }
 
-  private enqueue(queued: Waiting): void {
-    if (this.queue.push(queued.owner, queued)) this.draining ??= this.drain();
+  private enqueue(command: Waiting): void {
+    if (this.queue.push(command.owner, command)) this.draining ??= this.drain();
     else
-      queued.reject(
+      command.reject(
         unavailable(
           `The server is overloaded: this caller has its share of the ${MOST_WAITING} commands that may wait. Try again shortly.`,
         ),
@@ -155,26 +160,26 @@ export class Ledger {
   }
 
   private putBack(commands: Waiting[]): void {
-    this.queue.putBack(commands, ({ owner }) => owner);
+    for (const command of commands.toReversed()) this.queue.putBack(command.owner, command);
   }
 
   private answer(commands: Waiting[]): void {
-    for (const queued of commands) {
-      if (queued.status === 'returned') queued.resolve(queued.outcome as never);
-      else if (queued.outcome instanceof PolicyNotLoaded) void this.runWhenLoaded(queued, queued.outcome);
-      else queued.reject(queued.outcome);
+    for (const command of commands) {
+      if (command.status === 'returned') command.resolve(command.outcome as never);
+      else if (command.outcome instanceof PolicyNotLoaded) void this.runWhenLoaded(command, command.outcome);
+      else command.reject(command.outcome);
     }
   }
 
   /** Reading a policy can take seconds, so only the commands that need it wait. */
-  private async runWhenLoaded(queued: Waiting, miss: PolicyNotLoaded): Promise<void> {
+  private async runWhenLoaded(command: Waiting, miss: PolicyNotLoaded): Promise<void> {
     try {
       if (!this.policies) throw new Error('This ledger loads no policy.');
       const loaded = await this.policies.load(miss, () => this.run(({ state }) => allTargets(state)));
-      (queued.loaded ??= []).push(loaded);
-      this.enqueue(queued);
+      (command.loaded ??= []).push(loaded);
+      this.enqueue(command);
     } catch (error) {
-      queued.reject(error);
+      command.reject(error);
     }
   }
 
@@ -186,7 +191,7 @@ export class Ledger {
     metrics.failedGroups.inc();
     log.warn(`A commit failed: ${messageOf(error)}`);
     const refusal = isAway && !(error instanceof Refusal) ? unavailable() : error;
-    for (const queued of [...commands, ...(isAway ? this.queue.take() : [])]) queued.reject(refusal);
+    for (const command of [...commands, ...(isAway ? this.queue.take() : [])]) command.reject(refusal);
   }
 
   /** One command is at fault, and halving the group finds it. An owner with many such commands delays only itself. */
@@ -203,7 +208,7 @@ export class Ledger {
   }
 }
 
-/** Like `map`, but it goes on past a row that is not in memory, and throws all the misses at the end. */
+/** Like `map`, but it goes on past a row that is not cached, and throws all the misses at the end. */
 function mapLoading<Row, Item>(rows: readonly Row[], query: (row: Row) => Item): Item[] {
   const misses: NotLoaded[] = [];
   const items = rows.flatMap((row) => {

@@ -4,7 +4,9 @@ import { markerOf } from '../../domain/kernel/record-text.js';
 const BATCH_RECORDS = 2000;
 const BATCH_BYTES = 2_000_000;
 
-/** An agreement ends with its signature, which holds the whole policy. All that comes before is far shorter than this. */
+/**
+ * An agreement ends with its signature, which holds the whole policy. All that comes before is far shorter than this.
+ */
 const UNSIGNED = `split_part(left(body, 20000), '${markerOf('signature')}', 1) || '}'`;
 
 /** SQL for a record's line, and for about how long that is, which must not take reading the body. */

@@ -16,7 +16,7 @@ export class RefusedTotals {
     this.table = new PartitionedTable(state, 'refused_totals', 'id', undefined);
   }
 
-  /** False if all were known. */
+  /** Notes rows that the database refuses, for the next commit to divert. False if all were noted before. */
   note(rows: readonly Change[]): boolean {
     const known = this.found.size;
     for (const row of rows) this.found.add(refusedIdOf(row));
@@ -30,7 +30,10 @@ export class RefusedTotals {
     return true;
   }
 
-  /** If a row that is about to be written is kept here, removes it: the commit then either stores it in its own table, or fails. */
+  /**
+   * If a row that is about to be written is kept here, removes it: the commit then either stores it in its own table,
+   * or fails.
+   */
   reclaim(change: Change): boolean {
     const rows = this.table.of();
     const refused = rows.size ? rows.get(refusedIdOf(change)) : undefined;
@@ -38,11 +41,15 @@ export class RefusedTotals {
     return refused !== undefined;
   }
 
-  rowsOf(table: AnyTable, partitions: ReadonlySet<string>): object[] {
-    return refusedRowsOf([...this.table.of().values()], table, partitions);
+  /** Those that stand in for rows of these partitions. */
+  rowsOf({ name }: AnyTable, partitions: ReadonlySet<string>): object[] {
+    return [...this.table.of().values()].flatMap(({ id, row }) => {
+      const [table, partition] = JSON.parse(id) as [string, string];
+      return table === name && partitions.has(partition) ? [row] : [];
+    });
   }
 
-  /** After a commit, each that was found is in the table or no longer waits. */
+  /** After a commit, each noted row has been diverted or has left the backlog. */
   forgetFound(): void {
     this.found.clear();
   }

@@ -12,7 +12,7 @@ const TABLES = [...new State(true).tables.map(({ name }) => name), 'refused_tota
 const COMPARED: Record<string, string | undefined> = { dedup_keys: '(until IS NULL OR value IS NULL)' };
 
 /**
- * Every table that records build, as the JSON of a `StateDump`. It is read from the database, never from memory, in one
+ * Every table that records build, as the JSON of a `StateDump`. It is read from the database, never from the cache, in one
  * transaction. The rows wait on disk, so that the transaction never waits for a slow reader.
  */
 export async function* dumpState(dataSource: DataSource): AsyncGenerator<string> {

@@ -17,13 +17,15 @@ import { StateCache } from './state-cache.js';
 
 /** A command, with what came of its latest run. */
 export interface QueuedCommand {
-  command: (tx: Transaction) => unknown;
-  /** A job is `postponed` when the group was full before its turn. */
+  run: (tx: Transaction) => unknown;
+  /** It is `postponed` when the group was full before its turn. */
   status: 'postponed' | 'returned' | 'threw';
   outcome: unknown;
 }
 
-/** After losing a race for the head, or presuming wrongly, a replica takes the careful way for this long. */
+/**
+ * For this long, a writer that lost a race locks the head first, and one that met a repeat loads deduplication keys.
+ */
 const CAUTION = SECOND;
 
 /** Every call in a group waits for all of it, so a group takes no more commands once it has used either of these. */
@@ -33,13 +35,18 @@ const REWOUND =
   'The database has lost records that this server committed, so nothing is allowed. ' +
   'Its operator must run `pat-authority restore --in-place`, and restart the server.';
 
-/** How a group's head is known to be the latest: the commit will test it, or a transaction sees or holds it. */
+/**
+ * How a group's head is known to be the latest, from the cheapest way to the surest:
+ * - `optimistic`: the cached head is presumed, and one statement tests that as it commits.
+ * - `snapshot`: a read-only transaction sees the head. That is enough for commands that write nothing.
+ * - `lock`: a transaction holds the head, so the commit cannot lose a race.
+ */
 type Mode = 'optimistic' | 'snapshot' | 'lock';
 
 /** Runs one group of commands and commits it. Their outcomes hold only if `write` resolves. */
 export class Writer {
   private readonly cache: StateCache;
-  /** The head that the state in memory belongs to. */
+  /** The head that the cache is right for. */
   private head: Head | undefined;
   /** The latest head that is known to have committed. To write below it would fork the ledger. */
   private committed: Head | undefined;
@@ -63,7 +70,7 @@ export class Writer {
     return !this.cache.backlog.isEmpty;
   }
 
-  /** With no jobs, it still commits, which shows that the database takes writes. */
+  /** With no commands, it still commits, which shows that the database takes writes. */
   write(commands: readonly QueuedCommand[]): Promise<void> {
     return this.guarded(async (connection) => {
       if (this.clock() >= this.locksUntil) {
@@ -76,20 +83,23 @@ export class Writer {
     });
   }
 
-  /** If another replica has written since, it has taken these totals over, so nothing is left to do. */
+  /**
+   * Writes the backlog. If another replica has moved the head, it has flushed these totals, so nothing is left to do.
+   */
   flush(): Promise<void> {
     return this.guarded(async (connection) => {
       if (this.head && !(await this.attempt(connection, [], this.head, 'optimistic'))) this.cache.backlog.drop();
     });
   }
 
+  /** Runs `work` on a connection, and drops the cache if it is then unknown what was committed. */
   private async guarded(work: (connection: LedgerConnection) => Promise<void>): Promise<void> {
     this.triedToCommit = false;
     await this.store.withConnection(async (connection) => {
       try {
         await this.settingAsideRefusedTotals(connection, work);
       } catch (error) {
-        // Only after a refusal is it known what the database holds.
+        // A refused commit certainly wrote nothing. After any other error, the cache may be ahead or behind.
         if (!(error instanceof ValueRefused)) this.forget();
         throw error;
       }
@@ -121,6 +131,7 @@ export class Writer {
     }
   }
 
+  /** Reads the head, brings the cache to it, and runs the commands there. */
   private attemptAtLatest(
     connection: LedgerConnection,
     commands: readonly QueuedCommand[],
@@ -140,8 +151,11 @@ export class Writer {
   }
 
   /**
-   * False if nothing was written and no outcome holds: the head was not `base`, or a snapshot's commands had to write.
-   * Nearly every signature and idempotency key is new. So commands presume that, and the commit confirms it.
+   * Runs the commands at `base`, and commits or validates them. False if nothing was written and no outcome holds: the
+   * head was not `base`, or a snapshot's commands had to write.
+   *
+   * Nearly every signature and idempotency key is new, so the first run presumes that a deduplication key which is not
+   * cached does not exist. If the database says otherwise, a second run loads the keys.
    */
   private async attempt(
     connection: LedgerConnection,
@@ -161,9 +175,13 @@ export class Writer {
       if (!writes) {
         // Answers that write nothing still wait for proof that what they read is current.
         validation = mode === 'optimistic' || presumedAbsent.size ? await connection.validate(premises) : 'valid';
-      } else if (mode === 'snapshot') validation = 'head_moved';
-      // Another replica is likely to write next, and would have to read whatever totals are left behind.
-      else validation = await this.commit(connection, group, premises, mode === 'lock' || !commands.length);
+      } else if (mode === 'snapshot') {
+        // A snapshot cannot write, so the commands go on to the lock as if they had lost a race.
+        validation = 'head_moved';
+      } else {
+        // Under a lock, another replica is likely to write next, and would have to replay any totals left behind.
+        validation = await this.commit(connection, group, premises, mode === 'lock' || !commands.length);
+      }
 
       if (validation === 'valid') return true;
       state.undoTo(0);
@@ -179,18 +197,20 @@ export class Writer {
     base: Head,
   ): Promise<Group> {
     const group = new Group(this.cache.state, base, this.clock());
-    for (const queued of commands) queued.status = 'postponed';
-    let [spent, hasOutcome] = [0, false];
+    for (const command of commands) command.status = 'postponed';
+    // Time spent waiting for loads does not count. One command always gets its outcome, so that the queue moves.
+    let spent = 0;
+    let hasOutcome = false;
     for (let waiting = commands; waiting.length;) {
       const misses: NotLoaded[] = [];
       const missed: QueuedCommand[] = [];
       const start = this.clock() - spent;
-      for (const queued of waiting) {
+      for (const command of waiting) {
         if (hasOutcome && (spent > GROUP_LIMITS.milliseconds || group.characters > GROUP_LIMITS.characters)) break;
-        const miss = runIn(group, queued);
+        const miss = runIn(group, command);
         if (miss) {
           misses.push(miss, ...miss.others);
-          missed.push(queued);
+          missed.push(command);
         } else hasOutcome = true;
         spent = this.clock() - start;
       }
@@ -219,20 +239,23 @@ export class Writer {
   }
 }
 
-/** Gives what the job missed, if it must run again. */
-function runIn(group: Group, queued: QueuedCommand): NotLoaded | undefined {
+/** Gives what the command missed, if it must run again. */
+function runIn(group: Group, command: QueuedCommand): NotLoaded | undefined {
   try {
-    queued.outcome = group.attempt(queued.command);
-    queued.status = 'returned';
+    command.outcome = group.attempt(command.run);
+    command.status = 'returned';
   } catch (error) {
     if (error instanceof NotLoaded) return error;
-    queued.outcome = error;
-    queued.status = 'threw';
+    command.outcome = error;
+    command.status = 'threw';
   }
   return undefined;
 }
 
-/** `link` is the `prev` of the record after the earlier head. Where that is not known, size must do. */
+/**
+ * Whether the ledger at `head` continues the one at `earlier`. `link` is the `prev` of the record after `earlier`.
+ * If that record is pruned, a greater size is all that can be checked.
+ */
 function follows(head: Head, earlier: Head, link: string | undefined): boolean {
   if (head.tree.size <= earlier.tree.size) return hasSameRecords(head, earlier);
   return link === undefined || earlier.link === undefined || link === earlier.link;
