@@ -3,7 +3,7 @@ import { log } from '../../src/platform/log.js';
 import { Cluster } from './cluster.js';
 
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 1);
-const USUAL_RUNS = 60;
+const USUAL_RUNS = 80;
 const RUNS = Number(process.env.MODEL_RUNS ?? USUAL_RUNS);
 
 /** A run that met none of one of these would show nothing about it. */
@@ -25,7 +25,7 @@ log.level = 'silent';
 async function run(seed: number, coverage = new Map<string, number>()): Promise<Cluster> {
   const cluster = new Cluster(String(seed), coverage);
   await cluster.run().catch((cause) => {
-    throw new Error(`MODEL_SEED=${seed} MODEL_RUNS=1 fails: ${cause.message}`, { cause });
+    throw new Error(`MODEL_SEED=${seed} MODEL_RUNS=1 fails: ${cause.message ?? cause.constructor.name}`, { cause });
   });
   return cluster;
 }

@@ -84,7 +84,7 @@ export function setUp(tx: Transaction): void {
   for (const intent of INTENTS) saveIntent(tx, intent.intent_uid, intentFrom(intent), [], BY);
   publish(tx, POLICY, POLICIES[0], { by: BY });
   for (const id of AGENTS) {
-    register(tx, id, '0.2');
+    register(tx, id, id === 'ann' ? '0.04' : '5');
     signUp(tx, id, `first-${id}`);
   }
 }
@@ -163,7 +163,7 @@ export class Workload {
   }
 
   changeLimit(agent: string): Command {
-    const limit = this.random.pick(['0.1', '0.5', '5']);
+    const limit = this.random.pick(['0.04', '0.1', '5']);
     return (tx) => register(tx, agent, limit);
   }
 
