@@ -42,11 +42,8 @@ export class RefusedTotals {
   }
 
   /** Those that stand in for rows of these partitions. */
-  rowsOf({ name }: AnyTable, partitions: ReadonlySet<string>): object[] {
-    return [...this.table.of().values()].flatMap(({ id, row }) => {
-      const [table, partition] = JSON.parse(id) as [string, string];
-      return table === name && partitions.has(partition) ? [row] : [];
-    });
+  rowsOf(table: AnyTable, partitions: ReadonlySet<string>): object[] {
+    return refusedRowsOf([...this.table.of().values()], table, partitions);
   }
 
   /** After a commit, each noted row has been diverted or has left the backlog. */

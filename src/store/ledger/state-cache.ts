@@ -1,5 +1,6 @@
 import { unsupportedVersionIn } from '../../domain/history/upgrade.js';
 import { PolicyCache } from '../../domain/kernel/policy-cache.js';
+import type { Recorded } from '../../domain/kernel/record.js';
 import type { ServiceRow } from '../../domain/kernel/rows.js';
 import { State } from '../../domain/kernel/state.js';
 import { type AnyTable, type Change, NotLoaded } from '../../domain/kernel/table.js';
@@ -52,10 +53,11 @@ export class StateCache {
   }
 
   /**
-   * What to write for the state's changes, which the records from `index` on have made. `flushes` leaves none behind.
+   * What to write for the changes that a group has made. `flushes` leaves none behind.
    */
   plan({ base, now, records }: Group, flushes: boolean): CommitPlan {
     const { state, backlog, refused } = this;
+    const index = base.tree.size;
     // A full table can be dropped only when none of its rows waits in the backlog.
     const flushesAll = flushes || state.tables.some(isFull);
     const due = backlog.dueAt(flushesAll ? Infinity : now);
@@ -64,9 +66,11 @@ export class StateCache {
     const overdue = due.rows.filter((change) => !refused.divert(change));
     for (const change of overdue) refused.reclaim(change);
     const { written, held } = this.divide(state.changes.slice(0, madeByCommands), flushesAll);
+    const owed = this.notFromCalls(written, records);
+    const diverted = new Set(owed.filter((change) => refused.divert(change)));
     return {
-      rows: [...overdue, ...written, ...state.changes.slice(madeByCommands)],
-      overdue,
+      rows: [...overdue, ...written.filter((change) => !diverted.has(change)), ...state.changes.slice(madeByCommands)],
+      owed: [...overdue, ...owed],
       behindFrom: due.behindFrom ?? (held.length ? index : undefined),
       changesRefusedTotals: state.changes.length > madeByCommands,
       confirm: () => {
@@ -97,6 +101,14 @@ export class StateCache {
       if (canWait || (!flushesAll && this.backlog.has(change))) held.push(change);
     }
     return { written, held };
+  }
+
+  /** A call may fail for a refused total. A credit or a payment may not, as it is for something that has happened. */
+  private notFromCalls(changes: readonly Change[], records: readonly Recorded[]): Change[] {
+    const totals = changes.filter(({ table }) => this.state.isTotals(table));
+    if (!totals.length) return totals;
+    const callers = new Set(records.flatMap((record) => (record.kind === 'decision' ? record.agent_id : [])));
+    return totals.filter(({ partition }) => !callers.has(partition));
   }
 
   /** Between groups, drops what has gone out of use. Traffic adds tokens and deduplication keys without end. */

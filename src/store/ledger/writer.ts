@@ -226,9 +226,9 @@ export class Writer {
     premises: Premises,
     flushes: boolean,
   ): Promise<PremiseCheck> {
-    const plan = this.cache.plan(group.base.tree.size, group.now, flushes);
+    const plan = this.cache.plan(group, flushes);
     const sealed = group.seal(plan.behindFrom, plan.changesRefusedTotals);
-    this.overdue = plan.overdue;
+    this.owed = plan.owed;
     this.triedToCommit = true;
     const validation = await connection.commit(premises, sealed, plan.rows);
     if (validation === 'valid') {
