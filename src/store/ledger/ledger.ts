@@ -160,7 +160,7 @@ export class Ledger {
   }
 
   private putBack(commands: Waiting[]): void {
-    for (const command of commands.toReversed()) this.queue.putBack(command.owner, command);
+    this.queue.putBack(commands, ({ owner }) => owner);
   }
 
   private answer(commands: Waiting[]): void {
