@@ -1,5 +1,6 @@
 /** How every command ends: its exit code, and its failure for a person or for a script. */
 import { CommanderError, type Command } from 'commander';
+import { Refusal } from '../lib/refusal.js';
 import { messageOf, StartupError } from '../platform/startup-error.js';
 import { ApiError } from '../sdk/api/client.js';
 import { BadFile } from './files.js';
@@ -64,7 +65,10 @@ function explain(error: unknown, json: boolean): number {
   const message = messageOf(error);
   if (json) console.error(asJson({ ok: false, error: { code: 'failed', message, ...membersOf(error) } }));
   else if (error instanceof BadFile) remark(findingLines('fault', error.faults));
-  else if (error instanceof StartupError || error instanceof ApiError || (error as NodeJS.ErrnoException).syscall)
+  else if (
+    [StartupError, ApiError, Refusal].some((kind) => error instanceof kind) ||
+    (error as NodeJS.ErrnoException).syscall
+  )
     remark([message]);
   else console.error(error);
   return error instanceof CommandFailure ? error.exitCode : EXIT.failed;

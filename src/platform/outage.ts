@@ -38,5 +38,5 @@ export function withProbeTimeout<Result>(work: Promise<Result>): Promise<Result>
 
 export const superseded = (): Refusal =>
   unavailable(
-    'A newer pat-authority has upgraded this database, so this replica does nothing more. Replace it with that release.',
+    'A newer pat-authority has upgraded this database, so this one can do nothing with it. Run that release or a later one.',
   );

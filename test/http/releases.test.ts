@@ -72,6 +72,18 @@ async function verifyWith(release, replica) {
     ...(hasHistory ? [['the first release stops for this one', () => [firstRelease(), {}], 1]] : []),
   ];
 
+  (hasHistory ? test : test.skip)(
+    'a server of the first release is named as such, and so is a view that stops its upgrade',
+    async () => {
+      const old = await start(firstRelease());
+      const checked = await onStore({ PAT_URL: old.url, PAT_API_KEY: old.env.PAT_ADMIN_KEY }, 'check');
+      expect(JSON.stringify(checked)).toContain('runs an earlier release');
+      await sql(store.env.DATABASE_URL, 'CREATE VIEW my_tokens AS SELECT agent_id FROM live_tokens');
+      await expect(start()).rejects.toThrow(/view my_tokens depends on view live_tokens/);
+      expect((await old.request('GET', '/readyz')).status).toBe(200);
+    },
+  );
+
   test.each(cases)('%s, and no answered call is lost or charged twice', async (_, releases, upgrades) => {
     const [earlier, later] = releases();
     const old = await start(earlier);

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Difference, differencesFrom, type StateDump } from '../../domain/audit/compare-state.js';
 import type { Recorded } from '../../domain/kernel/record.js';
 import { counted } from '../../lib/odrl/describe/words.js';
+import { StartupError } from '../../platform/startup-error.js';
 import { Api } from '../api.js';
 import { download } from './export.js';
 import { conclude } from './outcome.js';
@@ -24,6 +25,8 @@ export function checkDatabase(options: CheckOptions): Promise<void> {
     const api = Api.fromEnvironment();
     const key = await readVerifierKey(options.key ?? (await api.text('/v1/ledger/key')));
     const dump = (await api.json('get', '/v1/ledger/state')) as StateDump;
+    if (!('flushed' in (dump as object)))
+      throw new StartupError(`${api.url} runs an earlier release. Upgrade it, or run that release's \`check\`.`);
     const folder = await mkdtemp(join(tmpdir(), 'pat-check-'));
     try {
       const file = join(folder, 'ledger.jsonl');

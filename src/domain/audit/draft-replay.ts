@@ -89,9 +89,17 @@ export class DraftReplay extends Rebuilder {
     if (token.policy !== this.draft.name) return record;
     this.signUp(token);
     // Under the draft, a token that asked for no scope would have had the draft's.
-    const drafted = decide(this, token.narrowed ? token : { ...token, scope: [FULL_SCOPE] }, record, {
-      draft: this.draft,
-    });
+    const grant = token.narrowed ? token : { ...token, scope: [FULL_SCOPE] };
+    const underDraft = (): Decision => decide(this, grant, record, { draft: this.draft });
+    let drafted = underDraft();
+    // A change that the zone rules alone explain is not the draft's.
+    if (changeBetween(record, drafted)) {
+      this.fitsOtherZoneRules(() => {
+        const other = underDraft();
+        if (!changeBetween(record, other)) drafted = other;
+        return drafted === other;
+      });
+    }
     this.compare(record, drafted);
     const redecided = { ...record, ...NO_EFFECTS, ...drafted };
     if (this.reported.has(record.index)) this.awaitingOutcome.set(record.index, redecided);

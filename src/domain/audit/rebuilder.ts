@@ -1,6 +1,6 @@
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { DAY } from '../../lib/time.js';
-import { shippedOffset } from '../history/format-1.js';
+import { OTHER_ZONE_SOURCES, shippedOffset } from '../history/format-1.js';
 import { demand } from '../kernel/audit-fault.js';
 import { PolicyNotLoaded } from '../kernel/policy-cache.js';
 import type { Recorded } from '../kernel/record.js';
@@ -22,23 +22,40 @@ export class Rebuilder implements View {
   private applied = 0;
   private recordedOffsets: Record<string, number | null> | undefined;
   /** For a zone whose offset the record does not hold. */
-  protected zoneSource: (timeZone: string, now: number) => number | undefined = shippedOffset;
+  private zoneSource = shippedOffset;
+  private hasReadZoneSource = false;
 
   // JSON writes an offset that was not known as null.
-  readonly offsetOf = (timeZone: string): number =>
-    this.recordedOffsets && Object.hasOwn(this.recordedOffsets, timeZone)
-      ? (this.recordedOffsets[timeZone] ?? NaN)
-      : (this.zoneSource(timeZone, this.now) ?? runtimeOffset(timeZone, this.now));
+  readonly offsetOf = (timeZone: string): number => {
+    if (this.recordedOffsets && Object.hasOwn(this.recordedOffsets, timeZone))
+      return this.recordedOffsets[timeZone] ?? NaN;
+    this.hasReadZoneSource = true;
+    const { now } = this;
+    return this.zoneSource(timeZone, now) ?? shippedOffset(timeZone, now) ?? runtimeOffset(timeZone, now);
+  };
 
   /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */
   advanceTo(record: Recorded): void {
     const { time } = record;
     this.recordedOffsets = 'zone_offsets' in record ? record.zone_offsets : undefined;
-    this.zoneSource = shippedOffset;
+    this.hasReadZoneSource = false;
     if (time === this.time) return;
     this.now = Date.parse(time);
     demand(new Date(this.now).toJSON() === time, 'Its time is not in UTC with milliseconds.');
     this.time = time;
+  }
+
+  /** Whether a record of format 1 `fits` under some other zone rules that its server may have had. They hold during `fits` only. */
+  protected fitsOtherZoneRules(fits: () => boolean): boolean {
+    if (!this.hasReadZoneSource || this.state.service.format > 1) return false;
+    try {
+      return OTHER_ZONE_SOURCES.some((source) => {
+        this.zoneSource = source;
+        return fits();
+      });
+    } finally {
+      this.zoneSource = shippedOffset;
+    }
   }
 
   apply(record: Recorded): void {

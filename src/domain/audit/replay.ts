@@ -1,6 +1,5 @@
 import { Ajv, type ValidateFunction } from 'ajv';
 import { getOrCreate } from '../../lib/maps.js';
-import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import type { RestoreEntry } from '../history/restore.js';
 import { unsupportedVersionIn } from '../history/upgrade.js';
 import { AuditFault, demand, needsNewerProgram } from '../kernel/audit-fault.js';
@@ -11,7 +10,7 @@ import { CONFIGURED_KEY, type Entry, type Recorded } from '../kernel/record.js';
 import type { ApiKeyRow } from '../kernel/rows.js';
 import { kindNamed, kindOf, soleAgentOf } from '../records/registry.js';
 import { Rebuilder } from './rebuilder.js';
-import { SingleUseIds, ReportedCalls } from './replay-memory.js';
+import { ReportedCalls, SingleUseIds } from './replay-memory.js';
 
 /**
  * One agent's calls never depend on another's, so a replay can be split by agent. What concerns everyone goes to each
@@ -115,7 +114,8 @@ export class Replay extends Rebuilder implements Verifier {
     demand(record.time >= this.previousTime, 'Its time is before that of the record before it.');
     demand(index > 0 || kind === 'deployment', 'The first record must be a deployment.');
     demand(by === undefined || by === CONFIGURED_KEY || this.apiKey(by), 'Its API key was never made.');
-    this.withOffsetsOf(record, () => kindOf(record).verify(this, record));
+    const fault = this.faultIn(record);
+    if (fault && !this.fitsOtherZoneRules(() => !this.faultIn(record))) throw fault;
     this.apply(record);
 
     if (kind === 'outcome') this.awaitingOutcome.delete(record.decision);
@@ -124,17 +124,13 @@ export class Replay extends Rebuilder implements Verifier {
     if (this.shard.number === 0 || soleAgentOf(record) !== undefined) this.counts[kind] = (this.counts[kind] ?? 0) + 1;
   }
 
-  /**
-   * Format 1 was decided by whichever zone rules its server's Node had. Where those were out of date, the shipped ones
-   * give another decision, so this Node's are tried too before a record is called wrong.
-   */
-  private withOffsetsOf(record: Recorded, verify: () => void): void {
+  private faultIn(record: Recorded): Error | undefined {
     try {
-      verify();
+      kindOf(record).verify(this, record);
+      return undefined;
     } catch (error) {
-      if (error instanceof PolicyNotLoaded || !record.index || this.state.service.format > 1) throw error;
-      this.zoneSource = runtimeOffset;
-      verify();
+      if (error instanceof Error) return error;
+      throw error;
     }
   }
 

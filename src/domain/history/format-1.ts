@@ -1,16 +1,15 @@
 /** The code that is needed only to read what format 1 stored. Its records otherwise have the shapes of format 2. */
 
+import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { MINUTE } from '../../lib/time.js';
 import type { DedupKeyRow } from '../kernel/rows.js';
-import { FORMAT_1_ZONES } from './format-1-zones.js';
+import { EARLIER_FORMAT_1_ZONES, FORMAT_1_ZONES } from './format-1-zones.js';
 
 const [FIRST_MINUTE, END] = [Date.UTC(2023, 0), Date.UTC(2031, 0)];
 
-let zones: Map<string, number[][]> | undefined;
-
-function readZones(): Map<string, number[][]> {
+function readZones(table: string): Map<string, number[][]> {
   return new Map(
-    FORMAT_1_ZONES.split('\n').flatMap((line) => {
+    table.split('\n').flatMap((line) => {
       const [names = [], changes = []] = line.split(' | ').map((part) => part.split(' '));
       const offsets = changes.map((change) => change.split(':').map(Number));
       return names.map((name) => [name.toLowerCase(), offsets] as const);
@@ -18,13 +17,23 @@ function readZones(): Map<string, number[][]> {
   );
 }
 
-/** For a record that does not say by which offset it was decided. Undefined if the zone or the year is not listed. */
-export function shippedOffset(timeZone: string, now: number): number | undefined {
-  const minute = (now - FIRST_MINUTE) / MINUTE;
-  return now < END
-    ? (zones ??= readZones()).get(timeZone.toLowerCase())?.findLast(([from = 0]) => from <= minute)?.[1]
-    : undefined;
+/** Undefined if the zone or the year is not known. */
+export type ZoneSource = (timeZone: string, now: number) => number | undefined;
+
+function sourceFor(table: string): ZoneSource {
+  let zones: Map<string, number[][]> | undefined;
+  return (timeZone, now) => {
+    const minute = (now - FIRST_MINUTE) / MINUTE;
+    const changes = now < END ? (zones ??= readZones(table)).get(timeZone.toLowerCase()) : undefined;
+    return changes?.findLast(([from = 0]) => from <= minute)?.[1];
+  };
 }
+
+/** For a record that does not say by which offset it was decided. */
+export const shippedOffset = sourceFor(FORMAT_1_ZONES);
+
+/** Format 1 was decided by whichever zone rules its server's Node had. If those were not the shipped ones, they were likely these. */
+export const OTHER_ZONE_SOURCES: readonly ZoneSource[] = [sourceFor(EARLIER_FORMAT_1_ZONES), runtimeOffset];
 
 /** Format 1 kept the whole first answer with an idempotency key, and its record may have been pruned since. */
 export const storedAnswerOf = ({ value, record }: DedupKeyRow): object | undefined =>

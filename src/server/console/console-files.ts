@@ -4,7 +4,7 @@ import { gzip } from 'node:zlib';
 import { Refusal } from '../../lib/refusal.js';
 
 /** `dist/console`, from the compiled form of this file. */
-const FOLDER = new URL('../../console/', import.meta.url);
+const FOLDER = new URL('../../../console/', import.meta.url);
 
 const ASSET_NAME = /^[\w-][\w.-]{0,200}\.(\w+)$/;
 

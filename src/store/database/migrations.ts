@@ -11,6 +11,7 @@ export const SCHEMA_VERSION = MIGRATIONS.length;
 export const IF_NOT_SUPERSEDED = `(SELECT schema_version FROM tree_head) = ${SCHEMA_VERSION}`;
 
 const MIGRATION_LOCK = 0x70_61_74;
+const DEPENDENT_OBJECTS = '2BP01';
 const DEADLOCK = '40P01';
 const TRIES = 5;
 
@@ -60,8 +61,11 @@ export async function migrate(dataSource: DataSource, runsPending: boolean, trie
       if (runsPending) await runMigrations(manager);
     });
   } catch (error) {
+    const { code, detail } = error as { code?: string; detail?: string };
+    if (code === DEPENDENT_OBJECTS)
+      throw new StartupError(`The upgrade changed nothing, as ${detail ?? ''}. Drop what you added, and start again.`);
     // Replicas of the earlier release are still running, and take their locks in any order.
-    if ((error as { code?: string }).code !== DEADLOCK || triesLeft === 1) throw error;
+    if (code !== DEADLOCK || triesLeft === 1) throw error;
     await migrate(dataSource, runsPending, triesLeft - 1);
   }
 }
