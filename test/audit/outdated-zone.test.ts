@@ -28,7 +28,7 @@ test.each([
     .slice(0, -1)
     .map((line) => JSON.parse(line));
   const { policy: name, text } = records.find(({ kind }) => kind === 'policy');
-  const { policy } = await readPolicy(JSON.parse(text.replace('14:00:00', end)));
+  const { policy } = await readPolicy(text.replace('14:00:00', end));
   const replay = new DraftReplay(compileTerms(policy, name), 0, new ReportedCalls(records.length));
   await replay.forEach(records, (record) => replay.step(record));
   expect(replay.result).toMatchObject({ replayed: 3, changed });

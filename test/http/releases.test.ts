@@ -7,6 +7,7 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { compile } from '../support/build.js';
 import { atMost, permitting, priced, SEARCH, usd } from '../support/policies.js';
+import { freePort, run } from '../support/program.js';
 import { onStore } from '../support/recovery.js';
 import { ISSUER, killAll } from '../support/replicas.js';
 import { makeStore, POSTGRES, sql } from '../support/store.js';
@@ -79,7 +80,8 @@ async function verifyWith(release, replica) {
       const checked = await onStore({ PAT_URL: old.url, PAT_API_KEY: old.env.PAT_ADMIN_KEY }, 'check');
       expect(JSON.stringify(checked)).toContain('runs an earlier release');
       await sql(store.env.DATABASE_URL, 'CREATE VIEW my_tokens AS SELECT agent_id FROM live_tokens');
-      await expect(start()).rejects.toThrow(/view my_tokens depends on view live_tokens/);
+      const { code, stderr } = await run(['serve'], { ...store.env, PORT: String(await freePort()) });
+      expect([code, stderr]).toEqual([1, expect.stringContaining('view my_tokens depends on view live_tokens')]);
       expect((await old.request('GET', '/readyz')).status).toBe(200);
     },
   );
