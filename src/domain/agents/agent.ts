@@ -1,4 +1,4 @@
-import type { JsonWebKey } from 'node:crypto';
+import type { webcrypto } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Static, Type } from '@sinclair/typebox';
 import { type PublicKey, publicKeyAt } from '../../lib/jws/keys.js';
@@ -21,7 +21,7 @@ export const AGENT_ID_PATTERN = '^(?!\\.\\.?$)[!-~](?:[ -~]{0,254}[!-~])?$';
 const AgentEntry = entryShape('agent', {
   agent_id: Text,
   key_thumbprint: Text,
-  public_key: ObjectOf<JsonWebKey>(),
+  public_key: ObjectOf<webcrypto.JsonWebKey>(),
   status: TextOf<AgentSettings['status']>(),
   policies: ListOf<string>(),
   groups: Type.Unsafe<readonly string[]>({ type: 'array' }),

@@ -1,6 +1,5 @@
 /** What a replay must remember of single calls, kept small because there can be billions. */
 
-import { getOrCreate } from '../../lib/maps.js';
 import { callsReportedIn } from '../kernel/record-text.js';
 
 /**
@@ -35,7 +34,7 @@ export class SingleUseIds {
 
   /** False if the id is in use at `now`. */
   claim(id: string, until: number, now: number): boolean {
-    const group = getOrCreate(this.groups, id.slice(-1), () => ({ untils: new Map(), sweepAt: FEWEST_SWEPT }));
+    const group = this.groups.getOrInsertComputed(id.slice(-1), () => ({ untils: new Map(), sweepAt: FEWEST_SWEPT }));
     const { untils } = group;
     if ((untils.get(id) ?? -Infinity) >= now) return false;
     if (untils.set(id, until).size >= group.sweepAt) {

@@ -1,5 +1,4 @@
 import { Ajv, type ValidateFunction } from 'ajv';
-import { getOrCreate } from '../../lib/maps.js';
 import type { RestoreEntry } from '../history/restore.js';
 import { unsupportedVersionIn } from '../history/upgrade.js';
 import { AuditFault, demand, needsNewerProgram } from '../kernel/audit-fault.js';
@@ -95,7 +94,7 @@ export class Replay extends Rebuilder implements Verifier {
     const kind = kindNamed(record.kind);
     const unknown = kind ? unsupportedVersionIn(record as object) : `its kind ${JSON.stringify(record.kind)}`;
     if (!kind || unknown) throw needsNewerProgram(this.position, unknown ?? '');
-    const hasShape = getOrCreate(shapes, kind, () => ajv.compile(kind.shape));
+    const hasShape = shapes.getOrInsertComputed(kind, () => ajv.compile(kind.shape));
     const fault = hasShape(record) ? undefined : ajv.errorsText(hasShape.errors, { dataVar: 'record' });
     if (fault) throw new Error(`It is not written as a ${record.kind} is: ${fault}.`);
 

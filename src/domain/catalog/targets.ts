@@ -1,6 +1,5 @@
 /** Intents as policies see them. The same objects come back until the catalog changes, so the terms can cache by them. */
 import type { Target } from '../terms/call.js';
-import { getOrCreate } from '../../lib/maps.js';
 import type { Intent, ServiceRow } from '../kernel/rows.js';
 import type { State } from '../kernel/state.js';
 import { namesOf } from '../terms/check.js';
@@ -53,4 +52,5 @@ export const allTargets = fromCatalog((intents, { issuers }): readonly Target[] 
 
 const namesByCatalog = new WeakMap<readonly Target[], ReadonlySet<string>>();
 
-export const allNames = (state: State): ReadonlySet<string> => getOrCreate(namesByCatalog, allTargets(state), namesOf);
+export const allNames = (state: State): ReadonlySet<string> =>
+  namesByCatalog.getOrInsertComputed(allTargets(state), namesOf);

@@ -1,5 +1,5 @@
 /** The rows that records build. Member names are the tables' column names, and times are epoch milliseconds. */
-import type { JsonWebKey } from 'node:crypto';
+import type { webcrypto } from 'node:crypto';
 import type { Balance, Counter, Party, TrackedDuty } from '../terms/call.js';
 import type { Algorithm } from '../../lib/jws/keys.js';
 
@@ -104,7 +104,7 @@ export interface AgentRow extends AgentSettings, Revocable {
 export interface AgentKeyRow extends Revocable {
   thumbprint: string;
   agent_id: string;
-  jwk: JsonWebKey;
+  jwk: webcrypto.JsonWebKey;
 }
 
 /** An agent's latest agreement to one version. The signed bytes are in its record. */
@@ -153,7 +153,7 @@ export interface SigningKeyRow extends Revocable {
   kid: string;
   use: 'token' | 'checkpoint';
   algorithm: Algorithm;
-  jwk: JsonWebKey;
+  jwk: webcrypto.JsonWebKey;
   /** The name under which the private half is sealed. */
   secret: string;
   signs_from: number;

@@ -1,5 +1,5 @@
 /** The keys with which the authority signs tokens and checkpoints, and which of them signs when. */
-import type { JsonWebKey } from 'node:crypto';
+import type { webcrypto } from 'node:crypto';
 import type { Static } from '@sinclair/typebox';
 import { type Algorithm, publicKeyAt } from '../../lib/jws/keys.js';
 import { demand, demandSame } from '../kernel/audit-fault.js';
@@ -14,7 +14,7 @@ const SigningKeyEntry = entryShape('signing_key', {
   kid: Text,
   use: TextOf<KeyUse>(),
   algorithm: TextOf<Algorithm>(),
-  jwk: ObjectOf<JsonWebKey>(),
+  jwk: ObjectOf<webcrypto.JsonWebKey>(),
   /** The name under which the private half is sealed. */
   secret: Text,
   signs_from: Text,

@@ -1,4 +1,3 @@
-import { getOrCreate } from '../../lib/maps.js';
 import type { Finding, Policy } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
 import { timestamp } from '../../lib/time.js';
@@ -71,7 +70,7 @@ export function intentFrom({ intent_uid, intent_name, action, part_of, endpoint 
 export function intentsByName(specs: readonly IntentSpec[]): Map<string, string[]> {
   const intents = specs.map(intentFrom);
   const uids = new Map<string, string[]>();
-  for (const { intent_uid, intent_name } of intents) getOrCreate(uids, intent_name, () => []).push(intent_uid);
+  for (const { intent_uid, intent_name } of intents) uids.getOrInsertComputed(intent_name, () => []).push(intent_uid);
   for (const { intent_uid } of intents) uids.set(intent_uid, [intent_uid]);
   return uids;
 }

@@ -2,7 +2,6 @@
 import type { Target } from './call.js';
 import { canGrant } from '../../lib/odrl/evaluate/compile.js';
 import { reachable } from '../../lib/odrl/evaluate/facts.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { clip, quoteAsJson } from '../../lib/odrl/evaluate/show.js';
 import type { Finding, Findings, Policy, Refinable, Rule } from '../../lib/odrl/model.js';
 import { finish } from '../../lib/steps.js';
@@ -132,12 +131,12 @@ function conflicts(terms: Terms, targets: readonly Target[]): Finding[] {
   for (const target of targets) {
     const { permissions, prohibitions } = terms.bucketsFor(target);
     const permission = permissions[0]?.all[0]?.compiled;
-    if (permission) for (const bucket of prohibitions) getOrCreate(rivals, bucket, () => permission);
+    if (permission) for (const bucket of prohibitions) rivals.getOrInsertComputed(bucket, () => permission);
   }
   const found = new Map<LiveRule, LiveRule>();
   for (const [{ all }, permission] of rivals) {
     for (const { compiled } of all)
-      if (!compiled.counting.ceilings.length) getOrCreate(found, compiled, () => permission);
+      if (!compiled.counting.ceilings.length) found.getOrInsertComputed(compiled, () => permission);
   }
   return Array.from(found, ([prohibition, permission]) =>
     findingAt(prohibition.rule, [

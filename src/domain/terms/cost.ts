@@ -8,7 +8,6 @@ import { testsIn } from '../../lib/odrl/evaluate/operators.js';
 import { Refusal } from '../../lib/refusal.js';
 import { quote } from '../../lib/json/parse.js';
 import { comparisonsIn } from '../../lib/odrl/evaluate/constraint.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { byId, type Listed } from '../../lib/odrl/evaluate/rule.js';
 import type { Constraint, Finding } from '../../lib/odrl/model.js';
 import { figure } from '../../lib/odrl/read/diagnostics.js';
@@ -60,7 +59,7 @@ export function costFaults(terms: Terms, targets: readonly Target[]): Finding[] 
   const obligations = costOfObligations(terms.obligations);
   const costs = new Map<LiveBucket, Cost>();
   const costOfAll = (buckets: readonly LiveBucket[]): Cost =>
-    sum(buckets.map((bucket) => getOrCreate(costs, bucket, costOfBucket)));
+    sum(buckets.map((bucket) => costs.getOrInsertComputed(bucket, costOfBucket)));
   for (const target of targets) {
     const buckets = terms.bucketsFor(target);
     const cost = costOfCall(costOfAll(buckets.permissions), costOfAll(buckets.prohibitions), obligations);
@@ -86,7 +85,7 @@ export function refuseCostlyCall(terms: Terms, { agent, target, context }: Call)
   const cost = costOfCall(
     costFor(parties, permissions),
     costFor(parties, prohibitions),
-    getOrCreate(knownCosts, obligations, () => costOfObligations(obligations)),
+    knownCosts.getOrInsertComputed(obligations, () => costOfObligations(obligations)),
   );
   // A constraint is tested on each value of a list.
   if (cost.conditions) cost.conditions *= Math.max(longestListIn(context), longestListIn(agent.attributes));
@@ -108,7 +107,7 @@ function costFor(parties: readonly string[], buckets: readonly LiveBucket[]): Co
     if (matches?.length)
       cost = plus(
         cost,
-        getOrCreate(knownCosts, matches, () => costOfMatches(matches)),
+        knownCosts.getOrInsertComputed(matches, () => costOfMatches(matches)),
       );
   };
   for (const { open, byAssignee } of buckets) {
@@ -172,7 +171,7 @@ function costOfMatches(matches: readonly LiveMatch[]): Cost {
     const effects = rule.kind === 'prohibition' ? counts + owed.effects : counting.hasThreshold ? counts : 0;
     return {
       rules: 1,
-      conditions: own + getOrCreate(costliestAssignees, compiled.assignees, costliestOf) + owed.conditions,
+      conditions: own + costliestAssignees.getOrInsertComputed(compiled.assignees, costliestOf) + owed.conditions,
       effects,
     };
   });

@@ -1,6 +1,5 @@
 /** What a rule keeps count of, and the limits that it sets. */
 import Big from 'big.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import { comparisonsIn, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
 import type { Constraint, Rule, TimeUnit } from '../../lib/odrl/model.js';
@@ -58,7 +57,7 @@ export class Counting {
     const [first] = targets;
     if (!first) return this.idsFor(NO_TARGET);
     if (targets.length > 1) return targets.flatMap((target) => this.idsFor([target]));
-    return getOrCreate(this.ids, first.id, (target) => {
+    return this.ids.getOrInsertComputed(first.id, (target) => {
       this.identity ??= ruleIdentityOf(this.rule);
       return [
         new Map(this.measures.map((measure) => [measure, shortId(this.policyName, this.identity, target, measure)])),

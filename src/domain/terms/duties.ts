@@ -1,6 +1,5 @@
 /** The life of a tracked duty: pending, then fulfilled, or violated and perhaps fulfilled late. */
 import { isDeepStrictEqual } from 'node:util';
-import { getOrCreate } from '../../lib/maps.js';
 import { dueAt } from '../../lib/odrl/evaluate/duty-shape.js';
 import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
 import { CallContext } from './call-context.js';
@@ -15,7 +14,7 @@ const MOST_OPENED_AT_ONCE = 100;
 const agentSuffixes = new WeakMap<Party, string>();
 
 const idOf = ({ key }: TrackedStep, { call, parties }: CallContext): string =>
-  `d${key(parties)}${getOrCreate(agentSuffixes, call.agent, ({ id }) => shortId(id))}`;
+  `d${key(parties)}${agentSuffixes.getOrInsertComputed(call.agent, ({ id }) => shortId(id))}`;
 
 /** A deadline given as a duration runs from this moment: the use, the token or the miss that opened the duty. */
 function open(template: DutyTemplate, id: string, policy: string, kind: TrackedDuty['kind'], now: number): TrackedDuty {

@@ -1,7 +1,6 @@
 /** What a token can say in advance. Each call is still judged on its own. */
 import { LRUCache } from 'lru-cache';
 import type { Party, Target } from './call.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { matchesOn } from '../../lib/odrl/evaluate/rule-index.js';
 import { assigneesMet, isFor } from '../../lib/odrl/evaluate/rule.js';
 import { finish, mapInSteps, type Steps } from '../../lib/steps.js';
@@ -40,7 +39,7 @@ function* memoOf(terms: Terms): Steps<Memo> {
   const { permissions, prohibitions } = terms;
   const lists = new Set([...permissions, ...prohibitions].map(({ assignees }) => assignees));
   const ends = yield* mapInSteps(permissions, ({ rule }) => datesOf(rule).until);
-  return getOrCreate(memos, terms, () => ({
+  return memos.getOrInsertComputed(terms, () => ({
     named: new Set([...lists].flat().map(({ id }) => id)),
     entitlements: new WeakMap(),
     end: ends.length ? ends.reduce((a, b) => Math.max(a, b)) : Infinity,
@@ -59,8 +58,7 @@ export const entitlementOf = (terms: Terms, agent: Party, targets: readonly Targ
 export function* entitlementInSteps(terms: Terms, agent: Party, targets: readonly Target[]): Steps<Entitlement> {
   const { named, entitlements } = yield* memoOf(terms);
   const parties = terms.viewOf(agent).parties.filter((party) => named.has(party));
-  const cache = getOrCreate(
-    entitlements,
+  const cache = entitlements.getOrInsertComputed(
     targets,
     () => new LRUCache({ maxSize: CACHED_INTENTS, sizeCalculation: ({ intents }) => intents.length + 100 }),
   );
@@ -86,7 +84,7 @@ export const ANYONE: Party = {
 function* computeEntitlement(terms: Terms, parties: readonly string[], targets: readonly Target[]): Steps<Entitlement> {
   const summaries = new Map<LiveBucket, { covers: boolean; always: boolean; rate: Rate | undefined }>();
   const summaryOf = (bucket: LiveBucket) =>
-    getOrCreate(summaries, bucket, () => {
+    summaries.getOrInsertComputed(bucket, () => {
       const matches = matchesOn([bucket], parties).filter(({ compiled }) => isFor(compiled, parties));
       const unconditional = matches.filter((match) => isUnconditional(match, parties));
       return {

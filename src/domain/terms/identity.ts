@@ -1,6 +1,5 @@
 /** Names for rules and duties that last from one version of a policy to the next, however each is spelt. */
 import { fingerprintOf } from '../../lib/digest.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { conjuncts } from '../../lib/odrl/evaluate/constraint.js';
 import type { Constraint, Duty, Refinable, Rule } from '../../lib/odrl/model.js';
 import { AMOUNT_OPERANDS } from './operands.js';
@@ -76,18 +75,20 @@ export class DutyKeys {
     const holder = duty.topLevel ? undefined : owner;
     const scope =
       holder &&
-      getOrCreate(this.scopes, holder, () => shortId(ruleIdentityOf(holder), holder.uid ?? idsOf(holder.targets)));
+      this.scopes.getOrInsertComputed(holder, () =>
+        shortId(ruleIdentityOf(holder), holder.uid ?? idsOf(holder.targets)),
+      );
     const named = idsOf([...duty.assignees, ...(holder?.assignees ?? [])]);
     const baseKey = shortId(this.policyName, scope, constraintFingerprints(conditions), parts);
 
     // Duties that differ in nothing else, such as two fees, are told apart by their rank, then their order.
     const twin = { rank };
-    const twins = getOrCreate(this.twins, shortId(baseKey, named), () => []);
+    const twins = this.twins.getOrInsertComputed(shortId(baseKey, named), () => []);
     twins.push(twin);
 
     const keys = new WeakMap<readonly string[], string>();
     return (parties) =>
-      getOrCreate(keys, parties, () =>
+      keys.getOrInsertComputed(parties, () =>
         shortId(
           baseKey,
           ordinalOf(twin, twins),

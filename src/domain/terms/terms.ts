@@ -1,5 +1,4 @@
 /** A policy, compiled for live calls. */
-import { getOrCreate } from '../../lib/maps.js';
 import { Actions } from '../../lib/odrl/evaluate/actions.js';
 import { canGrant, dutiesOf } from '../../lib/odrl/evaluate/compile.js';
 import { reachable, readFacts } from '../../lib/odrl/evaluate/facts.js';
@@ -81,7 +80,7 @@ export function* compileTermsInSteps(
   const ruleOf = (rule: Permission | Prohibition): LiveRule => {
     const role = rule.kind === 'permission' ? 'duty' : 'remedy';
     const duties = dutiesOf(rule).map((duty) =>
-      getOrCreate(shared[role], duty, () => compileLiveDuty(duty, role, rule, keys)),
+      shared[role].getOrInsertComputed(duty, () => compileLiveDuty(duty, role, rule, keys)),
     );
     const counting = new Counting(
       name,
@@ -133,7 +132,7 @@ export function* compileTermsInSteps(
       ...policy.permissions.flatMap(({ assignees }) => assignees.map(({ id }) => id)),
       ...policy.memberships.keys(),
     ]),
-    bucketsFor: (target) => getOrCreate(buckets, target, bucketsOf),
-    viewOf: (agent) => getOrCreate(agents, agent, describeAgent),
+    bucketsFor: (target) => buckets.getOrInsertComputed(target, bucketsOf),
+    viewOf: (agent) => agents.getOrInsertComputed(agent, describeAgent),
   };
 }

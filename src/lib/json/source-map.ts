@@ -1,5 +1,4 @@
 import { type Node, parseTree } from 'jsonc-parser';
-import { getOrCreate } from '../maps.js';
 import { stepsOf } from './pointer.js';
 
 export interface Position {
@@ -50,8 +49,7 @@ export class SourceMap {
   }
 
   private membersOf(object: Node): Map<unknown, Node | undefined> {
-    return getOrCreate(
-      this.members,
+    return this.members.getOrInsertComputed(
       object,
       () => new Map(object.children?.map(({ children }) => [children?.[0]?.value, children?.[1]])),
     );

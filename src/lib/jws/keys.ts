@@ -2,7 +2,7 @@ import {
   createPublicKey,
   generateKeyPairSync,
   hash,
-  type JsonWebKey,
+  type webcrypto,
   type KeyObject,
   verify,
   type VerifyKeyObjectInput,
@@ -18,7 +18,7 @@ export interface PublicKey {
   thumbprint: string;
   /** The key alone decides this; no header can. */
   algorithm: Algorithm;
-  jwk: JsonWebKey;
+  jwk: webcrypto.JsonWebKey;
   object: KeyObject;
 }
 
@@ -29,7 +29,7 @@ const PRIVATE_KEY = 'This is a private key. Send only its public half, and repla
 const UNREADABLE = 'The key is unreadable. Send a public key as PEM, base64 of PEM, base64 DER (SPKI) or a JWK.';
 
 /** Reads a public key in any of the forms that UIM agents send. Throws `KeyError`. */
-export function readPublicKey(given: string | JsonWebKey): PublicKey {
+export function readPublicKey(given: string | webcrypto.JsonWebKey): PublicKey {
   let object: KeyObject;
   try {
     object = typeof given === 'string' ? fromText(given.trim()) : fromJwk(given);
@@ -43,14 +43,14 @@ export function readPublicKey(given: string | JsonWebKey): PublicKey {
   return {
     thumbprint: hash('sha256', members, 'base64url'),
     algorithm,
-    jwk: JSON.parse(members) as JsonWebKey,
+    jwk: JSON.parse(members) as webcrypto.JsonWebKey,
     object,
   };
 }
 
 // Node derives a public key from a private one without a word, so each form is checked for that first.
 function fromText(text: string): KeyObject {
-  if (text.startsWith('{')) return fromJwk(JSON.parse(text) as JsonWebKey);
+  if (text.startsWith('{')) return fromJwk(JSON.parse(text) as webcrypto.JsonWebKey);
   if (text.includes('-----BEGIN')) return fromPem(text);
   const bytes = Buffer.from(text, 'base64');
   if (bytes.includes('-----BEGIN')) return fromPem(bytes.toString());
@@ -64,7 +64,7 @@ function fromPem(pem: string): KeyObject {
   return createPublicKey(pem);
 }
 
-function fromJwk(jwk: JsonWebKey): KeyObject {
+function fromJwk(jwk: webcrypto.JsonWebKey): KeyObject {
   if ('d' in jwk || 'k' in jwk) throw new KeyError(PRIVATE_KEY);
   return createPublicKey({ key: jwk, format: 'jwk' });
 }
@@ -117,7 +117,7 @@ const keys = new LRUCache<string, PublicKey>({
 });
 
 /** The key in a request's member at `pointer`, or a stored one. */
-export function publicKeyAt(given: string | JsonWebKey, pointer = ''): PublicKey {
+export function publicKeyAt(given: string | webcrypto.JsonWebKey, pointer = ''): PublicKey {
   const text = typeof given === 'string' ? given : JSON.stringify(given);
   let key = keys.get(text);
   if (key) return key;

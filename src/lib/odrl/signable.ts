@@ -2,7 +2,6 @@ import canonicalize from 'canonicalize';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../digest.js';
 import { escaped } from '../json/values.js';
-import { getOrCreate } from '../maps.js';
 
 /** The members that a signed document may have beside the policy's own. */
 export const ADDED_BY_SIGNING = new Set(['nonce', 'purpose', 'iss', 'sub', 'aud', 'iat', 'nbf', 'exp', 'jti']);
@@ -53,7 +52,10 @@ function halvesOf(object: string): [string, string] {
 const withMember = (object: string, member: string): string => halvesOf(object).join(member);
 
 // Putting members in order is slow, and nearly all who sign a policy keep the order that it was served in.
-const contentDigests = new LRUCache<string, string>({ max: 1000 });
+const contentDigests = new LRUCache<string, string, object>({
+  max: 1000,
+  memoMethod: (_key, _stale, { context }) => digestOf(canonicalize(context) ?? ''),
+});
 
 /**
  * The same for two documents that differ only in layout, the order of members and what signing adds. Empty for one that
@@ -62,9 +64,7 @@ const contentDigests = new LRUCache<string, string>({ max: 1000 });
 export function contentDigestOf(document: object): string {
   const content = Object.fromEntries(Object.entries(document).filter(([name]) => !ADDED_BY_SIGNING.has(name)));
   try {
-    return getOrCreate<string, string>(contentDigests, digestOf(JSON.stringify(content)), () =>
-      digestOf(canonicalize(content) ?? ''),
-    );
+    return contentDigests.memo(digestOf(JSON.stringify(content)), { context: content });
   } catch {
     return '';
   }

@@ -1,5 +1,3 @@
-import { getOrCreate } from '../../lib/maps.js';
-
 /** A queue for each owner, served in turn, so that an owner with many items delays another by one item at most. */
 export class FairQueue<Owner, Item> {
   size = 0;
@@ -21,7 +19,7 @@ export class FairQueue<Owner, Item> {
   /** Returns items that were taken too early, in the order of taking. Their owners have the next turns, in that order. */
   putBack(items: readonly Item[], ownerOf: (item: Item) => Owner): void {
     const queues = new Map<Owner, Item[]>();
-    for (const item of items) getOrCreate(queues, ownerOf(item), () => []).push(item);
+    for (const item of items) queues.getOrInsertComputed(ownerOf(item), () => []).push(item);
     for (const [owner, later] of this.queues) queues.set(owner, queues.get(owner)?.concat(later) ?? later);
     this.queues = queues;
     this.size += items.length;

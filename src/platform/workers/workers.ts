@@ -1,7 +1,6 @@
-import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { type StructuredSerializeOptions, MessageChannel, type MessagePort } from 'node:worker_threads';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Piscina } from 'piscina';
-import { getOrCreate } from '../../lib/maps.js';
 import { Refusal } from '../../lib/refusal.js';
 import { MINUTE, SECOND } from '../../lib/time.js';
 import { Allowance } from '../fairness/allowance.js';
@@ -51,7 +50,7 @@ export class Workers implements OnApplicationShutdown {
 
   tasksIn<Module extends Tasks>(module: URL, purpose: Purpose): TaskRunner<Module> {
     const limit = `the ${THREADS[purpose]} worker threads for such requests`;
-    const threads = getOrCreate(this.allowances, purpose, () => new Allowance(THREADS[purpose], limit));
+    const threads = this.allowances.getOrInsertComputed(purpose, () => new Allowance(THREADS[purpose], limit));
     return (sender, name, ...given) => {
       const [input, host] = given as [unknown, Host?];
       return threads.during(sender, () => this.run({ module: module.href, name, input }, host)) as Promise<never>;
@@ -70,7 +69,8 @@ export class Workers implements OnApplicationShutdown {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), TIME_LIMIT);
     try {
-      const transferList = channel && [channel.port2];
+      // Piscina takes a list, but infers its type from the wrong overload of `postMessage`.
+      const transferList = (channel ? [channel.port2] : []) as StructuredSerializeOptions;
       const outcome = await this.pool.run(
         { ...message, port: channel?.port2 },
         { signal: deadline.signal, transferList },

@@ -1,4 +1,4 @@
-import { createPrivateKey, createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, type webcrypto, type KeyObject } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { signJws } from '../../lib/jws/jws.js';
@@ -72,7 +72,9 @@ export class AgentKey {
 
 function secretIn(text: string): KeyObject {
   try {
-    return createPrivateKey(text.startsWith('{') ? { key: JSON.parse(text) as JsonWebKey, format: 'jwk' } : text);
+    return createPrivateKey(
+      text.startsWith('{') ? { key: JSON.parse(text) as webcrypto.JsonWebKey, format: 'jwk' } : text,
+    );
   } catch {
     // The cause is dropped, since a JSON error quotes the text.
     throw new Error('This is not a private key. Give one as PEM with no passphrase, or as a JWK.');

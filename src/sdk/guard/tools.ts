@@ -1,4 +1,3 @@
-import { groupBy } from '../../lib/maps.js';
 import { Refusal } from '../../lib/refusal.js';
 import { SECOND } from '../../lib/time.js';
 import { isSameUrl, type Enforcer } from './enforcer.js';
@@ -46,7 +45,7 @@ export class ToolIndex {
   private load(): Promise<Map<string, Mapping[]>> {
     const byName = this.enforcer
       .ask<{ tools: Mapping[] }>('/v1/tools')
-      .then(({ tools }) => groupBy(tools, ({ tool }) => tool));
+      .then(({ tools }) => Map.groupBy(tools, ({ tool }) => tool));
     this.known = { at: performance.now(), byName };
     return byName;
   }

@@ -11,7 +11,6 @@ import type {
 } from 'fastify';
 import { isPlainObject } from '../../lib/json/values.js';
 import { jsonInSteps } from '../../lib/json/write.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { Allowance, type Lease } from '../../platform/fairness/allowance.js';
 import type { Sender } from '../../platform/fairness/sender.js';
 import { inTurns, takeTurn } from '../../platform/fairness/turns.js';
@@ -183,7 +182,7 @@ const openReplies = new WeakMap<Socket, Set<() => void>>();
 /** Also listens on the socket, because a pipelined reply that is still queued gets no `close` event. */
 export function whenClosed({ raw, request: { socket } }: FastifyReply, listener: () => void): void {
   if (socket.destroyed) return listener();
-  const open = getOrCreate(openReplies, socket, () => {
+  const open = openReplies.getOrInsertComputed(socket, () => {
     const listeners = new Set<() => void>();
     socket.once('close', () => listeners.forEach((one) => one()));
     return listeners;

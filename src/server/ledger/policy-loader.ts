@@ -4,7 +4,6 @@ import { type Outline, PolicyCache, PolicyNotLoaded } from '../../domain/kernel/
 import type { Target } from '../../domain/terms/call.js';
 import { ANYONE, entitlementInSteps } from '../../domain/terms/entitlement.js';
 import { compileTermsInSteps, type Terms } from '../../domain/terms/terms.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { Allowance } from '../../platform/fairness/allowance.js';
 import { senderNamed } from '../../platform/fairness/sender.js';
 import { inTurns } from '../../platform/fairness/turns.js';
@@ -45,7 +44,7 @@ export class PolicyLoader implements PolicySource {
       else this.policyCache.add(digest, found.outline);
       return found;
     };
-    return getOrCreate(this.loading, key, () => read().finally(() => this.loading.delete(key)));
+    return this.loading.getOrInsertComputed(key, () => read().finally(() => this.loading.delete(key)));
   }
 
   /** Also does now what the first call and the first token would otherwise wait for. */

@@ -1,4 +1,3 @@
-import { getOrCreate } from '../../lib/maps.js';
 import type { AnyTable, Change } from '../../domain/kernel/table.js';
 import { SECOND } from '../../lib/time.js';
 
@@ -43,8 +42,8 @@ export class Backlog {
    */
   hold(changes: readonly Change[], index: number, time: number): void {
     for (const change of changes) {
-      const partitions = getOrCreate(this.byRow, change.table, () => new Map());
-      const rows = getOrCreate(partitions, change.partition, () => new Map());
+      const partitions = this.byRow.getOrInsertComputed(change.table, () => new Map());
+      const rows = partitions.getOrInsertComputed(change.partition, () => new Map());
       const waiting = rows.get(change.key);
       if (waiting) waiting.change = change;
       else rows.set(change.key, this.enqueue({ change, index, time }));

@@ -5,7 +5,6 @@ import type { ServiceRow } from '../../domain/kernel/rows.js';
 import { State } from '../../domain/kernel/state.js';
 import { type AnyTable, type Change, NotLoaded } from '../../domain/kernel/table.js';
 import { applyTotals, changesOf, type WithTotals } from '../../domain/records/registry.js';
-import { getOrCreate } from '../../lib/maps.js';
 import { MINUTE } from '../../lib/time.js';
 import { superseded } from '../../platform/outage.js';
 import { Backlog } from './backlog.js';
@@ -133,7 +132,7 @@ export class StateCache {
   /** Loads what commands have found missing, with one query for each table. */
   async load(misses: readonly NotLoaded[], connection: LedgerConnection): Promise<void> {
     const wanted = new Map<AnyTable, Set<string>>();
-    for (const { table, partition } of misses) getOrCreate(wanted, table, () => new Set()).add(partition);
+    for (const { table, partition } of misses) wanted.getOrInsertComputed(table, () => new Set()).add(partition);
     for (const [table, partitions] of wanted) {
       const rows = await connection.rowsOf(table, [...partitions]);
       table.fill(partitions, this.state.isTotals(table) ? [...rows, ...this.refused.rowsOf(table, partitions)] : rows);

@@ -1,5 +1,4 @@
 /** Finds the intent that an HTTP call is for. */
-import { getOrCreate } from '../../../lib/maps.js';
 import { Refusal } from '../../../lib/refusal.js';
 import type { Intent } from '../../kernel/rows.js';
 import { fromCatalog } from '../targets.js';
@@ -30,7 +29,7 @@ export class RouteTable {
       const route = routeOf(intent);
       if (!route) continue;
       const key = `${route.method} ${route.hostname}`;
-      getOrCreate(this.trees, key, () => new RouteTree()).add(route);
+      this.trees.getOrInsertComputed(key, () => new RouteTree()).add(route);
     }
   }
 

@@ -1,4 +1,3 @@
-import { getOrCreate } from '../../../lib/maps.js';
 import type { IntentRoute } from './route.js';
 
 /** Routes by their folded segments. A search follows the path, so its cost does not grow with their number. */
@@ -21,7 +20,7 @@ export class RouteTree {
       this.cuts.push([start.length, end.length]);
     }
     const key = end === undefined ? start : `${start}/${end}`;
-    getOrCreate(this.branches, key, () => new RouteTree()).add(route, depth + 1);
+    this.branches.getOrInsertComputed(key, () => new RouteTree()).add(route, depth + 1);
   }
 
   /** The routes that the segments may fit. What stands between two placeholders is not compared here. */

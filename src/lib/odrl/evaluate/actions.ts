@@ -1,7 +1,6 @@
 /** Which actions a rule on one action reaches. */
 import type { Policy, Rule, Term } from '../model.js';
 import { broaderAction, isKnownAction } from '../vocabulary.js';
-import { getOrCreate } from '../../maps.js';
 
 export class Actions {
   private readonly lineages = new Map<Term, ReadonlySet<Term>>();
@@ -23,7 +22,7 @@ export class Actions {
   }
 
   private ruledLineage(action: Term): ReadonlySet<Term> {
-    return getOrCreate(this.lineages, action, () => this.lineageOf(action));
+    return this.lineages.getOrInsertComputed(action, () => this.lineageOf(action));
   }
 
   private lineageOf(action: Term): ReadonlySet<Term> {

@@ -1,7 +1,6 @@
 import type { Duty, Permission, Policy, Prohibition } from '../model.js';
 import { Actions } from './actions.js';
 import { compileDuty, type CompiledDuty } from './duty-state.js';
-import { getOrCreate } from '../../maps.js';
 import { compileRule, type CompiledRule } from './rule.js';
 import { RuleIndex } from './rule-index.js';
 import type { WorldContext } from './world.js';
@@ -28,7 +27,7 @@ export const canGrant = (policy: Policy): boolean => policy.class !== 'Request' 
 export function compilePolicy(policy: Policy): CompiledPolicy {
   const actions = new Actions(policy.actionParents);
   const shared = new Map<Duty, CompiledDuty>();
-  const dutyOf = (duty: Duty): CompiledDuty => getOrCreate(shared, duty, () => compileDuty(duty, actions));
+  const dutyOf = (duty: Duty): CompiledDuty => shared.getOrInsertComputed(duty, () => compileDuty(duty, actions));
   const indexOf = (rules: readonly (Permission | Prohibition)[]): RuleIndex<WorldContext, WorldRule> =>
     new RuleIndex(
       rules.map((rule) => ({ ...compileRule(rule), duties: dutiesOf(rule).map(dutyOf) })),

@@ -1,6 +1,5 @@
 /** Constraints, compiled to closures. */
 import { LRUCache } from 'lru-cache';
-import { getOrCreate } from '../../maps.js';
 import { MINUTE } from '../../time.js';
 import type { Comparison, Constraint, Operator, Rule, Value } from '../model.js';
 import { readValue, readValueAs } from '../values.js';
@@ -94,13 +93,9 @@ function compileComparison<Ctx extends EvaluationContext>(
   // are.
   const { leftOperand, reference, unit, timeZone, values } = comparison;
   const key = JSON.stringify([site.subject, leftOperand, operator, reference, unit, timeZone, values]);
-  return {
-    constraint,
-    members: [],
-    ...getOrCreate<string, CompiledTest<EvaluationContext>>(sharedTests, key, () =>
-      compileTest(comparison, operator, site.subject),
-    ),
-  };
+  let shared = sharedTests.get(key);
+  if (!shared) sharedTests.set(key, (shared = compileTest(comparison, operator, site.subject)));
+  return { constraint, members: [], ...shared };
 }
 
 function compileTest<Ctx extends EvaluationContext>(

@@ -4,7 +4,6 @@ import type { Term } from '../model.js';
 import { EVERYONE, isKnownAction } from '../vocabulary.js';
 import type { Actions } from './actions.js';
 import { interned } from './facts.js';
-import { getOrCreate } from '../../maps.js';
 import { anyListed, byId, type CompiledRule, type Listed } from './rule.js';
 import { allOf, ALWAYS, type Test } from './truth.js';
 
@@ -96,13 +95,13 @@ export class RuleIndex<Ctx, R extends CompiledRule<Ctx>> {
       const anywhere = allOf([compiled.party, anyListed(actions), compiled.holds].filter((test) => test !== ALWAYS));
       for (const [name, targets] of listings) {
         yield;
-        const bucket = getOrCreate(buckets, name && interned(name), emptyBucket<Ctx, R>);
+        const bucket = buckets.getOrInsertComputed(name && interned(name), emptyBucket<Ctx, R>);
         const match = { compiled, order, actions, targets, anywhere, test: onTargets(anywhere, targets) };
         bucket.all.push(match);
         if (isOpen) bucket.open.push(match);
         else
           for (const id of assignees.keys())
-            getOrCreate((bucket.byAssignee ??= new Map<string, Match<Ctx, R>[]>()), id, () => []).push(match);
+            (bucket.byAssignee ??= new Map<string, Match<Ctx, R>[]>()).getOrInsertComputed(id, () => []).push(match);
       }
     }
     const general = buckets.get(null)?.alone ?? NONE;

@@ -3,7 +3,6 @@ import type { ConflictStrategy, Refinable, Rule } from '../model.js';
 import { EVERYONE } from '../vocabulary.js';
 import { allHold, compileConstraints, type Check, type OwnFacts } from './constraint.js';
 import type { EvaluationContext, Subject } from './facts.js';
-import { groupBy, getOrCreate } from '../../maps.js';
 import { ALWAYS, anyOf, either, type Test, type Truth } from './truth.js';
 
 /** An action, an asset or a party, with its refinements. */
@@ -35,7 +34,10 @@ const plainly = (members: readonly Refinable[]): Listed<unknown>[] =>
   members.map(({ id }) => ({ id, checks: [], test: ALWAYS }));
 
 export const byId = <Ctx>(listed: readonly Listed<Ctx>[]): ReadonlyMap<string, readonly Listed<Ctx>[]> =>
-  getOrCreate(listsById, listed, () => groupBy(listed, ({ id }) => id)) as ReadonlyMap<string, readonly Listed<Ctx>[]>;
+  listsById.getOrInsertComputed(listed, () => Map.groupBy(listed, ({ id }) => id)) as ReadonlyMap<
+    string,
+    readonly Listed<Ctx>[]
+  >;
 
 export function compileRule<Ctx extends EvaluationContext, R extends Rule>(
   rule: R,
@@ -43,7 +45,8 @@ export function compileRule<Ctx extends EvaluationContext, R extends Rule>(
 ): CompiledRule<Ctx, R> {
   const { kind } = rule;
   const listed = (members: readonly Refinable[], subject: Subject): readonly Listed<Ctx>[] => {
-    if (members.every(({ refinements }) => !refinements.length)) return getOrCreate(plainLists, members, plainly);
+    if (members.every(({ refinements }) => !refinements.length))
+      return plainLists.getOrInsertComputed(members, plainly);
     return members.map(({ id, refinements }) => {
       const checks = compileConstraints(refinements, { kind, subject, own });
       return { id, checks, test: allHold(checks) };

@@ -1,5 +1,4 @@
 /** A request in a supplied world. Nothing is stored here, so counts and elapsed times are facts like any other. */
-import { groupBy } from '../../maps.js';
 import type { Policy } from '../model.js';
 import { runtimeOffset } from './calendar.js';
 import { type EvaluationContext, type Facts, reachable, readFacts, type Subject } from './facts.js';
@@ -14,7 +13,7 @@ const NO_LINKS: Links = new Map();
 
 function linksOf<Link extends { of: string }>(links: Link[] | undefined, from: (link: Link) => string): Links {
   if (!links?.length) return NO_LINKS;
-  return new Map(Array.from(groupBy(links, from), ([name, group]) => [name, group.map(({ of }) => of)]));
+  return new Map(Array.from(Map.groupBy(links, from), ([name, group]) => [name, group.map(({ of }) => of)]));
 }
 
 const ownMember = <T>(record: Record<string, T> | undefined, key: string | undefined): T | undefined =>

@@ -1,6 +1,5 @@
 /** Joins a policy and its ancestors into the model, in the order of the Recommendation's sections 2.7 and 2.9. */
 import { quote } from '../../json/parse.js';
-import { getOrCreate } from '../../maps.js';
 import type { Policy, Rule } from '../model.js';
 import { type Diagnostics, figure, placed } from './diagnostics.js';
 import type { Document } from './document.js';
@@ -81,7 +80,7 @@ export function assemble(main: Generation, generations: Generation[]): Policy {
   const { diagnostics } = main.document;
   const readers = new Map<Document, Rules>();
   const sources = generations.map(({ document, node }): Source => {
-    return { document, node, rules: getOrCreate(readers, document, () => new Rules(document)) };
+    return { document, node, rules: readers.getOrInsertComputed(document, () => new Rules(document)) };
   });
   generations.forEach(checkHeader);
   checkRuleCount(main, generations);

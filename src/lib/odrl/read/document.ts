@@ -1,7 +1,6 @@
 /** One JSON-LD document: where its policies are, and what its references lead to. */
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../json/parse.js';
-import { getOrCreate } from '../../maps.js';
 import { words } from '../vocabulary.js';
 import { hasAny, idOf, typesOf, type Graph, type GraphNode, type Item } from './graph.js';
 import { quotedList, type ParentOrigin, type Diagnostics } from './diagnostics.js';
@@ -38,7 +37,7 @@ export class Document {
     this.nodes = graph.nodes;
     for (const node of graph.nodes) {
       if (node.id !== undefined && node.properties.size > 0)
-        getOrCreate(this.descriptions, node.id, () => []).push(node);
+        this.descriptions.getOrInsertComputed(node.id, () => []).push(node);
     }
   }
 

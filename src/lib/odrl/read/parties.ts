@@ -1,6 +1,5 @@
 /** What a policy's class asks of its rules' parties, and how duties inherit theirs. */
 import { quote } from '../../json/parse.js';
-import { getOrCreate } from '../../maps.js';
 import type { Duty, PolicyClass, Refinable, Rule } from '../model.js';
 import { EVERYONE } from '../vocabulary.js';
 import { isBlank, type Diagnostics, type SourceLocation } from './diagnostics.js';
@@ -58,7 +57,8 @@ const sameParties = (some: Refinable[], others: Refinable[]): boolean =>
  */
 export function handDownParties(rules: Rule[], diagnostics: Diagnostics): void {
   const holders = new Map<Duty, Rule[]>();
-  for (const rule of rules) for (const duty of dutiesUnder(rule)) getOrCreate(holders, duty, () => []).push(rule);
+  for (const rule of rules)
+    for (const duty of dutiesUnder(rule)) holders.getOrInsertComputed(duty, () => []).push(rule);
   for (const [duty, [first, ...others]] of holders) {
     if (!first || duty.assignees.length || duty.assigners.length) continue;
     diagnostics.spend({ pointer: '' }, (first.assignees.length + first.assigners.length) * (1 + others.length));

@@ -1,6 +1,5 @@
 /** What a document states beside its rules: memberships, its own actions, and links that point at a policy. */
 import { quote } from '../../json/parse.js';
-import { getOrCreate } from '../../maps.js';
 import type { Policy, Refinable, Term } from '../model.js';
 import { broaderAction, isKnownAction } from '../vocabulary.js';
 import type { Document } from './document.js';
@@ -45,7 +44,7 @@ export class Statements {
         const collection = readId(document, item, 'collection');
         const member = node.id ?? itemsOf(node, 'source').map(idOf)[0];
         if (member === undefined) this.diagnostics.fault(item, 'What is `partOf` a collection needs a `uid`.');
-        else if (collection !== undefined) getOrCreate(this.memberships, member, () => []).push(collection);
+        else if (collection !== undefined) this.memberships.getOrInsertComputed(member, () => []).push(collection);
       }
       if (hasAny(node, ['includedIn', 'implies'])) this.gatherAction(document, node);
     }

@@ -1,4 +1,4 @@
-import type { JsonWebKey } from 'node:crypto';
+import type { webcrypto } from 'node:crypto';
 import { applyDecorators } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { IsObject } from 'class-validator';
@@ -49,22 +49,24 @@ export class AgentTerms implements Partial<AgentChoices> {
 }
 
 export class AgentBody extends AgentTerms {
-  @PublicKey() public_key!: string | JsonWebKey;
+  @PublicKey() public_key!: string | webcrypto.JsonWebKey;
 }
 
 export class AgentPatch extends AgentTerms {
-  @PublicKey({ optional }) public_key?: string | JsonWebKey;
+  @PublicKey({ optional }) public_key?: string | webcrypto.JsonWebKey;
 }
 
 export class Approval extends AgentTerms {
   @AgentId({ optional, description: 'If given, the request must be for this id.' }) agent_id?: string;
 }
 
+const Jwk = Type.Unsafe<webcrypto.JsonWebKey>(AnyObject);
+
 export const AgentView = Type.Object({
   id: Type.String(),
   status: OneOf(STATUSES),
   key_thumbprint: Type.String({ description: 'RFC 7638.' }),
-  public_key: AnyObject,
+  public_key: Jwk,
   key_revoked: Type.Boolean(),
   policies: Type.Array(Type.String()),
   groups: Type.Array(Type.String()),
@@ -78,7 +80,7 @@ export type AgentView = Static<typeof AgentView>;
 export const EnrolmentView = Type.Object({
   key_thumbprint: Type.String(),
   agent_id: Type.String(),
-  public_key: AnyObject,
+  public_key: Jwk,
   requested_at: Time,
   expires_at: Time,
 });
