@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { SEARCH } from '../support/policies.js';
 import { send } from '../support/uai.js';
 import { aimedEdits, pick, probesFor } from './edits.js';

@@ -1,5 +1,5 @@
 /** Turns valid input into input that is nearly valid. An edit is a few dice, so that it fits any document. */
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import {
   BYTES,
   CHARACTERS,

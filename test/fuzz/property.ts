@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 const SEED = process.env.FUZZ_SEED ?? '1';
 /** A multiple of each property's usual number of cases. */

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { decodeJwt } from 'jose';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { compilePolicy, explain, isAllowed } from '../../src/lib/odrl/evaluate/evaluate.js';
 import { is, policyOf } from '../terms/customer.js';
 import { naivelyAllowed } from './naive-evaluator.js';

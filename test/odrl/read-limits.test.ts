@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { MAX_POLICY_BYTES } from '../../src/lib/odrl/read/read-policy.js';
 import {
   changedAt,

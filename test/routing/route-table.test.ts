@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { RouteTable } from '../../src/domain/catalog/routing/route-table.js';
 
 const tableOf = (paths) =>

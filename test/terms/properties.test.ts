@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
 import { checkTerms } from '../../src/domain/terms/check.js';
 import { dutiesOnAgreement } from '../../src/domain/terms/duties.js';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { conformanceResult } from '../../src/server/protocols/uai/codec/compose.js';
 import { canonicalHash } from '../../src/server/protocols/uai/codec/integrity.js';
 import { toKeyed } from '../../src/server/protocols/uai/codec/keyless.js';
