@@ -1,5 +1,5 @@
 import { parseJson } from '../../src/lib/json/parse.js';
-import { describePolicy } from '../../src/lib/odrl/describe/describe.js';
+import { describeDocument } from '../../src/domain/terms/describe.js';
 import { compilePolicy, explain, isAllowed } from '../../src/lib/odrl/evaluate/evaluate.js';
 import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
 import { readCurrency } from '../../src/lib/odrl/currencies.js';
@@ -58,10 +58,10 @@ property('a policy has faults, or can be described, evaluated, published and liv
     const { policy } = reading.policy ? reading : await readPolicy(text, { lenient: true });
     expect(hasNone(reading.faults)).toBe(reading.policy !== undefined);
     if (!policy) return false;
-    expect(describePolicy(policy).join()).not.toMatch(/\[object |Invalid Date/);
+    expect(describeDocument(policy).join()).not.toMatch(/\[object |Invalid Date/);
     const asked = [compilePolicy(policy), EVALUATION.request, EVALUATION.world];
     expect(explain(...asked).allowed).toBe(isAllowed(...asked));
-    if (hasNone(review(reading, INTENTS).faults)) runCases(reading, LIFETIME);
+    if (hasNone((await review(reading, INTENTS)).faults)) await runCases(reading, LIFETIME);
   },
   runs: 250,
 });
@@ -95,10 +95,10 @@ const reading = await readPolicy(JSON.stringify(STARTERS.find(({ policy }) => po
 property("a policy's cases have faults, or can be played", {
   samples: STARTERS.map(({ cases }) => briefly(cases)),
   edited: editedJson,
-  read(text) {
+  async read(text) {
     const { value, faults } = readCases(text);
     if (!hasNone(faults)) return false;
-    if (hasNone(review(reading, value.intents).faults)) runCases(reading, withNoExpectation(value));
+    if (hasNone((await review(reading, value.intents)).faults)) await runCases(reading, withNoExpectation(value));
   },
   runs: 150,
 });

@@ -1,13 +1,14 @@
 import type { Call, Counter, Balance, Party, Decision, Target, TrackedDuty } from '../../src/domain/terms/call.js';
 import { add } from '../../src/lib/money.js';
 import { readPolicy } from '../../src/lib/odrl/read/read-policy.js';
-import { checkTerms } from '../../src/domain/terms/check.js';
+import { type CheckedDraft, checkForPublishing } from '../../src/domain/policies/check-policy.js';
 import { dutiesOnAgreement, fulfil } from '../../src/domain/terms/duties.js';
 import { judge } from '../../src/domain/terms/judge.js';
 import { compileTerms, type Terms } from '../../src/domain/terms/terms.js';
 
 export const ALL = 'https://shop.example/api/intents';
-export const intent = (uid: string, action = 'execute'): Target => ({ uid, action, names: [uid, ALL] });
+export const urlOf = (uid: string): string => `https://shop.example/${uid.split(':')[1]}`;
+export const intent = (uid: string, action = 'execute'): Target => ({ uid, action, names: [uid, urlOf(uid), ALL] });
 export const SEARCH = intent('shop.example:search:v1');
 export const ORDER = intent('shop.example:order:v1');
 
@@ -54,6 +55,9 @@ export const party = (more: Partial<Party> = {}): Party => ({
 export class Customer {
   now = START;
   terms: Terms;
+  published: CheckedDraft;
+  catalog = [SEARCH, ORDER];
+  readonly versions: Terms[] = [];
   readonly account = {
     counters: new Map<string, Counter>(),
     balances: new Map<string, Balance>(),
@@ -81,9 +85,9 @@ export class Customer {
   }
 
   async sign(rules: object): Promise<void> {
-    this.terms = await termsOf(rules);
-    const { faults } = checkTerms(this.terms, undefined);
-    if (faults.length) throw new Error(JSON.stringify(faults));
+    const history = { latest: this.versions.length, terms: this.versions.toReversed() };
+    this.published = await checkForPublishing(await readPolicy(documentOf(rules)), 'default', this.catalog, history);
+    this.versions.push((this.terms = this.published.terms));
     this.keep(dutiesOnAgreement(this.terms, this.agentContext));
   }
 

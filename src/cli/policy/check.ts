@@ -36,7 +36,7 @@ async function checkFile(file: string, { intents, issuer, parent }: CheckOptions
   try {
     const catalog = intents === undefined ? undefined : accepted(intents, readIntents(await readText(intents)));
     const reading = await readPolicyFile(file, await readParents(parent));
-    const { faults, warnings, summary } = review(reading, catalog, issuer?.replace(/\/$/, ''));
+    const { faults, warnings, summary } = await review(reading, catalog, issuer?.replace(/\/$/, ''));
     return { faults: inFile(file, faults), warnings: inFile(file, warnings), summary };
   } catch (error) {
     if (error instanceof BadFile) return { faults: error.faults, warnings: [], summary: [] };

@@ -49,9 +49,9 @@ async function testFile(file: string, { parent }: TestOptions): Promise<Tested> 
       await readText(casesFile, 'A policy needs cases. `policy test --help` shows how to write them.'),
     );
     const cases = accepted(casesFile, read);
-    const { faults } = review(reading, cases.intents, cases.issuer);
+    const { faults } = await review(reading, cases.intents, cases.issuer);
     if (faults.length) throw new BadFile(inFile(file, faults));
-    const results = runCases(reading, cases).map(({ name, failure }) => ({
+    const results = (await runCases(reading, cases)).map(({ name, failure }) => ({
       name,
       passed: !failure,
       failure: failure && { file: casesFile, ...read.place(failure) },

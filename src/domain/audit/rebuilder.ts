@@ -7,6 +7,7 @@ import type { Recorded } from '../kernel/record.js';
 import { State, type View } from '../kernel/state.js';
 import { loadPolicy } from '../kernel/stored-policy.js';
 import { applyRecord } from '../records/registry.js';
+import { offsetKey } from '../terms/call.js';
 import { TOKEN_RETENTION } from '../tokens/grant-token.js';
 
 const SWEEP_EVERY = 100_000;
@@ -26,12 +27,12 @@ export class Rebuilder implements View {
   private hasReadZoneSource = false;
 
   // JSON writes an offset that was not known as null.
-  readonly offsetOf = (timeZone: string): number => {
-    if (this.recordedOffsets && Object.hasOwn(this.recordedOffsets, timeZone))
-      return this.recordedOffsets[timeZone] ?? NaN;
+  readonly offsetOf = (timeZone: string, at?: number): number => {
+    const key = offsetKey(timeZone, at);
+    if (this.recordedOffsets && Object.hasOwn(this.recordedOffsets, key)) return this.recordedOffsets[key] ?? NaN;
     this.hasReadZoneSource = true;
-    const { now } = this;
-    return this.zoneSource(timeZone, now) ?? shippedOffset(timeZone, now) ?? runtimeOffset(timeZone, now);
+    const time = at ?? this.now;
+    return this.zoneSource(timeZone, time) ?? shippedOffset(timeZone, time) ?? runtimeOffset(timeZone, time);
   };
 
   /** Moves the clock to a record. A commit's records share one time, so it is seldom parsed. */

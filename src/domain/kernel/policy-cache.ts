@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Prohibited } from '../terms/check.js';
+import { fingerprintOf } from '../../lib/digest.js';
+import type { Lineage } from '../terms/lineage.js';
 import type { Semantics } from '../terms/semantics.js';
-import type { Terms } from '../terms/terms.js';
+import type { Terms, TermsKey } from '../terms/terms.js';
 import type { PolicyVersionRow } from './rows.js';
 
 /** Thrown when a command needs a policy that is not in memory. Whoever runs it loads the policy, and runs it again. */
@@ -9,7 +11,7 @@ export class PolicyNotLoaded {
   constructor(
     readonly digest: string,
     /** What to compile its terms under. Undefined if only its outline is needed. */
-    readonly as?: Pick<Terms, 'name' | 'semantics'>,
+    readonly as?: TermsKey,
   ) {}
 }
 
@@ -53,7 +55,10 @@ class Cache<Value extends object> {
   }
 }
 
-const keyOf = (digest: string, name: string, { version }: Semantics): string => `${version}${digest}${name}`;
+const fingerprints = new WeakMap<Lineage, string>();
+
+export const keyOfTerms = (digest: string, { name, lineage, semantics }: TermsKey): string =>
+  `${semantics.version}${digest}${name} ${lineage ? fingerprints.getOrInsertComputed(lineage, fingerprintOf) : ''}`;
 
 /** Published policies, read and compiled. A digest always means the same, so nothing here goes stale. */
 export class PolicyCache {
@@ -65,12 +70,13 @@ export class PolicyCache {
     this.outlines = new Cache(Math.ceil(bytes / 8));
   }
 
-  termsOf({ name, digest }: Pick<PolicyVersionRow, 'name' | 'digest'>, semantics: Semantics): Terms {
-    const terms = this.terms.get(keyOf(digest, name, semantics));
+  termsOf(version: PolicyVersionRow, semantics: Semantics): Terms {
+    const { name, digest, lineage } = version;
+    const terms = this.terms.get(keyOfTerms(digest, { name, lineage, semantics }));
     if (terms) return terms;
     const outline = this.outlines.get(digest);
     if (outline instanceof Error) throw outline;
-    throw new PolicyNotLoaded(digest, { name, semantics });
+    throw new PolicyNotLoaded(digest, { name, lineage, semantics });
   }
 
   outlineOf(digest: string): Outline {
@@ -83,7 +89,7 @@ export class PolicyCache {
   add(digest: string, outline: Outline, terms?: Terms): void {
     const { targets, memberships } = outline.prohibited;
     this.outlines.set(digest, outline, 500 + 250 * (targets.length + memberships.size));
-    if (terms) this.terms.set(keyOf(digest, terms.name, terms.semantics), terms, outline.termsBytes);
+    if (terms) this.terms.set(keyOfTerms(digest, terms), terms, outline.termsBytes);
   }
 
   /** A policy that cannot be read fails the commands that need it, and no others. */

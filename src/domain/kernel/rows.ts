@@ -1,6 +1,7 @@
 /** The rows that records build. Member names are the tables' column names, and times are epoch milliseconds. */
 import type { webcrypto } from 'node:crypto';
 import type { Balance, Counter, Party, TrackedDuty } from '../terms/call.js';
+import type { Lineage } from '../terms/lineage.js';
 import type { Algorithm } from '../../lib/jws/keys.js';
 
 export const API_KEY_ROLES = ['admin', 'enforcer', 'auditor'] as const;
@@ -82,6 +83,7 @@ export interface PolicyVersionRow extends Revocable {
   version: number;
   digest: string;
   published_at: number;
+  lineage: Lineage | null;
   record: number;
 }
 

@@ -71,7 +71,7 @@ export class State implements Journal {
     return semanticsOf(this.service.semantics);
   }
 
-  termsOf(version: Pick<Rows.PolicyVersionRow, 'name' | 'digest'>): Terms {
+  termsOf(version: PolicyVersionRow): Terms {
     return this.policyCache.termsOf(version, this.semantics);
   }
 
@@ -108,7 +108,7 @@ export interface View {
   readonly state: State;
   readonly now: number;
   /** In a replay, a time zone's offset as it was when the record was made. Otherwise Node is asked. */
-  readonly offsetOf?: (timeZone: string) => number;
+  readonly offsetOf?: (timeZone: string, at?: number) => number;
 }
 
 /**

@@ -41,5 +41,5 @@ export async function loadPolicy(
 ): Promise<void> {
   const stored = await readStoredPolicy(digest, findDocument);
   if ('fault' in stored) policyCache.addUnreadable(digest, stored.fault);
-  else policyCache.add(digest, stored.outline, as && compileTerms(stored.policy, as.name, as.semantics));
+  else policyCache.add(digest, stored.outline, as && compileTerms(stored.policy, as.name, as));
 }

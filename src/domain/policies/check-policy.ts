@@ -8,6 +8,7 @@ import { Refusal } from '../../lib/refusal.js';
 import { outlineOf } from '../kernel/stored-policy.js';
 import { checkTerms } from '../terms/check.js';
 import { compileTerms, type Terms } from '../terms/terms.js';
+import { type Continuity, continuityOf } from './continuity/continuity.js';
 import type { CheckedPolicy } from './policy.js';
 
 export function policyIn({ policy, faults, warnings }: Reading): Policy {
@@ -15,21 +16,41 @@ export function policyIn({ policy, faults, warnings }: Reading): Policy {
   return policy;
 }
 
-/** Checks a policy against the intents, and refuses it with its faults. This takes as long as the policy is large. */
-export function checkForPublishing(
+/** The versions that a name has so far. */
+export interface History {
+  latest: number;
+  /** From the latest back. */
+  terms: AsyncIterable<Terms> | Iterable<Terms>;
+}
+
+export interface CheckedDraft extends Omit<Continuity, 'lineage'> {
+  checked: CheckedPolicy;
+  terms: Terms;
+  warnings: Finding[];
+}
+
+/**
+ * Checks a policy against the intents, and refuses it with its faults. Otherwise works out what it takes over from the
+ * versions before it. This takes as long as the policy is large.
+ */
+export async function checkForPublishing(
   reading: Reading,
   name: string,
   targets: readonly Target[],
-): { checked: CheckedPolicy; terms: Terms; warnings: Finding[] } {
+  history: History = { latest: 0, terms: [] },
+): Promise<CheckedDraft> {
   const { text } = reading;
   const policy = policyIn(reading);
-  const terms = compileTerms(policy, name);
-  const findings = checkTerms(terms, targets);
+  const alone = compileTerms(policy, name);
+  const findings = checkTerms(alone, targets);
   const placed = (found: Finding[]): Finding[] => fewOf(found).map((finding) => reading.place(finding));
   const warnings = [...reading.warnings, ...placed(findings.warnings)];
   if (findings.faults.length) throw Refusal.listing('invalid_policy', placed(findings.faults), { warnings });
-  const checked = { text, digest: digestOf(text), uid: policy.uid ?? null, outline: outlineOf(reading, policy) };
-  return { checked, terms, warnings };
+  const { lineage, ...continuity } = await continuityOf(alone, history.latest + 1, history.terms, targets);
+  const terms = Object.keys(lineage).length ? compileTerms(policy, name, { lineage }) : alone;
+  const outline = outlineOf(reading, policy);
+  const checked = { text, digest: digestOf(text), uid: policy.uid ?? null, outline, follows: history.latest, lineage };
+  return { checked, terms, warnings, ...continuity };
 }
 
 /** Each of 50,000 rules can have findings of its own. */

@@ -9,10 +9,11 @@ import { demandSame } from '../kernel/audit-fault.js';
 import { versionId } from '../kernel/ids.js';
 import type { Outline } from '../kernel/policy-cache.js';
 import type { RecordKind } from '../kernel/record-kind.js';
-import { entryShape, Index, OrNull, Text } from '../kernel/record.js';
+import { entryShape, Index, ObjectOf, OrNull, Text } from '../kernel/record.js';
 import type { PolicyRow } from '../kernel/rows.js';
 import type { State, Transaction } from '../kernel/state.js';
 import { unmatchedProhibitions } from '../terms/check.js';
+import type { Lineage } from '../terms/lineage.js';
 
 const PolicyEntry = entryShape('policy', {
   policy: Text,
@@ -23,6 +24,8 @@ const PolicyEntry = entryShape('policy', {
   grace_until: OrNull(Text),
   /** Absent when only `public` or the grace period of the current version changes. */
   text: Type.Optional(Text),
+  /** With `text`, except in format 1. */
+  lineage: Type.Optional(ObjectOf<Lineage>()),
 });
 export type PolicyEntry = Static<typeof PolicyEntry>;
 
@@ -52,7 +55,16 @@ export const policy: RecordKind<PolicyEntry> = {
     if (text === undefined) return;
     state.documents.put({ digest, text });
     const id = versionId(name, version);
-    state.versions.put({ id, name, version, digest, published_at: now, record: record.index, revoked_record: 0 });
+    state.versions.put({
+      id,
+      name,
+      version,
+      digest,
+      published_at: now,
+      lineage: record.lineage ?? null,
+      record: record.index,
+      revoked_record: 0,
+    });
   },
   verify({ state }, { policy: name, version, digest, text }) {
     const current = state.policies.of().get(name);
@@ -83,7 +95,13 @@ export interface CheckedPolicy {
   digest: string;
   uid: string | null;
   outline: Outline;
+  /** The version that `lineage` was worked out after; 0 for none. */
+  follows: number;
+  lineage: Lineage;
 }
+
+/** Another version was published while this one was being checked, so it must be checked again. */
+export class Overtaken extends Error {}
 
 export function requirePolicy(state: State, name: string): PolicyRow {
   const policy = state.policies.of().get(name);
@@ -102,6 +120,7 @@ export function publish(tx: Transaction, name: string, checked: CheckedPolicy, o
   const current = state.policies.of().get(name);
   const unchanged = current && state.policyCache.outlineOf(current.digest).contentDigest === outline.contentDigest;
   const { version, digest } = unchanged ? current : { version: (current?.version ?? 0) + 1, digest: checked.digest };
+  if (!unchanged && checked.follows !== (current?.version ?? 0)) throw new Overtaken();
   const isPublic = name === DEFAULT_POLICY || (options.public ?? current?.public ?? false);
   let graceUntil = unchanged ? current.grace_until : null;
   if (options.grace !== undefined && version > 1) {
@@ -120,6 +139,7 @@ export function publish(tx: Transaction, name: string, checked: CheckedPolicy, o
       public: isPublic,
       grace_until: timestampOrNull(graceUntil),
       text: unchanged ? undefined : text,
+      lineage: unchanged ? undefined : checked.lineage,
     });
   }
   return { version, digest, isNew: !unchanged };

@@ -1,4 +1,4 @@
-import { describePolicy } from '../../lib/odrl/describe/describe.js';
+import { describeDocument } from '../terms/describe.js';
 import type { Findings, Policy } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
 import { Refusal } from '../../lib/refusal.js';
@@ -13,16 +13,22 @@ export interface PolicyReview extends Findings {
 }
 
 /** What a server with these intents would say of a policy. Without them, all that does not depend on intents. */
-export function review(reading: Reading, intents?: readonly IntentSpec[], issuer = DEFAULT_ISSUER): PolicyReview {
+export async function review(
+  reading: Reading,
+  intents?: readonly IntentSpec[],
+  issuer = DEFAULT_ISSUER,
+): Promise<PolicyReview> {
   const { policy } = reading;
   if (!policy) return { faults: reading.faults, warnings: reading.warnings, summary: [] };
-  const findings = intents ? onPublishing(reading, new Simulator(issuer, 0, intents)) : onAnyServer(reading, policy);
-  return { ...findings, summary: findings.faults.length ? [] : describePolicy(policy) };
+  const findings = intents
+    ? await onPublishing(reading, new Simulator(issuer, 0, intents))
+    : onAnyServer(reading, policy);
+  return { ...findings, summary: findings.faults.length ? [] : describeDocument(policy) };
 }
 
-function onPublishing(reading: Reading, simulator: Simulator): Findings {
+async function onPublishing(reading: Reading, simulator: Simulator): Promise<Findings> {
   try {
-    return { faults: [], warnings: simulator.publish(reading).warnings };
+    return { faults: [], warnings: (await simulator.publish(reading)).warnings };
   } catch (error) {
     if (!(error instanceof Refusal && error.details.errors)) throw error;
     return { faults: error.details.errors, warnings: error.details.warnings as Findings['warnings'] };

@@ -19,35 +19,30 @@ export interface CaseResult {
 }
 
 /** The policy must have no faults against these intents; `review` tells. */
-export function runCases(reading: Reading, file: Cases): CaseResult[] {
+export async function runCases(reading: Reading, file: Cases): Promise<CaseResult[]> {
   const intents = intentsByName(file.intents);
-  return file.cases.map((testCase, position) => {
-    const failure = new Run(reading, file, testCase, intents).firstFailure();
-    return { name: testCase.name, failure: failure && { ...failure, pointer: `/cases/${position}${failure.pointer}` } };
-  });
+  const results: CaseResult[] = [];
+  for (const [position, testCase] of file.cases.entries()) {
+    const start = timeFrom(testCase.start ?? file.start ?? DEFAULT_START);
+    const simulator = new Simulator(file.issuer ?? DEFAULT_ISSUER, start, file.intents);
+    const agent = new SimulatedAgent(simulator, await simulator.publish(reading), { ...file.agent, ...testCase.agent });
+    const failure = new Run(simulator, agent, testCase, intents).firstFailure();
+    results.push({
+      name: testCase.name,
+      failure: failure && { ...failure, pointer: `/cases/${position}${failure.pointer}` },
+    });
+  }
+  return results;
 }
 
 /** One case, in a simulator of its own. */
 class Run {
-  private readonly simulator: Simulator;
-  private readonly agent: SimulatedAgent;
-
   constructor(
-    reading: Reading,
-    file: Cases,
+    private readonly simulator: Simulator,
+    private readonly agent: SimulatedAgent,
     private readonly testCase: Case,
     private readonly intents: ReadonlyMap<string, string[]>,
-  ) {
-    this.simulator = new Simulator(
-      file.issuer ?? DEFAULT_ISSUER,
-      timeFrom(testCase.start ?? file.start ?? DEFAULT_START),
-      file.intents,
-    );
-    this.agent = new SimulatedAgent(this.simulator, this.simulator.publish(reading), {
-      ...file.agent,
-      ...testCase.agent,
-    });
-  }
+  ) {}
 
   firstFailure(): Finding | undefined {
     for (const [position, step] of this.testCase.steps.entries()) {

@@ -1,4 +1,3 @@
-import type { Finding, Policy } from '../../lib/odrl/model.js';
 import type { Reading } from '../../lib/odrl/read/read-policy.js';
 import { timestamp } from '../../lib/time.js';
 import { saveIntent } from '../catalog/intent.js';
@@ -8,7 +7,8 @@ import { deploy } from '../history/deployment.js';
 import type { Entry, Recorded } from '../kernel/record.js';
 import type { Intent } from '../kernel/rows.js';
 import { State, type Transaction } from '../kernel/state.js';
-import { checkForPublishing } from '../policies/check-policy.js';
+import type { Terms } from '../terms/terms.js';
+import { type CheckedDraft, checkForPublishing } from '../policies/check-policy.js';
 import { type Publication, publish } from '../policies/policy.js';
 import { applyRecord } from '../records/registry.js';
 import type { IntentSpec } from './format.js';
@@ -21,6 +21,7 @@ export class Simulator implements Transaction {
   readonly state = new State(true);
   /** Only the latest record is kept, so a long simulation does not fill the memory. */
   latest: Recorded | undefined;
+  private readonly versions: Terms[] = [];
 
   constructor(
     readonly issuer: string,
@@ -44,10 +45,15 @@ export class Simulator implements Transaction {
     saveIntent(this, intent.intent_uid, intent, [], OWNER);
   }
 
-  publish(reading: Reading): Publication & { policy: Policy; warnings: Finding[] } {
-    const { checked, terms, warnings } = checkForPublishing(reading, POLICY_NAME, allTargets(this.state));
+  /** A later version takes over from the earlier ones as on a server, except that nothing is asked. */
+  async publish(reading: Reading): Promise<Publication & CheckedDraft> {
+    const history = { latest: this.versions.length, terms: this.versions.toReversed() };
+    const draft = await checkForPublishing(reading, POLICY_NAME, allTargets(this.state), history);
+    const { checked, terms } = draft;
     this.state.policyCache.add(checked.digest, checked.outline, terms);
-    return { ...publish(this, POLICY_NAME, checked, { by: OWNER }), policy: terms.policy, warnings };
+    const publication = publish(this, POLICY_NAME, checked, { by: OWNER });
+    if (publication.isNew) this.versions.push(terms);
+    return { ...draft, ...publication };
   }
 }
 

@@ -6,6 +6,7 @@ import type { Duty } from '../../lib/odrl/model.js';
 import type { CallContext } from './call-context.js';
 import type { AgentContext, Charge, Counter, Limit, Reason, TermsDenial, TrackedDuty } from './call.js';
 import { instanceOf, isOverdue, missDeadline, stepsDue } from './duties.js';
+import { payFee } from './fees.js';
 import type { LiveDuty, PriceStep, SignatureStep, TrackedStep } from './live-duty.js';
 import { dutyReason, reasonAt } from './reasons.js';
 import type { LiveMatch, LiveObligation } from './terms.js';
@@ -14,7 +15,9 @@ import type { LiveMatch, LiveObligation } from './terms.js';
 export interface Blocker {
   code: TermsDenial;
   reasons: Reason[];
+  /** One for each ceiling of the rule in `match`. */
   limits?: Limit[];
+  match?: LiveMatch;
   /** The duties that are owed after the denial, in their new state. */
   owed?: TrackedDuty[];
 }
@@ -86,16 +89,15 @@ export class Bill {
     }
   }
 
-  /** A fee falls on the first allowed call that it has not paid for, and its interval starts with that call. */
   private charge({ price, fee }: PriceStep, duty: Duty): void {
     const { ctx } = this;
     const { amount, currency } = price;
     if (fee) {
-      const id = fee.key(ctx.parties);
-      if (ctx.counter(id) !== undefined || this.counters.has(id)) return;
-      this.counters.set(id, { id, value: 1, until: fee.paidUntil?.(ctx.now) ?? null });
+      const id = fee.key.idFor(ctx.parties);
+      if (ctx.counter(id) || this.counters.has(id)) return;
+      for (const counter of payFee(fee, ctx)) this.counters.set(counter.id, counter);
     }
-    this.charges.push(fee ? { amount, currency, fee: fee.paidUntil ? 'recurring' : 'once' } : { amount, currency });
+    this.charges.push(fee ? { amount, currency, fee: fee.interval ? 'recurring' : 'once' } : { amount, currency });
     this.firstPrice ??= duty;
   }
 

@@ -14,9 +14,10 @@ import {
 } from '../../lib/odrl/evaluate/facts.js';
 import type { Match } from '../../lib/odrl/evaluate/rule-index.js';
 import type { Truth } from '../../lib/odrl/evaluate/truth.js';
-import type { AgentContext, Call } from './call.js';
-import type { CounterIds, Counting, Measure } from './counting.js';
+import type { AgentContext, Call, Counter } from './call.js';
+import type { CounterSlot, Counting } from './counting.js';
 import type { Terms } from './terms.js';
+import type { Measure } from './windows.js';
 
 /** An agent as one policy sees it. */
 export interface AgentFacts {
@@ -36,7 +37,11 @@ export class CallContext implements EvaluationContext {
   readonly parties: readonly string[];
   mode: CounterMode = 'current';
   /** The counters of the rule that is being tested. */
-  counterIds: readonly CounterIds[] = [];
+  slots: readonly CounterSlot[] = [];
+  /** Counters that this call sees in place of the stored ones. See `alignCounters`. */
+  aligned?: Map<string, Counter>;
+  /** For each counter that shares the period of a fee, the ids of such fees. The first that is paid leads. */
+  feeIds?: Map<string, string[]>;
   private context?: Facts;
 
   constructor(
@@ -59,8 +64,8 @@ export class CallContext implements EvaluationContext {
     return operand === 'purpose' && subject === 'request' ? Alternatives.of(this.call.purpose, supplied) : supplied;
   }
 
-  offsetOf(timeZone: string): number {
-    return this.call.zones?.offsetOf(timeZone) ?? runtimeOffset(timeZone, this.now);
+  offsetOf(timeZone: string, at?: number): number {
+    return this.call.zones?.offsetOf(timeZone, at) ?? runtimeOffset(timeZone, at ?? this.now);
   }
 
   /** A reference is looked up as a fact is: in the agent's attributes, then in the context. */
@@ -79,7 +84,7 @@ export class CallContext implements EvaluationContext {
 
   /** Makes a rule's counters, for these targets, the ones that its constraints read. */
   selectRule(counting: Counting, targets: readonly { id: string }[], mode: CounterMode = 'current'): this {
-    if (counting.measures.length) this.counterIds = counting.idsFor(targets);
+    if (counting.measures.length) this.slots = counting.slotsFor(targets);
     this.mode = mode;
     return this;
   }
@@ -90,21 +95,21 @@ export class CallContext implements EvaluationContext {
   }
 
   /** Undefined when the counter has lapsed or was never moved. */
-  counter(id: string | undefined): number | undefined {
-    const counter = id === undefined ? undefined : this.call.account.counters.get(id);
-    return counter && (counter.until === null || this.now < counter.until) ? counter.value : undefined;
+  counter(id: string): Counter | undefined {
+    const counter = this.aligned?.get(id) ?? this.call.account.counters.get(id);
+    return counter && (counter.until === null || this.now < counter.until) ? counter : undefined;
   }
 
   /** The highest of the rule's counters of one kind, before this call. */
-  highestCounter(measure: Measure): number | undefined {
+  highestCounter(measure: Measure): Counter | undefined {
     if (this.mode === 'never_used' || (this.mode === 'after_reset' && measure !== 'ever' && measure !== 'metered')) {
       return undefined;
     }
-    let highest: number | undefined;
-    for (const ids of this.counterIds) {
-      const value = this.counter(ids.get(measure));
-      if (value !== undefined && (highest === undefined || value > highest)) highest = value;
-    }
+    let highest: Counter | undefined;
+    for (const slot of this.slots) if (slot.measure === measure) highest = higherOf(highest, this.counter(slot.id));
     return highest;
   }
 }
+
+export const higherOf = (a: Counter | undefined, b: Counter | undefined): Counter | undefined =>
+  b && (!a || b.value > a.value) ? b : a;

@@ -2,6 +2,7 @@
 import type { Money } from '../../lib/money.js';
 import type { Deadline } from '../../lib/odrl/evaluate/duty-shape.js';
 import type { UimCode } from '../../lib/refusal.js';
+import { timestamp } from '../../lib/time.js';
 
 /** What a policy can see of an intent. */
 export interface Target {
@@ -87,7 +88,7 @@ export interface AgentContext {
   /** As the agent signed it. */
   purpose: string | undefined;
   /** Where the offsets of time zones come from, if they are to be recorded or replayed. */
-  zones?: { offsetOf(timeZone: string): number };
+  zones?: { offsetOf(timeZone: string, at?: number): number };
 }
 
 export interface Call extends AgentContext {
@@ -142,6 +143,10 @@ export interface Decision {
   /** The minutes ahead of UTC of each time zone that was read, so that a replay needs no list of zones. */
   zone_offsets?: Record<string, number>;
 }
+
+/** How `zone_offsets` names a zone's offset: now, or at the time when a window ends. */
+export const offsetKey = (timeZone: string, at: number | undefined): string =>
+  at === undefined ? timeZone : `${timeZone} ${timestamp(at)}`;
 
 export const orAbsent = <Item>(list: Item[]): Item[] | undefined => (list.length ? list : undefined);
 

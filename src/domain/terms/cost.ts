@@ -168,14 +168,18 @@ function costOfMatches(matches: readonly LiveMatch[]): Cost {
     const own = testsOf(rule.constraints) + comparisonsOf([...actions, ...targets]);
     const counts = counting.measures.length * Math.max(targets.length, 1);
     if (rule.kind === 'permission') chosen = Math.max(chosen, counts + owed.effects);
-    const effects = rule.kind === 'prohibition' ? counts + owed.effects : counting.hasThreshold ? counts : 0;
+    const effects = rule.kind === 'prohibition' ? counts + owed.effects : counting.tiers.size ? counts : 0;
     return {
       rules: 1,
       conditions: own + costliestAssignees.getOrInsertComputed(compiled.assignees, costliestOf) + owed.conditions,
       effects,
     };
   });
-  return sum([...costs, { ...NOTHING, effects: chosen }]);
+  // Where permissions are alternatives, a call can also move the total of each of their measures.
+  const permissions = matches.filter(({ compiled }) => compiled.rule.kind === 'permission');
+  const totals =
+    permissions.length > 1 ? new Set(permissions.flatMap(({ compiled }) => compiled.counting.measures)).size : 0;
+  return sum([...costs, { ...NOTHING, effects: chosen + totals }]);
 }
 
 const dutiesIn = ({ consequences = [] }: DutyTemplate): number =>

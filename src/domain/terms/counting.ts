@@ -1,15 +1,22 @@
 /** What a rule keeps count of, and the limits that it sets. */
 import Big from 'big.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
-import { comparisonsIn, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
-import type { Constraint, Rule, TimeUnit } from '../../lib/odrl/model.js';
-import { ruleIdentityOf, shortId } from './identity.js';
+import { comparisonsIn, conjuncts, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
+import type { Comparison, Constraint, Rule } from '../../lib/odrl/model.js';
+import { conditionsIn, ruleIdentityOf, shortId } from './identity.js';
+import type { Naming } from './lineage.js';
 import { measureOf } from './operands.js';
+import type { Measure } from './windows.js';
 
-/** Calls in a window, calls ever, milliseconds reported, or the time of the last call. */
-export type Measure = TimeUnit | 'ever' | 'metered' | 'last';
-
-export type CounterIds = ReadonlyMap<Measure, string>;
+/** One counter of a rule: there is one for each of its measures and listed targets. */
+export interface CounterSlot {
+  measure: Measure;
+  /** As the rule lists it; empty if it lists none. */
+  target: string;
+  id: string;
+  /** The counter of all calls to that target, whichever permission allowed them. */
+  totalId: string;
+}
 
 /** A limit as a rule states it. A `Limit` is what is left of one for an agent. */
 export interface Ceiling {
@@ -33,37 +40,91 @@ const NO_TARGET = [{ id: '' }];
 export class Counting {
   readonly measures: readonly Measure[];
   readonly ceilings: readonly Ceiling[];
-  /** Whether it is a permission that starts only after so much use, as the dearer tier of a price list does. */
-  readonly hasThreshold: boolean;
-  private readonly ids = new Map<string, CounterIds[]>();
+  /** For a permission that starts only after so much use, as the dearer tier of a price list does: how much. */
+  readonly thresholds: ReadonlyMap<Measure, number>;
+  /** The measures by which it is a tier, and so goes by all calls to its target and not by its own. See `markTiers`. */
+  readonly tiers: Set<Measure>;
+  private readonly slots = new Map<string, CounterSlot[]>();
   private identity?: string;
+  private knownConditions?: string;
 
   /** The conditions of a rule's duties read the rule's counters. */
   constructor(
-    private readonly policyName: string,
+    private readonly naming: Naming,
     private readonly rule: Rule,
     dutyConditions: readonly Constraint[],
   ) {
     const own = rule.kind === 'duty' ? [] : constraintsOf(rule);
     this.measures = [...new Set(comparisonsIn([...own, ...dutyConditions]).flatMap((one) => measureOf(one) ?? []))];
     this.ceilings = ceilingsIn(own, rule.kind);
-    this.hasThreshold =
-      rule.kind === 'permission' &&
-      comparisonsIn(own).some((one) => (measureOf(one) ?? 'last') !== 'last' && one.operator.startsWith('gt'));
+    this.thresholds = thresholdsIn(rule.kind === 'permission' ? own : []);
+    this.tiers = new Set(this.thresholds.keys());
   }
 
-  /** Each listed target has its own counters, and a call that is under several of them moves them all. */
-  idsFor(targets: readonly { id: string }[]): readonly CounterIds[] {
-    const [first] = targets;
-    if (!first) return this.idsFor(NO_TARGET);
-    if (targets.length > 1) return targets.flatMap((target) => this.idsFor([target]));
-    return this.ids.getOrInsertComputed(first.id, (target) => {
-      this.identity ??= ruleIdentityOf(this.rule);
-      return [
-        new Map(this.measures.map((measure) => [measure, shortId(this.policyName, this.identity, target, measure)])),
-      ];
-    });
+  /** Which calls the rule is about, beside its targets and parties. */
+  get conditions(): string {
+    return (this.knownConditions ??= conditionsIn(constraintsOf(this.rule)));
   }
+
+  /** The most calls that it surely allows by one measure. */
+  boundOn(measure: Measure): number {
+    return this.ceilings.reduce(
+      (most, ceiling) => (ceiling.firm && ceiling.measure === measure ? Math.min(most, ceiling.limit) : most),
+      Infinity,
+    );
+  }
+
+  /** A call that is under several of the listed targets moves the counters of them all. */
+  slotsFor(targets: readonly { id: string }[]): readonly CounterSlot[] {
+    const [first] = targets;
+    if (!first) return this.slotsFor(NO_TARGET);
+    if (targets.length > 1) return targets.flatMap((target) => this.slotsFor([target]));
+    return this.slots.getOrInsertComputed(first.id, (target) =>
+      this.measures.map((measure) => {
+        const totalId = this.ownTotalIdOf(target, measure);
+        const carried = (place: string): string | undefined => this.naming.lineage?.[place] as string | undefined;
+        const id = carried(this.placeOf(target, measure)) ?? this.ownIdOf(target, measure);
+        return { measure, target, id, totalId: carried(totalId) ?? totalId };
+      }),
+    );
+  }
+
+  placeOf(target: string, measure: Measure): string {
+    return shortId(this.rule.inheritedFrom, this.rule.pointer, target, measure);
+  }
+
+  /** The id that the rule's spelling gives. */
+  ownIdOf(target: string, measure: Measure): string {
+    return shortId(this.naming.name, (this.identity ??= ruleIdentityOf(this.rule)), target, measure);
+  }
+
+  /** It is also the total's place in a lineage. */
+  ownTotalIdOf(target: string, measure: Measure): string {
+    return shortId(this.naming.name, target, measure);
+  }
+}
+
+const NO_THRESHOLDS: ReadonlyMap<Measure, number> = new Map();
+
+/** One that has a way round it, or is of time and not of calls, is given as 0. */
+function thresholdsIn(constraints: readonly Constraint[]): ReadonlyMap<Measure, number> {
+  const thresholds = new Map<Measure, number>();
+  const required = new Set(conjuncts(constraints));
+  for (const comparison of comparisonsIn(constraints)) {
+    const measure = measureOf(comparison) ?? 'last';
+    if (measure === 'last' || !comparison.operator.startsWith('gt')) continue;
+    const after = required.has(comparison) ? callsUpTo(comparison, comparison.operator === 'gt') : undefined;
+    thresholds.set(measure, Math.max(after ?? 0, thresholds.get(measure) ?? 0));
+  }
+  return thresholds.size ? thresholds : NO_THRESHOLDS;
+}
+
+/** The whole number of calls up to a comparison's bound, with or without the bound itself. */
+function callsUpTo({ values: [bound] }: Comparison, isIncluded: boolean): number | undefined {
+  if (bound?.type !== 'number') return undefined;
+  const number = new Big(bound.decimal);
+  const most = isIncluded ? number.round(0, Big.roundDown) : number.round(0, Big.roundUp).minus(1);
+  return Math.min(Math.max(most.toNumber(), 0), Number.MAX_SAFE_INTEGER);
 }
 
 export function ceilingsIn(constraints: readonly Constraint[], kind: Rule['kind'], firm = true): Ceiling[] {
@@ -81,10 +142,8 @@ export function ceilingsIn(constraints: readonly Constraint[], kind: Rule['kind'
       const beyond = operator === 'gt' || operator === 'lteq' ? 1 : 0;
       return [{ measure, limit: 1, firm, gapEnd: (start) => end(start) + beyond }];
     }
-    if (!measure || bound?.type !== 'number' || !operator.startsWith(permits ? 'lt' : 'gt')) return [];
-    const number = new Big(bound.decimal);
-    const isReached = operator === 'lteq' || operator === 'gt';
-    const most = isReached ? number.round(0, Big.roundDown) : number.round(0, Big.roundUp).minus(1);
-    return [{ measure, limit: Math.min(Math.max(most.toNumber(), 0), Number.MAX_SAFE_INTEGER), firm }];
+    if (!measure || !operator.startsWith(permits ? 'lt' : 'gt')) return [];
+    const limit = callsUpTo(constraint, operator === 'lteq' || operator === 'gt');
+    return limit === undefined ? [] : [{ measure, limit, firm }];
   });
 }

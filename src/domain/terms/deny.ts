@@ -3,20 +3,19 @@ import { isFor } from '../../lib/odrl/evaluate/rule.js';
 import { clip, quoteAsJson } from '../../lib/odrl/evaluate/show.js';
 import { Bill, type Blocker, dutyBlocker } from './bill.js';
 import type { CallContext } from './call-context.js';
-import { type Call, type Decision, orAbsent, type TermsDenial, type TrackedDuty } from './call.js';
+import { type Call, type Decision, type Limit, orAbsent, type TermsDenial, type TrackedDuty } from './call.js';
 import { distinctLimits, limitOf } from './counters.js';
 import { instanceOf, stepsDue } from './duties.js';
 import { MOST_REASONS, ruleReasons } from './reasons.js';
-import type { LiveMatch, LiveObligation, Terms } from './terms.js';
+import { hardLimitOf } from './limits.js';
+import type { CallRules } from './periods.js';
+import type { LiveMatch, Terms } from './terms.js';
 
 /** All that bears on one call. */
-export interface CallEvaluation {
+export interface CallEvaluation extends CallRules {
   terms: Terms;
   call: Call;
   ctx: CallContext;
-  permissions: readonly LiveMatch[];
-  prohibitions: readonly LiveMatch[];
-  obligations: readonly LiveObligation[];
   violations: readonly TrackedDuty[];
 }
 
@@ -52,7 +51,7 @@ export function denyCall(evaluation: CallEvaluation): Decision {
   const named = [...blockers, ...alternatives.flat()];
   const reasons = new Map(named.flatMap((blocker) => blocker.reasons).map((reason) => [reason.message, reason]));
   const duties = [...new Map(named.flatMap(({ owed = [] }) => owed).map((duty) => [duty.id, duty])).values()];
-  const limits = distinctLimits(blockers.flatMap((blocker) => blocker.limits ?? []));
+  const limits = distinctLimits(blockers.flatMap((blocker) => limitsToTell(blocker, evaluation)));
   return {
     allowed: false,
     code: denial,
@@ -61,6 +60,15 @@ export function denyCall(evaluation: CallEvaluation): Decision {
     limits: orAbsent(limits),
     owed: orAbsent(duties.filter(({ state }) => state !== 'fulfilled')),
   };
+}
+
+/** A limit that is spent is why the call is denied, so it is told even if another permission goes on from it. */
+function limitsToTell({ limits = [], match }: Blocker, { terms, ctx, permissions }: CallEvaluation): Limit[] {
+  if (!match || !limits.length || !terms.semantics.alignsCounters) return limits;
+  return match.compiled.counting.ceilings.flatMap((ceiling, place) => {
+    const [own, hard] = [limits[place] as Limit, hardLimitOf(match, ceiling, permissions, ctx, 0)];
+    return own.remaining || hard?.remaining === 0 ? (hard ?? []) : own;
+  });
 }
 
 function uncovered({ agent, target }: Call): Blocker {
@@ -116,7 +124,7 @@ function blockerOf(match: LiveMatch, ctx: CallContext, code: TermsDenial, note?:
   const { counting } = match.compiled;
   ctx.selectRule(counting, match.targets);
   const limits = code === FORBIDDEN ? [] : counting.ceilings.map((ceiling) => limitOf(ceiling, ctx, 0));
-  return { code, reasons: ruleReasons(match, ctx, note), limits };
+  return { code, reasons: ruleReasons(match, ctx, note), limits, match };
 }
 
 /**

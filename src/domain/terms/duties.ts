@@ -14,7 +14,7 @@ const MOST_OPENED_AT_ONCE = 100;
 const agentSuffixes = new WeakMap<Party, string>();
 
 const idOf = ({ key }: TrackedStep, { call, parties }: CallContext): string =>
-  `d${key(parties)}${agentSuffixes.getOrInsertComputed(call.agent, ({ id }) => shortId(id))}`;
+  `d${key.idFor(parties)}${agentSuffixes.getOrInsertComputed(call.agent, ({ id }) => shortId(id))}`;
 
 /** A deadline given as a duration runs from this moment: the use, the token or the miss that opened the duty. */
 function open(template: DutyTemplate, id: string, policy: string, kind: TrackedDuty['kind'], now: number): TrackedDuty {

@@ -6,8 +6,10 @@ import { assigneesMet, isFor } from '../../lib/odrl/evaluate/rule.js';
 import { finish, mapInSteps, type Steps } from '../../lib/steps.js';
 import { SECOND } from '../../lib/time.js';
 import { datesOf } from './dates.js';
-import type { LiveMatch, LiveBucket, Terms } from './terms.js';
-import { isTimeUnit, USUAL_LENGTH } from './windows.js';
+import { usualMilliseconds } from '../../lib/odrl/length.js';
+import type { Ceiling } from './counting.js';
+import type { LiveMatch, LiveBucket, LiveRule, Terms } from './terms.js';
+import { windowOf } from './windows.js';
 
 export interface Rate {
   rate: number;
@@ -91,7 +93,7 @@ function* computeEntitlement(terms: Terms, parties: readonly string[], targets: 
         covers: matches.length > 0,
         always: unconditional.length > 0,
 
-        rate: matches.flatMap(ratesOf).reduce(tighter, undefined),
+        rate: ratesOf(matches).reduce(tighter, undefined),
       };
     });
 
@@ -114,10 +116,25 @@ function isUnconditional({ compiled, actions, targets }: LiveMatch, parties: rea
   return !compiled.constraints.length && [actions, targets, assignees].every(isPlain);
 }
 
-function ratesOf({ compiled }: LiveMatch): Rate[] {
-  return compiled.counting.ceilings.flatMap(({ measure, limit, gapEnd, firm }) => {
-    const length = gapEnd?.(0) ?? (isTimeUnit(measure) ? USUAL_LENGTH[measure] : 0);
-    return firm && limit >= 1 && length >= SECOND ? [{ rate: limit, period: Math.round(length / SECOND) }] : [];
+/** Leaves out a permission's rate where another for the same calls goes on from it, as only the price changes there. */
+function ratesOf(matches: readonly LiveMatch[]): Rate[] {
+  const rules = matches.map(({ compiled }) => compiled);
+  const permissions = rules.length > 1 ? rules.filter(({ rule }) => rule.kind === 'permission') : [];
+  const byConditions = Map.groupBy(permissions, ({ counting }) => counting.conditions);
+  const goesOn = ({ counting }: LiveRule, { measure, limit }: Ceiling): boolean =>
+    counting.boundOn(measure) > limit &&
+    counting.thresholds.entries().every(([own, after]) => own === measure && after <= limit);
+  return rules.flatMap((rule) => {
+    const others = permissions.length
+      ? ['', rule.counting.conditions].flatMap((key) => byConditions.get(key) ?? [])
+      : [];
+    return rule.counting.ceilings.flatMap((ceiling) => {
+      const { measure, limit, gapEnd, firm } = ceiling;
+      const window = windowOf(measure);
+      const length = gapEnd?.(0) ?? (window ? usualMilliseconds(window) : 0);
+      const isRate = firm && limit >= 1 && length >= SECOND && !others.some((other) => goesOn(other, ceiling));
+      return isRate ? [{ rate: limit, period: Math.round(length / SECOND) }] : [];
+    });
   });
 }
 

@@ -9,7 +9,9 @@ import type { Constraint, Duty, Refinable, Rule } from '../../lib/odrl/model.js'
 import { MET_BY_AUTHORITY } from '../../lib/odrl/vocabulary.js';
 import type { CallContext } from './call-context.js';
 import type { DutyTemplate, TrackedDuty } from './call.js';
-import { type DutyKey, type DutyKeys, constraintFingerprints, idsOf } from './identity.js';
+import type { DutyKey, DutyKeys } from './duty-keys.js';
+import { type Fee, intervalOf } from './fees.js';
+import { constraintFingerprints, idsOf } from './identity.js';
 import { ownFacts } from './operands.js';
 
 export type DutyRole = 'duty' | 'obligation' | 'remedy';
@@ -17,8 +19,8 @@ export type DutyRole = 'duty' | 'obligation' | 'remedy';
 export interface PriceStep {
   type: 'price';
   price: Money;
-  /** For a price that is not due on each call: the counter that says it is paid, and until when. */
-  fee?: { key: DutyKey; paidUntil: ((now: number) => number) | undefined };
+  /** For a price that is not due on each call. */
+  fee?: Fee;
 }
 
 export interface SignatureStep {
@@ -120,7 +122,7 @@ export function compileLiveDuty(duty: Duty, role: DutyRole, owner: Rule | undefi
     if (role === 'duty' && !intervalEnd) return [{ type: 'price', price: { amount, currency } }];
     // Ranked by interval, so that a monthly and a yearly fee keep their own dates in whatever order they are listed.
     const key = keys.keyOf(duty, owner, conditions, ['fee', role, !intervalEnd], intervalEnd?.(0));
-    const fee = { key, paidUntil: intervalEnd };
+    const fee = { key, interval: interval === undefined ? undefined : intervalOf(interval) };
     return [{ type: 'price', price: { amount, currency }, fee }];
   };
 

@@ -7,8 +7,7 @@ import { thumbprintOf } from '../../lib/odrl/values.js';
 import { ORDERINGS, SERVER_OPERANDS } from '../../lib/odrl/vocabulary.js';
 import type { CallContext } from './call-context.js';
 import { TRUST_CHANNELS } from './call.js';
-import type { Measure } from './counting.js';
-import { isTimeUnit } from './windows.js';
+import { type Measure, measureOfCount } from './windows.js';
 
 /** A fault or a warning, before it has its place in the document. */
 export type Remark = [message: string, hint?: string];
@@ -45,7 +44,7 @@ function counted(
       const own = measure(comparison);
       return {
         read: (ctx) =>
-          own === undefined || ctx.mode === 'unknown' ? undefined : valueOf(ctx.highestCounter(own), ctx.now),
+          own === undefined || ctx.mode === 'unknown' ? undefined : valueOf(ctx.highestCounter(own)?.value, ctx.now),
       };
     },
     measure,
@@ -73,10 +72,7 @@ const REGISTERED = 'the registered key';
 const OPERANDS: Record<keyof typeof SERVER_OPERANDS, ServerOperand> = {
   // A count includes this call, so `lteq 3` allows three.
   count: {
-    ...counted(
-      ({ unit }) => (unit === undefined ? 'ever' : isTimeUnit(unit) ? unit : undefined),
-      (before = 0) => before + 1,
-    ),
+    ...counted(measureOfCount, (before = 0) => before + 1),
     warning: ({ operator }, kind) =>
       kind === 'prohibition' && operator.startsWith('lt')
         ? [

@@ -5,12 +5,20 @@
  */
 export interface Semantics {
   readonly version: number;
+  /**
+   * Whether a tier goes by all calls to its target, a limit shares the period of its fee, and a price boundary is told
+   * apart from a limit. Otherwise each rule has just its own calendar count, and a tier counts the calls that it would
+   * cover but for its count.
+   */
+  readonly alignsCounters: boolean;
+  /** Whether a fee's periods keep their first anchor. Otherwise each starts with the call that pays for it. */
+  readonly anchorsPeriods: boolean;
 }
 
-export const CURRENT_SEMANTICS: Semantics = { version: 2 };
+export const CURRENT_SEMANTICS: Semantics = { version: 2, alignsCounters: true, anchorsPeriods: true };
 
 /** Used only to replay. Each says how it differs from the version after it. */
-const SEMANTICS_1: Semantics = { ...CURRENT_SEMANTICS, version: 1 };
+const SEMANTICS_1: Semantics = { ...CURRENT_SEMANTICS, version: 1, alignsCounters: false, anchorsPeriods: false };
 
 const ALL = [SEMANTICS_1, CURRENT_SEMANTICS];
 

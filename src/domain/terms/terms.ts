@@ -10,7 +10,9 @@ import { finish, mapInSteps, type Steps } from '../../lib/steps.js';
 import type { AgentFacts, CallContext } from './call-context.js';
 import type { Party, Target } from './call.js';
 import { Counting } from './counting.js';
-import { DutyKeys } from './identity.js';
+import { DutyKeys } from './duty-keys.js';
+import type { Naming } from './lineage.js';
+import { markTiers } from './tiers.js';
 import { compileLiveDuty, type LiveDuty, testedIn } from './live-duty.js';
 import { ownFacts } from './operands.js';
 import { CURRENT_SEMANTICS, type Semantics } from './semantics.js';
@@ -18,6 +20,8 @@ import { CURRENT_SEMANTICS, type Semantics } from './semantics.js';
 export interface LiveRule extends CompiledRule<CallContext, Permission | Prohibition> {
   name: string;
   counting: Counting;
+  /** Whether it has no price and no fee. */
+  isFree: boolean;
   /** A permission's duties, or a prohibition's remedies. */
   duties: readonly LiveDuty[];
 }
@@ -40,9 +44,8 @@ export interface KnownAgent extends AgentFacts {
   obligations: readonly LiveObligation[];
 }
 
-export interface Terms {
+export interface Terms extends Naming {
   policy: Policy;
-  name: string;
   semantics: Semantics;
   /** In the order in which they are tried. */
   permissions: readonly LiveRule[];
@@ -51,7 +54,7 @@ export interface Terms {
   obligations: readonly LiveObligation[];
   /** The permissions that wait for a duty to be fulfilled. */
   withPreconditions: readonly LiveRule[];
-  hasThresholds: boolean;
+  hasRecurringFees: boolean;
   /** The agents and groups that a permission is for, or that the document puts in a collection. */
   namedParties: ReadonlySet<string>;
   bucketsFor(target: Target): CallBuckets;
@@ -59,23 +62,30 @@ export interface Terms {
   viewOf(agent: Party): KnownAgent;
 }
 
-const isFree = ({ duties }: LiveRule): boolean =>
-  duties.every(({ steps }) => steps.every(({ type }) => type !== 'price'));
+/** All that tells the terms of one document apart. */
+export type TermsKey = Pick<Terms, 'name' | 'lineage' | 'semantics'>;
+
+const hasRecurringFee = ({ steps }: LiveDuty): boolean =>
+  steps.some((step) => step.type === 'price' && step.fee?.interval);
 
 const hasPrecondition = ({ steps, stepsOfOthers }: LiveDuty): boolean =>
   [...steps, ...stepsOfOthers].some((step) => step.type === 'tracked' && step.kind === 'precondition');
 
-export const compileTerms = (policy: Policy, name: string, semantics = CURRENT_SEMANTICS): Terms =>
-  finish(compileTermsInSteps(policy, name, semantics));
+/** By default, as the first version of its name. */
+export const compileTerms = (
+  policy: Policy,
+  name: string,
+  { lineage = {}, semantics = CURRENT_SEMANTICS }: Partial<TermsKey> = {},
+): Terms => finish(compileTermsInSteps(policy, { name, lineage, semantics }));
 
 /** `actionsInUse` are indexed now. Any other is indexed at its first call. */
 export function* compileTermsInSteps(
   policy: Policy,
-  name: string,
-  semantics: Semantics,
+  { name, lineage, semantics }: TermsKey,
   actionsInUse: Iterable<string> = [],
 ): Steps<Terms> {
-  const keys = new DutyKeys(name);
+  const naming = { name, lineage };
+  const keys = new DutyKeys(naming);
   const shared = { duty: new Map<Duty, LiveDuty>(), remedy: new Map<Duty, LiveDuty>() };
   const ruleOf = (rule: Permission | Prohibition): LiveRule => {
     const role = rule.kind === 'permission' ? 'duty' : 'remedy';
@@ -83,21 +93,23 @@ export function* compileTermsInSteps(
       shared[role].getOrInsertComputed(duty, () => compileLiveDuty(duty, role, rule, keys)),
     );
     const counting = new Counting(
-      name,
+      naming,
       rule,
       duties.flatMap(({ duty, shape }) => testedIn(duty, shape)),
     );
-    return { ...compileRule(rule, ownFacts), name: nameOf(rule), counting, duties };
+    const isFree = duties.every(({ steps }) => steps.every(({ type }) => type !== 'price'));
+    return { ...compileRule(rule, ownFacts), name: nameOf(rule), counting, isFree, duties };
   };
 
   // The first permission that allows a call is the one counted and charged. Those with no price are tried first, so
   // a free allowance is used up before anything is paid; then document order holds, so a price list reads downwards.
   const listed = yield* mapInSteps(canGrant(policy) ? policy.permissions : [], ruleOf);
-  const permissions = [...listed.filter(isFree), ...listed.filter((rule) => !isFree(rule))];
+  const permissions = [...listed.filter(({ isFree }) => isFree), ...listed.filter(({ isFree }) => !isFree)];
+  markTiers(permissions);
   const prohibitions = yield* mapInSteps(prohibitionsWin(policy.conflict) ? policy.prohibitions : [], ruleOf);
   const obligations = yield* mapInSteps(policy.obligations, (duty) => {
     const live = compileLiveDuty(duty, 'obligation', undefined, keys);
-    return { ...live, counting: new Counting(name, duty, testedIn(duty, live.shape)) };
+    return { ...live, counting: new Counting(naming, duty, testedIn(duty, live.shape)) };
   });
 
   const actions = new Actions(policy.actionParents);
@@ -122,12 +134,13 @@ export function* compileTermsInSteps(
   return {
     policy,
     name,
+    lineage,
     semantics,
     permissions,
     prohibitions,
     obligations,
     withPreconditions: permissions.filter(({ duties }) => duties.some(hasPrecondition)),
-    hasThresholds: permissions.some(({ counting }) => counting.hasThreshold),
+    hasRecurringFees: [...shared.duty.values(), ...obligations].some(hasRecurringFee),
     namedParties: new Set([
       ...policy.permissions.flatMap(({ assignees }) => assignees.map(({ id }) => id)),
       ...policy.memberships.keys(),

@@ -4,7 +4,7 @@ import { Refusal, type RefusalName } from '../../lib/refusal.js';
 import { timestamp } from '../../lib/time.js';
 import type { AgentRow, AgreementRow, PolicyVersionRow, TokenRow } from '../kernel/rows.js';
 import type { State, View } from '../kernel/state.js';
-import type { AgentContext } from '../terms/call.js';
+import { type AgentContext, offsetKey } from '../terms/call.js';
 
 /** What an agent acts under. */
 export type Grant = TokenRow | AgreementRow;
@@ -71,10 +71,10 @@ export class ZoneOffsets {
 
   constructor(private readonly view: View) {}
 
-  offsetOf(timeZone: string): number {
+  offsetOf(timeZone: string, at?: number): number {
     const { offsetOf, now } = this.view;
-    const minutes = offsetOf ? offsetOf(timeZone) : runtimeOffset(timeZone, now);
-    (this.read ??= {})[timeZone] = minutes;
+    const minutes = offsetOf ? offsetOf(timeZone, at) : runtimeOffset(timeZone, at ?? now);
+    (this.read ??= {})[offsetKey(timeZone, at)] = minutes;
     return minutes;
   }
 }

@@ -59,9 +59,9 @@ export interface Comparison extends Placed {
   values: Value[];
   /** `rightOperandReference`: the name under which supplied state holds the value. */
   reference?: string;
-  /** A `TimeUnit` for `count`, an ISO 4217 code for `payAmount`, otherwise as written. */
+  /** A `TimeUnit` or an ISO 8601 duration for `count`, an ISO 4217 code for `payAmount`, otherwise as written. */
   unit?: string;
-  /** The IANA zone of `timeOfDay` and `dayOfWeek`; UTC when absent. */
+  /** The IANA zone of `timeOfDay`, `dayOfWeek` or a count's window; UTC when absent. */
   timeZone?: string;
   /** For a `delayPeriod`: the member before it in an `andSequence`, from which it runs. */
   follows?: Constraint;

@@ -1,5 +1,5 @@
 import { digestOf } from '../../lib/digest.js';
-import { describePolicy } from '../../lib/odrl/describe/describe.js';
+import { describeDocument } from '../../domain/terms/describe.js';
 import type { Duty, Policy } from '../../lib/odrl/model.js';
 import { readPolicy } from '../../lib/odrl/read/read-policy.js';
 import { digestInUri, policyUri } from '../../domain/kernel/ids.js';
@@ -47,7 +47,7 @@ export async function fetchOffer(issuer: string, policy: string): Promise<Offer>
       digest,
       uri: policyUri(issuer, digest),
       text,
-      summary: describePolicy(model),
+      summary: describeDocument(model),
       signsCalls: signsCalls(model),
     },
     document: JSON.parse(served) as object,

@@ -1,4 +1,4 @@
-import { describePolicy } from '../../lib/odrl/describe/describe.js';
+import { describeDocument } from '../../domain/terms/describe.js';
 import { compilePolicy, explain, isAllowed, type CompiledPolicy } from '../../lib/odrl/evaluate/evaluate.js';
 import type { EvaluationRequest, Explanation, World } from '../../lib/odrl/evaluate/schemas.js';
 import { instantOf } from '../../lib/odrl/evaluate/world.js';
@@ -60,7 +60,7 @@ export class Policy {
 
   /** The policy in plain sentences. */
   describe(): string[] {
-    return describePolicy(this.#compiled.policy);
+    return describeDocument(this.#compiled.policy);
   }
 }
 

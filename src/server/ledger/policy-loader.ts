@@ -1,9 +1,9 @@
 import { getHeapStatistics } from 'node:v8';
 import { Injectable } from '@nestjs/common';
-import { type Outline, PolicyCache, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
+import { keyOfTerms, type Outline, PolicyCache, PolicyNotLoaded } from '../../domain/kernel/policy-cache.js';
 import type { Target } from '../../domain/terms/call.js';
 import { ANYONE, entitlementInSteps } from '../../domain/terms/entitlement.js';
-import { compileTermsInSteps, type Terms } from '../../domain/terms/terms.js';
+import { compileTermsInSteps, type TermsKey } from '../../domain/terms/terms.js';
 import { Allowance } from '../../platform/fairness/allowance.js';
 import { senderNamed } from '../../platform/fairness/sender.js';
 import { inTurns } from '../../platform/fairness/turns.js';
@@ -33,7 +33,7 @@ export class PolicyLoader implements PolicySource {
 
   /** Gives something that keeps the policy in the policy cache for as long as it is held. */
   load({ digest, as }: PolicyNotLoaded, targets: () => Promise<readonly Target[]>): Promise<object> {
-    const key = digest + (as?.name ?? '');
+    const key = as ? keyOfTerms(digest, as) : digest;
     const read = async (): Promise<object> => {
       const input = { digest, withModel: as !== undefined };
       const found = await this.run(senderNamed('key', key), 'readPublished', input, {
@@ -49,16 +49,14 @@ export class PolicyLoader implements PolicySource {
 
   /** Also does now what the first call and the first token would otherwise wait for. */
   compile(
-    { digest, name, semantics }: Pick<Terms, 'name' | 'semantics'> & { digest: string },
+    { digest, ...key }: TermsKey & { digest: string },
     outline: Outline,
     packed: Uint8Array,
     targets: readonly Target[],
   ): Promise<object> {
-    return this.compiling.during(senderNamed('key', digest + name), async () => {
+    return this.compiling.during(senderNamed('key', digest + key.name), async () => {
       const policy = await inTurns(unpackPolicy(packed));
-      const terms = await inTurns(
-        compileTermsInSteps(policy, name, semantics, new Set(targets.map(({ action }) => action))),
-      );
+      const terms = await inTurns(compileTermsInSteps(policy, key, new Set(targets.map(({ action }) => action))));
       await inTurns(entitlementInSteps(terms, ANYONE, targets));
       this.policyCache.add(digest, outline, terms);
       return { outline, terms };

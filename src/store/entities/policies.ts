@@ -1,6 +1,7 @@
 import { Column, Entity } from 'typeorm';
 import type { PolicyDocumentRow, PolicyRow, PolicyVersionRow } from '../../domain/kernel/rows.js';
-import { IdColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
+import type { Lineage } from '../../domain/terms/lineage.js';
+import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
 
 @Entity('policies')
 export class PolicyEntity implements PolicyRow {
@@ -20,6 +21,7 @@ export class PolicyVersionEntity implements PolicyVersionRow {
   @NumberColumn() version!: number;
   @IdColumn() digest!: string;
   @NumberColumn() published_at!: number;
+  @JsonColumn({ nullable: true }) lineage!: Lineage | null;
   @NumberColumn() record!: number;
   @NumberColumn() revoked_record!: number;
 }

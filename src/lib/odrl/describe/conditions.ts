@@ -3,7 +3,7 @@ import { Info } from 'luxon';
 import { isAboutUsage, operatorOf } from '../evaluate/constraint.js';
 import type { Comparison, Constraint, LogicalConstraint, Operator, Rule, Value } from '../model.js';
 import { thumbprintOf } from '../values.js';
-import { counted, joined, listInWords, spelt, valueInWords, verbatim } from './words.js';
+import { counted, duration, inZone, joined, listInWords, spelt, valueInWords, verbatim } from './words.js';
 
 const MOST_CONSTRAINTS = 40;
 
@@ -84,10 +84,10 @@ function comparison(constraint: Comparison, owner: string): string {
   return `${subjectOf(constraint, owner)} ${relation} ${rightSide(constraint)}${qualifierOf(constraint)}`;
 }
 
-function subjectOf({ leftOperand, unit, follows }: Comparison, owner: string): string {
+function subjectOf({ leftOperand, unit, timeZone, follows }: Comparison, owner: string): string {
   if (follows) return 'the wait since then';
   if (leftOperand === 'count')
-    return `the number of calls ${unit ? `in the ${verbatim(unit)}` : 'so far'}, with this one,`;
+    return `the number of calls ${unit ? `in the ${unit.startsWith('P') ? `window of ${duration(unit)}` : verbatim(unit)}${inZone(timeZone)}` : 'so far'}, with this one,`;
   const subject = SUBJECTS.get(leftOperand) ?? `the ${leftOperand.includes(':') ? 'fact ' : ''}${spelt(leftOperand)}`;
   return owner + subject.slice('the'.length);
 }

@@ -80,7 +80,7 @@ export class Names {
   }
 
   /** An intent goes by its short name, unless another target of the policy has the same. */
-  private target(id: string): string {
+  target(id: string): string {
     if (id.endsWith('/api/intents')) return `the intents at ${verbatim(id)}`;
     return nameOf(this.bearers.get(shortName(id)) === id ? shortName(id) : id);
   }

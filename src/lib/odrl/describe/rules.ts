@@ -1,14 +1,13 @@
 /** Permissions and prohibitions as sentences. */
 import { conjuncts, operatorOf } from '../evaluate/constraint.js';
-import type { Constraint, Duty, Permission, Prohibition } from '../model.js';
+import type { Comparison, Constraint, Duty, Permission, Prohibition } from '../model.js';
 import { conditions } from './conditions.js';
 import { amountOf, dutySentences } from './duties.js';
 import { agents, type Names } from './names.js';
-import { every, listInWords, number, per } from './words.js';
+import { every, inZone, listInWords, number, per } from './words.js';
 
-interface Rate {
+interface Rate extends Pick<Comparison, 'unit' | 'timeZone'> {
   calls: number;
-  unit: string | undefined;
 }
 
 /** For each operator that makes a count a limit, the calls that are allowed beyond the number written. */
@@ -66,7 +65,7 @@ function rateIn(constraint: Constraint, kind: keyof typeof SLACK): Rate | undefi
   const [value] = constraint.values;
   const calls =
     (value?.type === 'number' ? Number(value.decimal) : NaN) + (SLACK[kind].get(operatorOf(constraint, kind)) ?? NaN);
-  return Number.isSafeInteger(calls) && calls >= 0 ? { calls, unit: constraint.unit } : undefined;
+  return Number.isSafeInteger(calls) && calls >= 0 ? { ...constraint, calls } : undefined;
 }
 
 /** Each listed target has a counter of its own. */
@@ -74,7 +73,8 @@ function often(rates: readonly Rate[], targets: number): string {
   const limits = listInWords(
     rates,
     'and',
-    ({ calls, unit }) => `${calls === 1 ? 'once' : `${number(calls)} times`} ${unit ? per(unit) : 'in all'}`,
+    ({ calls, unit, timeZone }) =>
+      `${calls === 1 ? 'once' : `${number(calls)} times`} ${unit ? per(unit) + inZone(timeZone) : 'in all'}`,
   );
   return limits && targets > 1 ? `${limits} (counted separately for each)` : limits;
 }

@@ -49,7 +49,11 @@ export function duration(iso: string): string {
   return joined(phrases, 'and') || '0 seconds';
 }
 
-export const per = (unit: string): string => `${unit === 'hour' ? 'an' : 'a'} ${unit}`;
+/** "an hour" or "every 15 minutes", for a unit of time or an ISO 8601 duration. */
+export const per = (unit: string): string =>
+  unit.startsWith('P') ? `every ${duration(unit)}` : `${unit === 'hour' ? 'an' : 'a'} ${unit}`;
+
+export const inZone = (timeZone: string | undefined): string => (timeZone === undefined ? '' : ` (${timeZone})`);
 
 /** "a month", "each month" or "every 30 days". */
 export function every(iso: string, opening?: 'each'): string {

@@ -33,10 +33,11 @@ function readTimeZone(document: Document, node: GraphNode, comparison: Compariso
   const item = single(document, node, 'timeZone');
   if (!item) return;
   const zone = writtenName(item) ?? '';
-  if (!ZONED_OPERANDS.includes(comparison.leftOperand)) {
+  const isWindow = comparison.leftOperand === 'count' && comparison.unit !== undefined;
+  if (!isWindow && !ZONED_OPERANDS.includes(comparison.leftOperand)) {
     diagnostics.fault(
       item,
-      '`timeZone` is only for `timeOfDay` and `dayOfWeek`.',
+      '`timeZone` is only for `timeOfDay`, `dayOfWeek` and a `count` with a `unit`.',
       'Give a date or a time its own offset.',
     );
   } else if (!isZone(zone)) {

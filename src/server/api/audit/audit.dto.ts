@@ -2,7 +2,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { DutySchema } from '../decisions/decisions.dto.js';
 import { fromQuery, Matching, Moment, Whole } from '../../http/fields.js';
 import { AnyObject, Decimal, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
-import { PolicyText } from '../policies/policies.dto.js';
+import { PolicyText, Published, RESET } from '../policies/policies.dto.js';
 
 const Size = (field = {}): PropertyDecorator => Whole(1, Number.MAX_SAFE_INTEGER, field);
 const count = Type.Integer();
@@ -53,6 +53,7 @@ export const DraftBody = Type.Object(
     policy: PolicyText,
     from: Type.Optional(Type.String({ description: 'Included. By default a week before `to`.' })),
     to: Type.Optional(Type.String({ description: 'Not included. By default now.' })),
+    reset: Type.Optional(Type.Boolean({ description: RESET })),
   },
   { additionalProperties: false },
 );
@@ -68,6 +69,8 @@ const Side = Type.Object({
 export const DraftView = Type.Object({
   from: Time,
   to: Time,
+  carried_over: Published.properties.carried_over,
+  starts_afresh: Published.properties.starts_afresh,
   replayed: count,
   changed: count,
   newly_denied: count,

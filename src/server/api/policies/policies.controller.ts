@@ -56,6 +56,7 @@ export class PoliciesController {
         dry_run,
         grace,
         public: query.public,
+        reset: query.reset,
         by,
       },
       sender,

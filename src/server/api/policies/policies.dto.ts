@@ -18,8 +18,11 @@ export class VersionParams extends PolicyParams {
   @Whole(1, 1e9, { read: fromQuery.read }) version!: number;
 }
 
+export const RESET = 'Start afresh the used limits and paid fees that publishing would otherwise ask about with 409.';
+
 export class PublishQuery {
   @Flag({ ...fromQuery, description: 'Only check.' }) dry_run?: boolean;
+  @Flag({ ...fromQuery, description: RESET }) reset?: boolean;
   @Flag({ ...fromQuery, description: 'Whether agents can fetch it by name. Stays as it is when left out.' })
   public?: boolean;
 
@@ -51,6 +54,10 @@ export const Published = Type.Object({
   ...named,
   summary,
   warnings: Type.Array(FindingView),
+  carried_over: Type.Array(Type.String(), {
+    description: 'The counts, fees and duties that go on from earlier versions.',
+  }),
+  starts_afresh: Type.Array(Type.String(), { description: 'Those that do not.' }),
   agents_to_sign_again: Type.Integer({
     description: 'Agents with a standing agreement to the version that this replaces.',
   }),

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { LedgerModule } from '../../ledger/ledger.module.js';
+import { CarryOver } from './carry-over.service.js';
 import { DraftingController } from './drafting.controller.js';
 import { EvaluateController } from './evaluate.controller.js';
 import { PoliciesController } from './policies.controller.js';
@@ -9,7 +10,7 @@ import { Trials } from './trials.service.js';
 @Module({
   imports: [LedgerModule],
   controllers: [PoliciesController, DraftingController, EvaluateController],
-  providers: [Policies, Trials],
-  exports: [Policies],
+  providers: [CarryOver, Policies, Trials],
+  exports: [CarryOver, Policies],
 })
 export class PoliciesModule {}

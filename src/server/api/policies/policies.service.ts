@@ -5,7 +5,7 @@ import { allTargets } from '../../../domain/catalog/targets.js';
 import { digestInUri, policyUri, versionId } from '../../../domain/kernel/ids.js';
 import type { PolicyRow, PolicyVersionRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
-import { publish, type PublishOptions, requirePolicy } from '../../../domain/policies/policy.js';
+import { Overtaken, publish, type PublishOptions, requirePolicy } from '../../../domain/policies/policy.js';
 import { CURRENT_SEMANTICS } from '../../../domain/terms/semantics.js';
 import type { Finding } from '../../../lib/odrl/model.js';
 import type { FindParent } from '../../../lib/odrl/read/lineage.js';
@@ -20,6 +20,8 @@ import { Ledger } from '../../../store/ledger/ledger.js';
 import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery } from '../../http/paging.js';
 import { PolicyDocuments } from '../../ledger/policy-documents.js';
 import { PolicyLoader } from '../../ledger/policy-loader.js';
+import { CarryOver } from './carry-over.service.js';
+import type { HistoryHost } from './history.js';
 import { catalogAsJson } from './catalog-copy.js';
 import type { DraftReview } from './drafting.dto.js';
 import type {
@@ -38,6 +40,16 @@ const SIGNATORIES = `
     (SELECT count(*) FROM ${LIVE_TOKENS} t WHERE t.agent_id = a.agent_id AND t.version_id = $1) AS live_tokens
   FROM ${STANDING_AGREEMENTS} a WHERE version_id = $1 AND agent_id > $2 ORDER BY agent_id LIMIT $3`;
 
+const MOST_TRIES = 10;
+
+/** With `reset`, what publishing would have to ask about starts afresh. */
+type PublishRequest = PublishOptions & { reset?: boolean };
+
+interface Publishing {
+  published: Published;
+  isNew: boolean;
+}
+
 type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
 @Injectable()
@@ -54,6 +66,7 @@ export class Policies {
     private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
     private readonly settings: Settings,
+    private readonly carryOver: CarryOver,
     workers: Workers,
   ) {
     this.inWorker = workers.tasksIn(new URL('policy.tasks.js', import.meta.url), 'drafts');
@@ -66,45 +79,68 @@ export class Policies {
   }
 
   async review(name: string, text: string, sender: Sender): Promise<DraftReview> {
+    const tryOut = async (questions: Finding[]): Promise<DraftReview> => {
+      const { published, isNew } = await this.publish(
+        name,
+        text,
+        { dry_run: true, reset: questions.length > 0 },
+        sender,
+      );
+      const { name: _, digest, uri, ...told } = published;
+      return { ...told, faults: [], questions, changed: isNew };
+    };
     try {
-      const { published, isNew } = await this.publish(name, text, { dry_run: true }, sender);
-      const { warnings, summary, version, agents_to_sign_again } = published;
-      return { faults: [], warnings, summary, version, changed: isNew, agents_to_sign_again };
+      return await tryOut([]);
     } catch (error) {
-      if (!(error instanceof Refusal && error.code === 'invalid_policy')) throw error;
-      const { errors: faults = [], warnings = [] } = error.details as { errors?: Finding[]; warnings?: Finding[] };
-      return { faults, warnings, summary: [], version: null, changed: false, agents_to_sign_again: 0 };
+      if (!(error instanceof Refusal)) throw error;
+      const { errors = [], warnings = [] } = error.details as { errors?: Finding[]; warnings?: Finding[] };
+      if (error.code === 'conflict' && errors.length) return tryOut(errors);
+      if (error.code !== 'invalid_policy') throw error;
+      const nothing = { summary: [], carried_over: [], starts_afresh: [], questions: [] };
+      return { ...nothing, faults: errors, warnings, version: null, changed: false, agents_to_sign_again: 0 };
     }
   }
 
-  async publish(
+  async publish(name: string, text: string, options: PublishRequest, sender: Sender): Promise<Publishing> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.checkAndPublish(name, text, options, sender);
+      } catch (error) {
+        if (!(error instanceof Overtaken)) throw error;
+        if (tries === MOST_TRIES)
+          throw new Refusal('conflict', `Others keep publishing "${name}" meanwhile. Try again.`);
+      }
+    }
+  }
+
+  private async checkAndPublish(
     name: string,
     text: string,
-    options: PublishOptions,
+    options: PublishRequest,
     sender: Sender,
-  ): Promise<{ published: Published; isNew: boolean }> {
+  ): Promise<Publishing> {
     const [catalog, targets] = await this.ledger.read(
       ({ state }) => [catalogAsJson(state), allTargets(state)] as const,
     );
     const draft = { name, text, catalog, withModel: !options.dry_run };
-    const { checked, warnings, summary, packed } = await this.inWorker(sender, 'check', draft, {
-      findParent: this.findParent,
-    });
+    const { checked, packed, questions, ...told } = await this.inWorker(sender, 'check', draft, this.host);
+    if (!options.reset) await this.carryOver.ask(name, questions, options.grace !== undefined);
     // Compiled before it is published, so that no agent waits for it. A dry run leaves nothing in memory.
     if (packed) {
       await this.loader.compile(
-        { name, digest: checked.digest, semantics: CURRENT_SEMANTICS },
+        { name, digest: checked.digest, lineage: checked.lineage, semantics: CURRENT_SEMANTICS },
         checked.outline,
         packed,
         targets,
       );
-      this.summaries.set(checked.digest, summary);
     }
     const { version, digest, isNew } = await this.ledger.run((tx) => publish(tx, name, checked, options));
+    if (isNew && packed) this.summaries.set(versionId(name, version), told.summary);
+    if (!isNew) told.carried_over = told.starts_afresh = [];
     const agents_to_sign_again = isNew
       ? ((await this.agentsByVersion(name)).get(versionId(name, version - 1)) ?? 0)
       : 0;
-    return { published: { ...this.named({ name, version, digest }), summary, warnings, agents_to_sign_again }, isNew };
+    return { published: { ...this.named({ name, version, digest }), ...told, agents_to_sign_again }, isNew };
   }
 
   async list(query: PageQuery): Promise<Page<PolicyView>> {
@@ -137,10 +173,19 @@ export class Policies {
     const row = await this.ledger.read(({ state }) => requireVersion(state, name, number));
     const { digest } = row;
     const summary =
-      this.summaries.get(digest) ??
-      (await this.inWorker(sender, 'describe', digest, { findDocument: this.documents.textOf }));
-    this.summaries.set(digest, summary);
+      this.summaries.get(row.id) ??
+      (await this.inWorker(sender, 'describe', row, { findDocument: this.documents.textOf }));
+    this.summaries.set(row.id, summary);
     return { ...this.versionView(row), summary, text: (await this.documents.require(digest)).bytes.toString() };
+  }
+
+  /** What a worker needs to check a draft. */
+  get host(): HistoryHost {
+    return {
+      findParent: this.findParent,
+      findDocument: this.documents.textOf,
+      findVersion: this.carryOver.findVersion,
+    };
   }
 
   /** By a version's URI, or else by the `uid` of a policy's current version. */

@@ -1,14 +1,17 @@
 /** Run on a worker thread: reading a policy and checking it take as long as it is large. */
 
 import { targetsOf } from '../../../domain/catalog/targets.js';
-import { checkForPublishing, policyIn } from '../../../domain/policies/check-policy.js';
-import type { CheckedPolicy } from '../../../domain/policies/policy.js';
+import { type CheckedDraft, checkForPublishing, policyIn } from '../../../domain/policies/check-policy.js';
+import type { PolicyVersionRow } from '../../../domain/kernel/rows.js';
+import { describeTerms } from '../../../domain/terms/describe.js';
+import { compileTerms } from '../../../domain/terms/terms.js';
+import { historyOf, type HistoryHost } from './history.js';
 import type { Target } from '../../../domain/terms/call.js';
 import { jsonInSteps } from '../../../lib/json/write.js';
-import { describePolicy } from '../../../lib/odrl/describe/describe.js';
+
 import { compilePolicy } from '../../../lib/odrl/evaluate/compile.js';
 import { explain } from '../../../lib/odrl/evaluate/evaluate.js';
-import type { Finding } from '../../../lib/odrl/model.js';
+
 import type { FindParent } from '../../../lib/odrl/read/lineage.js';
 import { readPolicy } from '../../../lib/odrl/read/read-policy.js';
 import { intentFrom } from '../../../domain/simulation/simulator.js';
@@ -25,9 +28,7 @@ const LARGEST_EXPLANATION = 64 * 2 ** 20;
 
 export type ParentsHost = Record<'findParent', FindParent>;
 
-export interface CheckedDraft {
-  checked: CheckedPolicy;
-  warnings: Finding[];
+export interface DescribedDraft extends Omit<CheckedDraft, 'terms'> {
   summary: string[];
   /** The model, if it was asked for. */
   packed?: Uint8Array;
@@ -40,25 +41,24 @@ export function targetsIn(catalog: string): Target[] {
 
 export async function check(
   { name, text, catalog, withModel }: { name: string; text: string; catalog: string; withModel: boolean },
-  { findParent }: ParentsHost,
-): Promise<CheckedDraft> {
-  const { checked, terms, warnings } = checkForPublishing(
-    await readPolicy(text, { findParent }),
-    name,
-    targetsIn(catalog),
-  );
+  host: HistoryHost,
+): Promise<DescribedDraft> {
+  const reading = await readPolicy(text, { findParent: host.findParent });
+  const { terms, ...draft } = await checkForPublishing(reading, name, targetsIn(catalog), await historyOf(name, host));
   return {
-    checked,
-    warnings,
-    summary: describePolicy(terms.policy),
+    ...draft,
+    summary: describeTerms(terms),
     packed: withModel ? packPolicy(terms.policy) : undefined,
   };
 }
 
-export async function describe(digest: string, { findDocument }: { findDocument: FindDocument }): Promise<string[]> {
+export async function describe(
+  { name, digest, lineage }: PolicyVersionRow,
+  { findDocument }: { findDocument: FindDocument },
+): Promise<string[]> {
   const stored = await readStoredPolicy(digest, findDocument);
   if ('fault' in stored) throw new Error(`The stored policy ${digest} cannot be read: ${stored.fault}`);
-  return describePolicy(stored.policy);
+  return describeTerms(compileTerms(stored.policy, name, { lineage }));
 }
 
 /** Gives the answer's JSON. */

@@ -32,7 +32,7 @@ export async function tryCalls(
   const reading = await readWithin(given, { findParent: host.findParent });
   const setting = await host.settingOf({ intent_uid, agent_id });
   const simulator = simulatorFor(issuer, setting, body.at);
-  const publication = simulator.publish(reading);
+  const publication = await simulator.publish(reading);
   const actor = new SimulatedAgent(simulator, publication, { ...setting.agent, purpose });
 
   let call = 1;
@@ -41,7 +41,7 @@ export async function tryCalls(
   const { allowed, status, code, limits, charges, duties } = answer;
   return {
     ...{ call, allowed, status, code, charges },
-    rule: allowed ? allowingRule(simulator, publication.policy) : null,
+    rule: allowed ? allowingRule(simulator, publication.terms.policy) : null,
     reasons: [...reasonsBehindScope(simulator, actor, answer, body), ...answer.reasons],
     limits: limits.map(({ limit, remaining, reset_at }) => ({ limit, remaining, reset_at })),
     duties: duties.map(({ action, pointer, due_at }) => ({ action, pointer, due_at })),

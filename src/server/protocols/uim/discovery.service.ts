@@ -9,6 +9,7 @@ import { digestOf } from '../../../lib/digest.js';
 import { jsonInSteps } from '../../../lib/json/write.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { publicKeyAt } from '../../../lib/jws/keys.js';
+import { versionId } from '../../../domain/kernel/ids.js';
 import type { Intent, ServiceDescription, ServiceRow, SigningKeyRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
 import { mapInSteps } from '../../../lib/steps.js';
@@ -32,7 +33,10 @@ interface Shop {
 
 function shopOf(state: State): Shop {
   const policy = state.policies.of().get(DEFAULT_POLICY);
-  return { service: state.service, terms: policy?.public ? state.termsOf(policy) : undefined };
+  return {
+    service: state.service,
+    terms: policy?.public ? state.termsOf(state.versions.require(versionId(policy.name, policy.version))) : undefined,
+  };
 }
 
 const intentsAt = (state: State, uids: string[]): Intent[] =>

@@ -3,7 +3,7 @@ import type { Intent } from '../../../domain/kernel/rows.js';
 import type { Target } from '../../../domain/terms/call.js';
 import { ANYONE, entitlementOf, type Rate } from '../../../domain/terms/entitlement.js';
 import type { LiveRule, Terms } from '../../../domain/terms/terms.js';
-import { USUAL_LENGTH } from '../../../domain/terms/windows.js';
+import { USUAL_LENGTH } from '../../../lib/odrl/length.js';
 import { add, exceeds, type Money } from '../../../lib/money.js';
 import { matchesOn } from '../../../lib/odrl/evaluate/rule-index.js';
 import { isFor } from '../../../lib/odrl/evaluate/rule.js';

@@ -17,12 +17,12 @@ let replay: DraftReplay;
 async function handle(message: ToDraft): Promise<DraftResult | undefined> {
   switch (message.step) {
     case 'begin': {
-      const { name, text, parents, start, end } = message;
+      const { name, text, lineage, parents, start, end } = message;
       const findParent = (pinnedIri: string): Promise<{ text: string; pinnedIri: string }> =>
         Promise.resolve({ text: parents[pinnedIri] ?? '', pinnedIri });
       outcomes = new ReportedCalls(end);
       replay = new DraftReplay(
-        compileTerms(policyIn(await readPolicy(text, { findParent, published: true })), name),
+        compileTerms(policyIn(await readPolicy(text, { findParent, published: true })), name, { lineage }),
         start,
         outcomes,
       );

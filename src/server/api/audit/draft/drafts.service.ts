@@ -14,6 +14,8 @@ import { Records, type IndexRange } from '../../../ledger/records.service.js';
 import type { Sender } from '../../../../platform/fairness/sender.js';
 import { checked } from '../../../http/valid.pipe.js';
 import { type TaskRunner, Workers } from '../../../../platform/workers/workers.js';
+import type { Continuity } from '../../../../domain/policies/continuity/continuity.js';
+import { CarryOver } from '../../policies/carry-over.service.js';
 import { catalogAsJson } from '../../policies/catalog-copy.js';
 import { Policies } from '../../policies/policies.service.js';
 import { Period } from '../audit.dto.js';
@@ -21,7 +23,8 @@ import { recordLines } from '../../../../store/ledger/record-lines.js';
 import type * as tasks from './draft.tasks.js';
 import type { ToDraft } from './messages.js';
 
-export type DraftAnswer = DraftResult & { from: string; to: string };
+export type DraftAnswer = DraftResult &
+  Pick<Continuity, 'carried_over' | 'starts_afresh'> & { from: string; to: string };
 
 const WEEK = 7 * DAY;
 const MOST_AT_ONCE = 2;
@@ -37,6 +40,7 @@ export class Drafts {
     private readonly ledger: Ledger,
     private readonly records: Records,
     private readonly policies: Policies,
+    private readonly carryOver: CarryOver,
     private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
     workers: Workers,
@@ -50,12 +54,10 @@ export class Drafts {
       requirePolicy(state, name);
       return catalogAsJson(state);
     });
-    const { findParent } = this.policies;
-    const {
-      text,
-      parents: uris,
-      ...period
-    } = await this.inWorker(sender, 'readDraft', { name, body, catalog }, { findParent });
+    const draft = await this.inWorker(sender, 'readDraft', { name, body, catalog }, this.policies.host);
+    const { text, parents: uris, continuity, reset, ...period } = draft;
+    const { lineage, questions, ...told } = continuity;
+    if (!reset) await this.carryOver.ask(name, questions, false);
     const parents: Record<string, string> = {};
     for (const uri of uris) parents[uri] = (await this.documents.textOf(digestInUri(uri) ?? '')) ?? '';
     const { from, to, span } = await this.spanOf(checked(Period, period));
@@ -69,8 +71,10 @@ export class Drafts {
       );
     }
     this.running++;
-    const result = await this.inProcess({ step: 'begin', name, text, parents, ...span }).finally(() => this.running--);
-    return { from: timestamp(from), to: timestamp(to), ...result };
+    const result = await this.inProcess({ step: 'begin', name, text, lineage, parents, ...span }).finally(
+      () => this.running--,
+    );
+    return { from: timestamp(from), to: timestamp(to), ...told, ...result };
   }
 
   private async spanOf(period: Period): Promise<{ from: number; to: number; span: IndexRange }> {
