@@ -161,7 +161,7 @@ export async function tellStory() {
   const backend = await recordingBackend({ '/never': () => undefined });
   const env = {
     NODE_OPTIONS: `--import=${new URL('preload.js', import.meta.url)}`,
-    GOLDEN_CLOCK: clock,
+    TEST_CLOCK_FILE: clock,
     PAT_ISSUER: FIRST_ISSUER,
     // Half of a chain's life, so that a token can be renewed.
     PAT_TOKEN_TTL: '43200',

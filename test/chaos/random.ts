@@ -14,6 +14,11 @@ export class Random {
     return least + (bits / 2 ** 32) * (most - least);
   }
 
+  /** Both ends included. */
+  int(least: number, most: number): number {
+    return Math.floor(this.between(least, most + 1));
+  }
+
   chance(share: number): boolean {
     return this.between(0, 1) < share;
   }

@@ -74,6 +74,10 @@ export function spell(plans: Plan[], random): object {
   return rules;
 }
 
+/** Often the same moment, and otherwise hours or weeks on, so that calls fall on both sides of every kind of boundary. */
+export const nextTime = (now: number, random): number =>
+  now + (random.chance(0.7) ? 0 : random.pick([0.25, 1, 3, 7, 7.5, 14, 30, 31]) * DAY);
+
 /** What one agent has used of one plan, under all its versions. */
 export class Subscriber {
   private calls = 0;

@@ -110,7 +110,7 @@ function counterIdsOf(key: StorageKey): string[] {
 }
 
 function questionOf({ earlier, later }: Doubt, names: Names): Continuity['questions'][number] {
-  const list = (items: Item[]): string => listInWords(items, 'and', (item) => nameOf(item, names));
+  const list = (items: Item[]): string => listInWords([...new Set(items.slice(0, MOST_SENTENCES).map((item) => nameOf(item, names)))], 'and', String);
   const [first] = later as [Item];
   return {
     pointer: first.rule.inheritedFrom === undefined ? (first.duty?.duty ?? first.rule).pointer : '/inheritFrom',

@@ -51,13 +51,14 @@ function isTelling(features: readonly Feature[], olds: readonly Item[], news: re
   return only === spelling ? news.length === olds.length : only !== size || news.length >= olds.length;
 }
 
-const isTier = ({ count }: Item): boolean => count?.isTier ?? false;
+/** A tier, like a prohibition with no condition, counts every call to its target. */
+const isTotal = ({ count, rule, conditions: own, dates: { from, until } }: Item): boolean =>
+  !!count && (count.isTier || (rule.kind === 'prohibition' && !own && from === -Infinity && until === Infinity));
 
 /** Items that could be one another by their kind, period and intents. */
 const kinOf = ({ family, variant, scope }: Item): string => `${family} ${variant} ${scope.key}`;
 
-/** What an earlier item has to hand on. The tiers of one target all hold the same total. */
-const holdingOf = (item: Item): string => (isTier(item) ? kinOf(item) : text(item.storedKey));
+
 
 const areApartInTime = ({ dates: a }: Item, { dates: b }: Item): boolean => a.until <= b.from || b.until <= a.from;
 
@@ -66,7 +67,7 @@ const covers = (wider: Item, other: Item): boolean =>
 
 /** Whether two new items can go on with one counter: no call is owed under both, or both count the same calls. */
 function canShare(a: Item, b: Item): boolean {
-  if (text(a.ownKey) === text(b.ownKey) || (isTier(a) && isTier(b))) return true;
+  if (text(a.ownKey) === text(b.ownKey) || (isTotal(a) && isTotal(b))) return true;
   if (a.conditions !== b.conditions) return false;
   const differs = parties(a) !== parties(b) || (a.recurs && areApartInTime(a, b));
   if (a.kind === 'count') return differs || role(a) !== role(b);
@@ -82,6 +83,7 @@ export class Matcher {
   /** The earlier items that have been continued, and what they hand on. */
   private readonly taken = new Set<Item | string>();
   private readonly earlierKeys = new Set<string>();
+  private readonly kinOfTotals = new Map<string, string>();
   private readonly earlierTotals = new Map<string, string>();
   /** The fees that each rule has been given. One call must not owe two under one key, as it would pay only one. */
   private readonly feeKeys = new Map<object, Set<string>>();
@@ -99,6 +101,7 @@ export class Matcher {
     const earlier = version.filter(({ storedKey }) => !this.earlierKeys.has(text(storedKey)));
     for (const item of earlier) {
       this.earlierKeys.add(text(item.storedKey));
+      if (isTotal(item)) this.kinOfTotals.set(text(item.storedKey), kinOf(item));
       if (item.count) this.earlierTotals.getOrInsert(kinOf(item), item.count.slot.totalId);
     }
     this.forEachGroup(earlier, kinOf, (olds, news) => this.pair(olds, news, STRONG));
@@ -107,7 +110,7 @@ export class Matcher {
     this.shareAmongSiblings();
     this.doubtAbsorbedFees(earlier);
 
-    const left = (): Item[] => earlier.filter((item) => !this.taken.has(holdingOf(item)));
+    const left = (): Item[] => earlier.filter((item) => !this.taken.has(this.holdingOf(item)));
     // A fee with a uid is the same fee wherever it moves. A duty does not spread to other intents unasked.
     const byUid = (olds: Item[], news: Item[]): void => this.pair(olds, news, [[uid]]);
     this.forEachGroup(left(), ({ kind, family }) => (kind === 'count' ? undefined : family), byUid);
@@ -116,6 +119,9 @@ export class Matcher {
     this.forEachGroup(left(), ({ kind, family }) => (kind === 'duty' ? undefined : family), overlapping);
     this.shareAmongSiblings();
   }
+
+  /** What an earlier item has to hand on. The totals of one target all hold the same count, whatever their keys. */
+  private readonly holdingOf = ({ storedKey }: Item): string => this.kinOfTotals.get(text(storedKey)) ?? text(storedKey);
 
   private forEachGroup(
     earlier: readonly Item[],
@@ -145,7 +151,7 @@ export class Matcher {
 
   private pairAlike(olds: readonly Item[], news: readonly Item[], areSameSize: boolean): void {
     const [first] = news as [Item];
-    const isOne = new Set(olds.map(holdingOf)).size === 1;
+    const isOne = new Set(olds.map(this.holdingOf)).size === 1;
     const sharedBefore = olds.length >= news.length && news.every(({ conditions: own }) => own === first.conditions);
     if (isOne && (sharedBefore || news.every((item) => item === first || canShare(first, item)))) {
       // Of the first release's tiers, only one with a threshold has counted every call.
@@ -161,7 +167,7 @@ export class Matcher {
     if (!this.claimFeeKey(item, source.storedKey)) return;
     this.continued.set(item, source);
     this.undecided.delete(item);
-    this.taken.add(source).add(holdingOf(source));
+    this.taken.add(source).add(this.holdingOf(source));
   }
 
   private claimFeeKey({ kind, rule }: Item, key: StorageKey): boolean {
@@ -175,7 +181,7 @@ export class Matcher {
     const siblings = new Map<string, Item[]>();
     const placesOf = (item: Item, named: readonly string[]): string[] => [
       text(item.ownKey),
-      ...(isTier(item) ? [kinOf(item)] : []),
+      ...(isTotal(item) ? [kinOf(item)] : []),
       ...named.map((party) => `${kinOf(item)} ${item.conditions} ${party}`),
     ];
     for (const [item, source] of this.isDone ? [] : this.continued) {
@@ -197,7 +203,7 @@ export class Matcher {
     const isOnPermission = ({ kind, rule }: Item): boolean => kind === 'fee' && rule.kind === 'permission';
     const goingOn = Map.groupBy(this.continued.keys().filter(isOnPermission), kinOf);
     const stillOpen = new Set(this.undecided.values().map(kinOf));
-    for (const dropped of earlier.filter((item) => isOnPermission(item) && !this.taken.has(holdingOf(item)))) {
+    for (const dropped of earlier.filter((item) => isOnPermission(item) && !this.taken.has(this.holdingOf(item)))) {
       if (stillOpen.has(kinOf(dropped))) continue;
       const heir = goingOn.get(kinOf(dropped))?.find((item) => {
         const source = this.continued.get(item) as Item;
@@ -216,7 +222,7 @@ export class Matcher {
       );
       this.pair(cluster.earlier, cluster.later, isOneToOne ? [...STRONG, ...WEAK] : [[uid], [ruleUid]]);
       const left = {
-        earlier: cluster.earlier.filter((item) => !this.taken.has(holdingOf(item))),
+        earlier: cluster.earlier.filter((item) => !this.taken.has(this.holdingOf(item))),
         later: cluster.later.filter((item) => this.undecided.has(item)),
       };
       // What a uid has settled may leave the rest plain.
@@ -237,12 +243,12 @@ export class Matcher {
     const freshKeyOf = (item: Item): StorageKey => {
       const own = text(item.ownKey);
       const pools = fresh.getOrInsertComputed(
-        isTier(item) ? kinOf(item) : `${kinOf(item)} ${keyOf(item, [conditions, parties])}`,
+        isTotal(item) ? kinOf(item) : `${kinOf(item)} ${keyOf(item, [conditions, parties])}`,
         () => [],
       );
       // A price or a limit that changes on a date is one fee, or one count.
-      const fits = (user: Item): boolean => isTier(item) || (item.recurs && areApartInTime(user, item));
-      const pool = freshKeys.has(own) ? undefined : pools.find(({ users }) => isTier(item) || users.every(fits));
+      const fits = (user: Item): boolean => isTotal(item) || (item.recurs && areApartInTime(user, item));
+      const pool = freshKeys.has(own) ? undefined : pools.find(({ users }) => isTotal(item) || users.every(fits));
       const key = freshKeys.getOrInsertComputed(
         own,
         () => pool?.key ?? (this.earlierKeys.has(own) ? shortId(own, version) : item.ownKey),
