@@ -1,32 +1,18 @@
 // Replicas of two releases on one database. The other release is a real program, built here.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
-import { compile } from '../support/build.js';
+import { firstRelease, hasHistory } from '../support/first-release.js';
 import { atMost, permitting, priced, SEARCH, usd } from '../support/policies.js';
 import { freePort, run } from '../support/program.js';
 import { onStore } from '../support/recovery.js';
 import { ISSUER, killAll } from '../support/replicas.js';
 import { makeStore, POSTGRES, sql } from '../support/store.js';
 
-const FIRST_RELEASE = '49b1dc2';
-const hasHistory = spawnSync('git', ['cat-file', '-e', FIRST_RELEASE]).status === 0;
-
 // Inside the checkout, where its packages are found.
 let builds, store, replicas;
-
-function firstRelease() {
-  const [source, folder] = ['first-source', 'first'].map((name) => join(builds, name));
-  mkdirSync(source);
-  execFileSync('tar', ['-x', '-C', source], {
-    input: execFileSync('git', ['archive', FIRST_RELEASE, 'src', 'migrations'], { maxBuffer: Infinity }),
-  });
-  for (const root of ['src', 'migrations']) compile(root, folder, source);
-  return { TEST_MAIN: join(folder, 'src/main.js') };
-}
 
 /** This release with one file edited. */
 function laterRelease(file, edit) {
@@ -70,13 +56,13 @@ async function verifyWith(release, replica) {
   const cases = [
     ['this one stops for a later migration', () => [{}, withMigration3()], 0],
     ['this one stops for a later semantics', () => [{}, withSemantics3()], 1],
-    ...(hasHistory ? [['the first release stops for this one', () => [firstRelease(), {}], 1]] : []),
+    ...(hasHistory ? [['the first release stops for this one', () => [firstRelease(builds), {}], 1]] : []),
   ];
 
   (hasHistory ? test : test.skip)(
     'a server of the first release is named as such, and so is a view that stops its upgrade',
     async () => {
-      const old = await start(firstRelease());
+      const old = await start(firstRelease(builds));
       const checked = await onStore({ PAT_URL: old.url, PAT_API_KEY: old.env.PAT_ADMIN_KEY }, 'check');
       expect(JSON.stringify(checked)).toContain('runs an earlier release');
       await sql(store.env.DATABASE_URL, 'CREATE VIEW my_tokens AS SELECT agent_id FROM live_tokens');

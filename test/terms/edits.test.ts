@@ -219,6 +219,22 @@ describe('tiers', () => {
     });
   });
 
+  test.each([[(name) => `urn:${name}`], [() => undefined]])(
+    'a price that changes on a date keeps the count',
+    async (uidOf) => {
+      const customer = await Customer.under({
+        permission: [
+          tier(uidOf('free'), [monthly(10)]),
+          tier(uidOf('old'), [after(10), until('2030-01-20')], '0.01'),
+          tier(uidOf('new'), [after(10), since('2030-01-20')], '0.02'),
+        ],
+      });
+      customer.statuses(15);
+      customer.now += 5 * DAY;
+      expect([allowedOf(customer, 2), customer.owed]).toEqual([2, '0.09']);
+    },
+  );
+
   test('allowances that stack are told as one limit', async () => {
     const customer = await Customer.under({
       permission: [tier('urn:a', [monthly(2)]), tier('urn:b', [monthly(3)], '1')],
@@ -292,6 +308,21 @@ describe('a limit shares the period of its fee', () => {
     expect(
       ['2030-01-31T10:00Z', '2030-03-01T09:00Z', '2030-03-31T10:00Z', '2030-05-02T08:00Z'].map(endAfterCallAt),
     ).toEqual(['02-28T10', '03-31T10', '04-30T10', '06-02T08'].map((time) => `2030-${time}:00:00Z`));
+  });
+
+  test('a fee that changes on a date is not due again before its period ends', async () => {
+    const customer = await Customer.under({
+      permission: [
+        plan({ constraint: [monthly(3), until('2030-02-01')] }),
+        plan({ constraint: [monthly(3), since('2030-02-01')], duty: [fee('59')] }),
+      ],
+    });
+    const afterDays = (days) => ((customer.now += days * DAY), [allowedOf(customer, 2), customer.owed]);
+    expect([0, 20, 20].map(afterDays)).toEqual([
+      [2, '49'],
+      [1, '49'],
+      [2, '108'],
+    ]);
   });
 
   test('a daily fee buys a whole day', async () => {

@@ -3,7 +3,7 @@ import Big from 'big.js';
 import { endAfter } from '../../lib/odrl/evaluate/calendar.js';
 import { comparisonsIn, conjuncts, operatorOf } from '../../lib/odrl/evaluate/constraint.js';
 import type { Comparison, Constraint, Rule } from '../../lib/odrl/model.js';
-import { conditionsIn, ruleIdentityOf, shortId } from './identity.js';
+import { conditionsIn, idsOf, ruleIdentityOf, shortId } from './identity.js';
 import type { Naming } from './lineage.js';
 import { measureOf } from './operands.js';
 import type { Measure } from './windows.js';
@@ -36,6 +36,9 @@ export const constraintsOf = ({ constraints, actions, targets, assignees }: Rule
 ];
 
 const NO_TARGET = [{ id: '' }];
+
+/** Those that it has counters for. No target is one too. */
+export const targetIdsOf = ({ targets }: Rule): string[] => (targets.length ? idsOf(targets) : ['']);
 
 export class Counting {
   readonly measures: readonly Measure[];

@@ -2,26 +2,27 @@
 import { Duration } from 'luxon';
 import { describePolicy } from '../../lib/odrl/describe/describe.js';
 import { Names } from '../../lib/odrl/describe/names.js';
-import { counted, inZone, listInWords, number, per } from '../../lib/odrl/describe/words.js';
+import { counted, duration, inZone, listInWords, number, per } from '../../lib/odrl/describe/words.js';
 import { isTimeUnit } from '../../lib/odrl/length.js';
+import { targetIdsOf } from './counting.js';
 import { datesOf } from './dates.js';
+import type { LiveDuty } from './live-duty.js';
 import { feesFor } from './periods.js';
 import type { Policy } from '../../lib/odrl/model.js';
 import { compileTerms, type LiveRule, type Terms } from './terms.js';
-import { type Measure, windowOf } from './windows.js';
+import { type Measure, usualLengthOf, windowOf } from './windows.js';
 
 /** A price list can have thousands of rules, whose own sentences stop at about as many. */
 const MOST_RULES = 200;
 const MOST_SENTENCES = 30;
 
-const CYCLE =
-  'A recurring fee is due only for a period with a call: it is charged on the first allowed call, which starts the period. So a month with no call costs nothing.';
+const PASSED_ON = 'are charged under the next permission that allows them';
 
 export function describeTerms(terms: Terms): string[] {
   const permissions = terms.permissions.slice(0, MOST_RULES);
   const names = new Names(terms.policy);
   const notes = new Set([
-    ...(terms.hasRecurringFees ? [CYCLE] : []),
+    ...[...terms.obligations, ...permissions.flatMap(({ duties }) => duties)].flatMap(feeNotes),
     ...[...permissions, ...terms.prohibitions.slice(0, MOST_RULES)].flatMap((rule) =>
       periodNotes(rule, permissions, terms),
     ),
@@ -41,16 +42,24 @@ export function windowInWords(measure: Measure): string {
   return per(isTimeUnit(name) ? name : iso) + inZone(timeZone);
 }
 
-const targetsOf = ({ rule }: LiveRule): string[] => (rule.targets.length ? rule.targets.map(({ id }) => id) : ['']);
+function feeNotes({ steps }: LiveDuty): string[] {
+  return steps.flatMap((step) => {
+    const interval = step.type === 'price' ? step.fee?.interval : undefined;
+    if (!interval) return [];
+    const period = isTimeUnit(interval.name) ? interval.name : 'period';
+    return `A fee for ${duration(interval.iso)} is due only for ${period}s with a call: the first allowed call pays it, and starts the ${period}.`;
+  });
+}
 
 function periodNotes(rule: LiveRule, permissions: readonly LiveRule[], { obligations }: Terms): string[] {
   const { counting } = rule;
-  const sharesCalls = (other: LiveRule): boolean => targetsOf(other).some((id) => targetsOf(rule).includes(id));
+  const sharesCalls = (other: LiveRule): boolean =>
+    targetIdsOf(other.rule).some((id) => targetIdsOf(rule.rule).includes(id));
   return counting.measures.flatMap((measure) => {
     const countsAllCalls = rule.rule.kind === 'prohibition' || counting.tiers.has(measure);
     const payers = countsAllCalls ? permissions.filter(sharesCalls) : [rule];
     if (!feesFor(measure, [...obligations, ...payers.flatMap(({ duties }) => duties)]).length) return [];
-    return `The calls ${windowInWords(measure)} are counted over the period that the fee pays for, not by the calendar, so each fee buys a whole allowance.`;
+    return `The count of calls ${windowInWords(measure)} starts again with the period that the fee pays for, not with the calendar, so each fee buys one whole allowance.`;
   });
 }
 
@@ -89,20 +98,17 @@ function handoverNotes(rule: LiveRule, later: readonly LiveRule[], names: Names)
     if (counting.tiers.has(measure)) return cumulative;
     const next = paid.find((other) => {
       const isStacked = idOf(other, measure) !== idOf(rule, measure);
-      return isStacked || other.counting.boundOn(measure) > limit;
+      const waitsForMore = other.counting.thresholds.entries().some(([own, after]) => own !== measure || after > limit);
+      return !waitsForMore && (isStacked || other.counting.boundOn(measure) > limit);
     });
     if (!next) return [];
     const bound = next.counting.boundOn(measure);
-    if (gapEnd)
-      return bound === Infinity
-        ? `A call${to} that does not wait is not refused: it is charged under the next permission that allows it.`
-        : [];
+    if (gapEnd) return bound === Infinity ? `Calls${to} that do not wait are not refused: they ${PASSED_ON}.` : [];
     if (bound === Infinity) {
-      const isBurst = counting.ceilings.some((other) => other.measure !== measure);
-      return (
-        `A call${to} beyond ${number(limit)} ${window} is not refused${isBurst ? ', even in a short burst' : ''}: it is charged under the next permission that allows it` +
-        `${isBurst && rule.isFree ? ', although free calls may be left by another count' : ''}.`
-      );
+      const isBurst = counting.ceilings.some((other) => usualLengthOf(other.measure) > usualLengthOf(measure));
+      return isBurst
+        ? `A burst of more than ${counted(limit, 'call')}${to} ${window} is not refused: the rest ${PASSED_ON}, even while ${rule.isFree ? 'free ' : ''}calls are left in the longer allowance.`
+        : `Calls${to} beyond ${number(limit)} ${window} are not refused: they ${PASSED_ON}.`;
     }
     if (idOf(next, measure) === idOf(rule, measure)) return cumulative;
     return `The allowances stack: each permission counts only its own calls, so the ${counted(bound, 'call')}${to} ${window} come on top of the ${number(limit)} before them.`;

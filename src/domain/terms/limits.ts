@@ -1,16 +1,11 @@
 /** The limits that an agent is told. Where one permission's count ends and another goes on, only the price changes. */
-import { usualMilliseconds } from '../../lib/odrl/length.js';
+
 import type { CallContext } from './call-context.js';
 import type { Limit } from './call.js';
 import { limitOf } from './counters.js';
 import type { Ceiling } from './counting.js';
 import type { LiveMatch } from './terms.js';
-import { type Measure, windowOf } from './windows.js';
-
-function lastingOf(measure: Measure): number {
-  const window = windowOf(measure);
-  return window ? usualMilliseconds(window) : measure === 'last' ? 0 : Infinity;
-}
+import { type Measure, usualLengthOf } from './windows.js';
 
 /** Whether a permission could take over when another runs out of one measure, as far as its other measures go. */
 function canTakeOver(match: LiveMatch, measure: Measure, ctx: CallContext): boolean {
@@ -19,7 +14,7 @@ function canTakeOver(match: LiveMatch, measure: Measure, ctx: CallContext): bool
   ctx.mode = 'current';
   const usedOf = (other: Measure): number => ctx.highestCounter(other)?.value ?? 0;
   const isSpent = ({ measure: other, limit, firm }: Ceiling): boolean =>
-    firm && other !== measure && lastingOf(other) >= lastingOf(measure) && usedOf(other) >= limit;
+    firm && other !== measure && usualLengthOf(other) >= usualLengthOf(measure) && usedOf(other) >= limit;
   return (
     !counting.ceilings.some(isSpent) &&
     counting.thresholds.entries().every(([other, after]) => other === measure || usedOf(other) >= after)

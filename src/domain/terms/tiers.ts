@@ -6,14 +6,15 @@
  * call is it stored in a counter of its own, for the tiers that a later version may bring.
  */
 import { isFor } from '../../lib/odrl/evaluate/rule.js';
-import { usualMilliseconds } from '../../lib/odrl/length.js';
+
 import { EVERYONE } from '../../lib/odrl/vocabulary.js';
 import { DAY } from '../../lib/time.js';
 import { type CallContext, higherOf } from './call-context.js';
 import type { Counter } from './call.js';
+import { targetIdsOf } from './counting.js';
 import type { Spending } from './counters.js';
 import type { LiveMatch, LiveRule } from './terms.js';
-import { type Measure, windowOf } from './windows.js';
+import { type Measure, usualLengthOf } from './windows.js';
 
 /** The calls to one target, by one measure. */
 export interface Total {
@@ -25,7 +26,6 @@ export interface Total {
   tierIds: Set<string>;
 }
 
-const targetsOf = ({ rule }: LiveRule): string[] => (rule.targets.length ? rule.targets.map(({ id }) => id) : ['']);
 const partiesOf = ({ rule }: LiveRule): string[] =>
   rule.assignees.length ? rule.assignees.map(({ id }) => id) : [EVERYONE];
 
@@ -35,7 +35,7 @@ export function markTiers(permissions: readonly LiveRule[]): void {
   const partiesAfter = new Map<string, Set<string>>();
   for (const rule of permissions) {
     for (const [measure, calls] of rule.counting.thresholds) {
-      for (const target of targetsOf(rule)) {
+      for (const target of targetIdsOf(rule.rule)) {
         const parties = partiesAfter.getOrInsertComputed(boundary(target, measure, calls), () => new Set());
         for (const party of partiesOf(rule)) parties.add(party);
       }
@@ -47,7 +47,7 @@ export function markTiers(permissions: readonly LiveRule[]): void {
     const meets = (parties: Set<string> | undefined): boolean =>
       !!parties && (parties.has(EVERYONE) || own.some((party) => party === EVERYONE || parties.has(party)));
     for (const { measure, limit } of rule.counting.ceilings) {
-      if (targetsOf(rule).some((target) => meets(partiesAfter.get(boundary(target, measure, limit)))))
+      if (targetIdsOf(rule.rule).some((target) => meets(partiesAfter.get(boundary(target, measure, limit)))))
         rule.counting.tiers.add(measure);
     }
   }
@@ -77,10 +77,7 @@ export function readTotals(permissions: readonly LiveMatch[], ctx: CallContext):
 }
 
 /** A short window is over before an edit can matter, and time used is known only afterwards. */
-function isWorthStoring(measure: Measure): boolean {
-  const window = windowOf(measure);
-  return window ? usualMilliseconds(window) >= DAY : measure === 'ever';
-}
+const isWorthStoring = (measure: Measure): boolean => measure !== 'metered' && usualLengthOf(measure) >= DAY;
 
 /** Adds a call to its totals, once the permission that allowed it has counted it. */
 export function addToTotals(totals: readonly Total[], spending: Spending): void {

@@ -4,7 +4,7 @@
  */
 import { LRUCache } from 'lru-cache';
 import type { EvaluationContext } from '../../lib/odrl/evaluate/facts.js';
-import { type Length, lengthOf, USUAL_LENGTH } from '../../lib/odrl/length.js';
+import { type Length, lengthOf, USUAL_LENGTH, usualMilliseconds } from '../../lib/odrl/length.js';
 import type { Comparison } from '../../lib/odrl/model.js';
 import { DAY, MINUTE } from '../../lib/time.js';
 
@@ -37,6 +37,12 @@ export const hasWindow = (measure: Measure): boolean =>
 
 export const windowOf = (measure: Measure): Window | undefined =>
   hasWindow(measure) ? windows.memo(measure) : undefined;
+
+/** About how long a counter goes on before it starts again. */
+export function usualLengthOf(measure: Measure): number {
+  const window = windowOf(measure);
+  return window ? usualMilliseconds(window) : measure === 'last' ? 0 : Infinity;
+}
 
 /** The start and the end of the window that holds a time. All three are a zone's time, read as if it were UTC. */
 export function boundsAt({ months, milliseconds }: Length, wallClock: number): [start: number, end: number] {

@@ -3,7 +3,7 @@ import { fingerprintOf } from '../../../lib/digest.js';
 import type { Duty, Rule } from '../../../lib/odrl/model.js';
 import { EVERYONE } from '../../../lib/odrl/vocabulary.js';
 import type { Target } from '../../terms/call.js';
-import type { CounterSlot, Counting } from '../../terms/counting.js';
+import { type CounterSlot, type Counting, targetIdsOf } from '../../terms/counting.js';
 import { type Dates, datesOf } from '../../terms/dates.js';
 import { conditionsIn, idsOf } from '../../terms/identity.js';
 import type { StorageKey } from '../../terms/lineage.js';
@@ -71,8 +71,7 @@ class Scopes {
 
   /** Of some rules, under one listed target or under all. Where no intent is reached, the names stand in. */
   of(rules: readonly LiveRule[], target?: string): Scope {
-    const listedIn = ({ rule }: LiveRule): string[] =>
-      target !== undefined ? [target] : rule.targets.length ? idsOf(rule.targets) : [EVERY_TARGET];
+    const listedIn = ({ rule }: LiveRule): string[] => (target === undefined ? targetIdsOf(rule) : [target]);
     const buckets = new Set(
       rules.flatMap((rule) => listedIn(rule).flatMap((id) => this.byRule.get(rule)?.get(id) ?? [])),
     );
@@ -106,9 +105,8 @@ export function itemsOf(terms: Terms, targets: readonly Target[]): Item[] {
   }
   return [
     ...rules.flatMap((live) => {
-      const listed = live.rule.targets.length ? idsOf(live.rule.targets) : [EVERY_TARGET];
       if (!live.counting.measures.length) return [];
-      return listed.flatMap((id) => countsOf(live.rule, live.counting, id, scopes.of([live], id)));
+      return targetIdsOf(live.rule).flatMap((id) => countsOf(live.rule, live.counting, id, scopes.of([live], id)));
     }),
     ...terms.obligations.flatMap((live) => [
       ...countsOf(live.duty, live.counting, EVERY_TARGET, scopes.all),

@@ -52,9 +52,14 @@ function limitsIn<R extends Permission | Prohibition>(given: R): { rule: R; rate
   const lone = otherActions.length ? undefined : action;
   const rates: Rate[] = [];
   const others: Constraint[] = [];
-  for (const constraint of conjuncts([...(lone?.refinements ?? []), ...given.constraints])) {
+  const constraints = conjuncts([...(lone?.refinements ?? []), ...given.constraints]);
+  // A tier from the 11th call to the 30th is not "30 times".
+  const isThreshold = (one: Constraint): one is Comparison =>
+    one.kind === 'comparison' && one.leftOperand === 'count' && one.operator.startsWith('gt');
+  const tierUnits = new Set(given.kind === 'permission' ? constraints.filter(isThreshold).map(({ unit }) => unit) : []);
+  for (const constraint of constraints) {
     const rate = rateIn(constraint, given.kind);
-    if (rate) rates.push(rate);
+    if (rate && !tierUnits.has(rate.unit)) rates.push(rate);
     else others.push(constraint);
   }
   return { rule: lone ? { ...given, actions: [{ ...lone, refinements: [] }] } : given, rates, others };
