@@ -2,7 +2,7 @@
 
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { MINUTE } from '../../lib/time.js';
-import type { DedupKeyRow } from '../kernel/rows.js';
+import type { DedupKeyRow, ServiceRow } from '../kernel/rows.js';
 import { EARLIER_FORMAT_1_ZONES, FORMAT_1_ZONES } from './format-1-zones.js';
 
 const [FIRST_MINUTE, END] = [Date.UTC(2023, 0), Date.UTC(2031, 0)];
@@ -38,3 +38,6 @@ export const OTHER_ZONE_SOURCES: readonly ZoneSource[] = [sourceFor(EARLIER_FORM
 /** Format 1 kept the whole first answer with an idempotency key, and its record may have been pruned since. */
 export const storedAnswerOf = ({ value, record }: DedupKeyRow): object | undefined =>
   value?.answer && { ...value.answer, record };
+
+/** Format 1 gave each renewal the server's default life, however short the first token's was. */
+export const renewalsCouldGrow = ({ format }: ServiceRow): boolean => format === 1;

@@ -2,7 +2,7 @@
 import { Refusal } from '../../lib/refusal.js';
 import { SECOND, timestamp } from '../../lib/time.js';
 import type { AgentRow, AgreementRow, TokenRow } from '../kernel/rows.js';
-import { openVersions, type Transaction, type View } from '../kernel/state.js';
+import { openVersions, type State, type Transaction, type View } from '../kernel/state.js';
 import { blockingDuties } from '../terms/duties.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { intentIn } from './scope.js';
@@ -52,6 +52,7 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order, arriv
   }
   return grantToken(tx, agreementForRenewal(tx, token), {
     ...order,
+    ttl: Math.min(order.ttl, longestRenewalOf(state, token)),
     renews: jti,
     intents: token.narrowed ? token.scope.map(intentIn) : undefined,
     audience: token.audience ?? undefined,
@@ -60,6 +61,18 @@ export function renewToken(tx: Transaction, token: TokenRow, order: Order, arriv
     chainEndsAt: token.chain_ends_at,
   });
 }
+
+/**
+ * In seconds: the life of the chain's first token. If the end of its policy or its chain cut that token short, the same
+ * end cuts each renewal shorter still, so the `ttl` that was asked for need not be stored.
+ */
+export function longestRenewalOf(state: State, token: TokenRow): number {
+  const first = state.tokens.require(token.chain);
+  return secondsBetween(first.issued_at, first.expires_at);
+}
+
+/** As a token's `iat` and `exp` count them. */
+export const secondsBetween = (from: number, to: number): number => Math.floor(to / SECOND) - Math.floor(from / SECOND);
 
 /** Rechecks adherence, and refuses unless the token can be renewed. */
 export function agreementForRenewal(view: View, token: TokenRow): AgreementRow {

@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { allTargets } from '../catalog/targets.js';
 import { applyDuties } from '../duties/duty.js';
+import { renewalsCouldGrow } from '../history/format-1.js';
 import { demand, demandSame } from '../kernel/audit-fault.js';
 import { versionId } from '../kernel/ids.js';
 import type { RecordKind } from '../kernel/record-kind.js';
@@ -12,7 +13,7 @@ import { dutiesOnAgreement } from '../terms/duties.js';
 import { endOf, entitlementOf } from '../terms/entitlement.js';
 import { firstAgreedAt, UNDER_VERSION } from './agreement.js';
 import { CHAIN_LIFETIME } from './grant-token.js';
-import { agreementForRenewal, openAgreements, renewalId } from './reissue.js';
+import { agreementForRenewal, longestRenewalOf, openAgreements, renewalId, secondsBetween } from './reissue.js';
 import { FULL_SCOPE, scopeFor } from './scope.js';
 import { demandUnspent, spendSignature, SpentSignature } from './spent-signature.js';
 import { agentContextOf, refuseOn, rejectionOf } from './validity.js';
@@ -127,6 +128,8 @@ function verifyRenewal(view: View, record: TokenEntry, jti: string): void {
   const agreement = agreementForRenewal(view, renewed);
   demandSame('agreement', record.agreement, agreement.record);
   demandSame('end of chain', Date.parse(record.chain_ends_at), renewed.chain_ends_at);
+  const grows = secondsBetween(view.now, Date.parse(record.expires_at)) > longestRenewalOf(view.state, renewed);
+  demand(!grows || renewalsCouldGrow(view.state.service), 'It lives longer than the first token of its chain.');
   demandSame('purpose', record.purpose, renewed.purpose);
   demandSame('audience', record.audience, renewed.audience);
   const widens = record.scope.some((scope) => scope === FULL_SCOPE || !renewed.scope.includes(scope));

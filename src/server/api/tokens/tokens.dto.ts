@@ -34,7 +34,7 @@ export type IssuedToken = Static<typeof IssuedToken>;
 
 export class AdminTokenBody {
   @Text(256, { optional, list: MOST_SCOPES, description: SCOPE }) scope?: string[];
-  @Whole(1, MAX_TOKEN_TTL, { optional, description: 'Seconds.' }) ttl?: number;
+  @Whole(1, MAX_TOKEN_TTL, { optional, description: 'Seconds. No renewal of the token lives longer.' }) ttl?: number;
   @Text(64, { optional, description: 'Which policy, if the agent has agreed to several.' }) policy?: string;
 }
 
