@@ -88,6 +88,15 @@ export function choicesOf(agent: AgentChoices): AgentChoices {
   return { status, policies, groups, attributes, billing, credit_limit };
 }
 
+/** What `changes` leaves out stays, so that no restriction or billing account is lost by omission. */
+export const choicesWith = (before: AgentRow | undefined, changes: Partial<AgentChoices>): AgentChoices => ({
+  ...choicesOf(before ?? NEW_AGENT),
+  ...changes,
+});
+
+export const isUnchanged = (agent: AgentRow, key: PublicKey, choices: AgentChoices): boolean =>
+  agent.key_thumbprint === key.thumbprint && isDeepStrictEqual(choicesOf(agent), choices);
+
 export function requireAgent(state: State, id: string): AgentRow {
   const agent = state.agents.get(id);
   if (!agent) throw new Refusal('not_found', `There is no agent "${id}".`);
@@ -105,9 +114,8 @@ export function keyConflict(state: State, agentId: string, key: PublicKey): stri
 /** Registers an agent, or changes it. Records nothing if nothing would change. */
 export function saveAgent(tx: Transaction, id: string, key: PublicKey, choices: AgentChoices, by?: string): AgentRow {
   const before = tx.state.agents.get(id);
-  if (before?.key_thumbprint === key.thumbprint) {
-    if (!before.self_enrolled && isDeepStrictEqual(choicesOf(before), choices)) return before;
-  } else {
+  if (before && !before.self_enrolled && isUnchanged(before, key, choices)) return before;
+  if (before?.key_thumbprint !== key.thumbprint) {
     const conflict = keyConflict(tx.state, id, key);
     if (conflict) throw Refusal.at('/public_key', conflict, 'conflict');
   }

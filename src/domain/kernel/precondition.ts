@@ -34,6 +34,15 @@ export function requirePrecondition(
   }
 }
 
+/** For a resource whose tag is that of all that its GET gives. */
+export function requireAsRead(precondition: Precondition | undefined, current: object | undefined, what: string): void {
+  if (precondition) requirePrecondition(precondition, current && etagOf(current), what);
+}
+
+/** Whether it holds only for one who has read the resource, which `*` does not show. */
+export const namesTag = (precondition: Precondition | undefined): boolean =>
+  precondition?.ifMatch?.includes('*') === false;
+
 const matchesStrongly = (tags: readonly string[], etag: string | undefined): boolean =>
   etag !== undefined && (tags.includes('*') || tags.includes(etag));
 

@@ -1,6 +1,6 @@
 import { createParamDecorator } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
-import type { Precondition } from '../../domain/kernel/precondition.js';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { etagOf, matchesWeakly, type Precondition, requirePrecondition } from '../../domain/kernel/precondition.js';
 import { Refusal } from '../../lib/refusal.js';
 
 /** The request's `If-Match` and `If-None-Match`, or undefined if it has neither. */
@@ -21,4 +21,19 @@ function preconditionOf({ headers }: FastifyRequest): Precondition | undefined {
     throw new Refusal('malformed', 'If-None-Match must be * or a list of tags, each in its quotes.');
   }
   return ifMatch || ifNoneMatch ? { ifMatch, ifNoneMatch } : undefined;
+}
+
+/** Gives the answer the tag of `resource`. A proxy that compresses alters tags, which `no-transform` asks it not to. */
+export function tagged<Resource extends object>(reply: FastifyReply, resource: Resource): Resource {
+  reply.headers({ etag: etagOf(resource), 'cache-control': 'private, no-cache, no-transform' });
+  return resource;
+}
+
+/** The same for a GET, whose own conditions it also answers. Node sends no body with a 304. */
+export function taggedRead<Resource extends object>(reply: FastifyReply, resource: Resource): Resource {
+  const { ifMatch, ifNoneMatch = [] } = preconditionOf(reply.request) ?? {};
+  const etag = etagOf(resource);
+  requirePrecondition({ ifMatch }, etag, 'the resource');
+  if (matchesWeakly(ifNoneMatch, etag)) reply.code(304);
+  return tagged(reply, resource);
 }

@@ -80,6 +80,8 @@ export interface RouteOptions extends Omit<RouteRules, 'handler'> {
   etag?: true;
   /** The handler takes `@IfMatch()`, and answers 412 if that fails. */
   conditional?: true;
+  /** A GET that answers 304 to an `If-None-Match` with its present tag. */
+  revalidates?: true;
   returns?: TSchema;
   /** Media types that the route can answer with, other than JSON. */
   produces?: string[];
@@ -97,6 +99,10 @@ declare module 'fastify' {
     bodyDigest?: string;
   }
 }
+
+/** The options of a route that answers through `tagged`, and of one that does through `taggedRead`. */
+export const TAGGED = { etag: true, conditional: true } as const;
+export const TAGGED_READ = { ...TAGGED, revalidates: true } as const;
 
 const ETAG_HEADER = {
   ETag: { description: 'A strong tag, to send in `If-Match` with a change.', schema: { type: 'string' } },
@@ -120,6 +126,7 @@ export function Route(options: RouteOptions): MethodDecorator {
     creates,
     etag,
     conditional,
+    revalidates,
     hidden,
     direct,
     ...rules
@@ -145,6 +152,7 @@ export function Route(options: RouteOptions): MethodDecorator {
     ...(creates ? [ApiResponse({ status: 201, description: 'Created', content, headers })] : []),
     ...(conditional ? CONDITION_HEADERS.map((header) => ApiHeader(header)) : []),
     ...(conditional ? [ApiResponse({ status: 412, description: 'The condition failed', content: refusal })] : []),
+    ...(revalidates ? [ApiResponse({ status: 304, description: 'Not modified', headers })] : []),
     ApiResponse({ status: 'default', description: 'A refusal', content: refusal }),
     ...(access === 'public' ? [] : [ApiBearerAuth(access === 'agent' ? 'pat' : 'api-key')]),
     ...(body ? [ApiBody({ schema: asOpenApi(body) })] : []),

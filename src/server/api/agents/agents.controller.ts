@@ -1,9 +1,11 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import type { Precondition } from '../../../domain/kernel/precondition.js';
 import { By } from '../keys/access.js';
+import { IfMatch, tagged, taggedRead } from '../../http/conditional.js';
 import { PageOf, PageQuery, type Page } from '../../http/paging.js';
-import { ADMINS, AUDITORS, Route } from '../../http/route.js';
+import { ADMINS, AUDITORS, Route, TAGGED, TAGGED_READ } from '../../http/route.js';
 import { Valid } from '../../http/valid.pipe.js';
 import { AgentBody, AgentParams, AgentPatch, AgentsQuery, AgentView, Approval, EnrolmentView } from './agents.dto.js';
 import { Agents } from './agents.service.js';
@@ -20,27 +22,38 @@ export class AgentsController {
   @Put('agents/:id')
   @Route({
     access: ADMINS,
-    summary: 'Register or replace an agent',
-    description: "A new key ends the agent's tokens and agreements.",
+    summary: 'Register or change an agent',
+    description: "A member that is left out stays as it is. A new key ends the agent's tokens and agreements.",
     returns: AgentView,
     creates: true,
+    ...TAGGED,
   })
-  async replace(
+  async save(
     @Param(Valid) { id }: AgentParams,
     @Body(Valid) body: AgentBody,
     @By() by: string,
+    @IfMatch() precondition: Precondition | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<AgentView> {
-    const { agent, created } = await this.agents.replace(id, body, by);
-    await this.enrolments.settle(agent.key_thumbprint);
+    const { agent, created } = await this.agents.save(id, body, by, precondition);
+    if (!agent.self_enrolled) await this.enrolments.settle(agent.key_thumbprint);
     if (created) reply.code(201);
-    return agent;
+    return tagged(reply, agent);
   }
 
   @Patch('agents/:id')
-  @Route({ access: ADMINS, summary: 'Change some members of an agent', returns: AgentView })
-  change(@Param(Valid) { id }: AgentParams, @Body(Valid) body: AgentPatch, @By() by: string): Promise<AgentView> {
-    return this.agents.change(id, body, by);
+  @Route({ access: ADMINS, summary: 'Change some members of an agent', returns: AgentView, ...TAGGED })
+  async change(
+    @Param(Valid) { id }: AgentParams,
+    @Body(Valid) body: AgentPatch,
+    @By() by: string,
+    @IfMatch() precondition: Precondition | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<AgentView> {
+    const agent = await this.agents.change(id, body, by, precondition);
+    // A request that is left waiting could later be approved with terms that undo these.
+    await this.enrolments.settle(agent.key_thumbprint);
+    return tagged(reply, agent);
   }
 
   @Get('agents')
@@ -50,9 +63,9 @@ export class AgentsController {
   }
 
   @Get('agents/:id')
-  @Route({ access: AUDITORS, summary: 'One agent', returns: AgentView })
-  one(@Param(Valid) { id }: AgentParams): Promise<AgentView> {
-    return this.agents.one(id);
+  @Route({ access: AUDITORS, summary: 'One agent', returns: AgentView, ...TAGGED_READ })
+  async one(@Param(Valid) { id }: AgentParams, @Res({ passthrough: true }) reply: FastifyReply): Promise<AgentView> {
+    return taggedRead(reply, await this.agents.one(id));
   }
 
   @Get('enrolments')
@@ -62,13 +75,21 @@ export class AgentsController {
   }
 
   @Post('enrolments/:key_thumbprint/approval')
-  @Route({ access: ADMINS, summary: 'Approve an id with the key that asked for it', returns: AgentView })
-  approve(
+  @Route({
+    access: ADMINS,
+    summary: 'Approve an id with the key that asked for it',
+    description: 'The conditions and the `ETag` are those of the agent.',
+    returns: AgentView,
+    ...TAGGED,
+  })
+  async approve(
     @Param('key_thumbprint') thumbprint: string,
     @Body(Valid) body: Approval,
     @By() by: string,
+    @IfMatch() precondition: Precondition | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<AgentView> {
-    return this.enrolments.approve(thumbprint, body, by);
+    return tagged(reply, await this.enrolments.approve(thumbprint, body, by, precondition));
   }
 
   @Delete('enrolments/:key_thumbprint')

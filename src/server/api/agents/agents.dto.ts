@@ -4,7 +4,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { IsObject } from 'class-validator';
 import { AGENT_ID_PATTERN, type AgentChoices } from '../../../domain/agents/agent.js';
 import { RULES } from '../../http/faults.js';
-import { Choice, JsonObject, JsonValue, Matching, Nested, Text } from '../../http/fields.js';
+import { Choice, Flag, JsonObject, JsonValue, Matching, Nested, Text } from '../../http/fields.js';
 import { MoneyBody } from '../../http/money.dto.js';
 import { PageQuery } from '../../http/paging.js';
 import { AnyObject, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
@@ -13,6 +13,8 @@ import { PolicyName } from '../policies/policies.dto.js';
 const STATUSES = ['active', 'suspended'] as const;
 const BILLING_METHODS = ['credit_card', 'invoice', 'paypal', 'stripe', 'other'];
 const optional = true;
+const removable = { optional, nullable: true, description: 'Stays when left out. Null removes it.' } as const;
+const readOnly = { optional, description: 'Ignored. It is taken so that the body of a GET can be sent back.' } as const;
 
 const AgentId = (field = {}): PropertyDecorator =>
   Matching(AGENT_ID_PATTERN, 'an id of 1 to 256 printable ASCII characters, other than . and ..', field);
@@ -37,19 +39,26 @@ class Billing {
   @Text(200, { description: "The account's id in your billing system. It goes into the agent's tokens." }) id!: string;
 }
 
+/** What is left out stays as it is: each of these can be what holds an agent back, or what bills it. */
 export class AgentTerms implements Partial<AgentChoices> {
-  @Choice(STATUSES, { optional, description: 'Stays as it is when left out.' }) status?: AgentChoices['status'];
-  @PolicyName({ optional, list: 20, description: 'The policies that it may sign; by default `default`.' })
+  @Choice(STATUSES, { optional, description: 'At first `active`.' }) status?: AgentChoices['status'];
+  @PolicyName({ optional, list: 20, description: 'The policies that it may sign; at first `default`.' })
   policies?: string[];
   @Text(512, { optional, list: 100, description: "IRIs that a rule's assignee can name." }) groups?: string[];
   @JsonObject(8000, { optional, description: 'Facts that no request can override.' })
   attributes?: Record<string, unknown>;
-  @Nested(Billing, { optional, nullable: true }) billing?: Billing | null;
-  @Nested(MoneyBody, { optional, nullable: true }) credit_limit?: MoneyBody | null;
+  @Nested(Billing, removable) billing?: Billing | null;
+  @Nested(MoneyBody, removable) credit_limit?: MoneyBody | null;
 }
 
 export class AgentBody extends AgentTerms {
   @PublicKey() public_key!: string | webcrypto.JsonWebKey;
+  @AgentId({ optional, description: 'The same as in the path.' }) id?: string;
+  @Text(100, readOnly) key_thumbprint?: string;
+  @Flag(readOnly) key_revoked?: boolean;
+  @Text(100, readOnly) created_at?: string;
+  @Flag({ optional, description: 'If true, a PUT that changes nothing does not count as approval.' })
+  self_enrolled?: boolean;
 }
 
 export class AgentPatch extends AgentTerms {
@@ -73,6 +82,9 @@ export const AgentView = Type.Object({
   attributes: AnyObject,
   billing: Nullable(Type.Object({ method: Type.String(), id: Type.String() })),
   credit_limit: Nullable(MoneySchema),
+  self_enrolled: Type.Boolean({
+    description: 'It came in by open enrolment, and no administrator has saved or approved it since.',
+  }),
   created_at: Time,
 });
 export type AgentView = Static<typeof AgentView>;

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, ILike } from 'typeorm';
-import { choicesOf, NEW_AGENT, requireAgent, saveAgent } from '../../../domain/agents/agent.js';
+import { choicesOf, choicesWith, isUnchanged, requireAgent, saveAgent } from '../../../domain/agents/agent.js';
 import { publicKeyAt } from '../../../lib/jws/keys.js';
+import { Refusal } from '../../../lib/refusal.js';
+import { type Precondition, requireAsRead } from '../../../domain/kernel/precondition.js';
 import type { AgentRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
 import { timestamp } from '../../../lib/time.js';
@@ -17,26 +19,38 @@ export class Agents {
     private readonly dataSource: DataSource,
   ) {}
 
-  replace(
+  save(
     id: string,
-    { public_key, ...terms }: AgentBody,
+    body: AgentBody,
     by: string,
+    precondition?: Precondition,
   ): Promise<{ agent: AgentView; created: boolean }> {
+    const { id: sentId = id, public_key, key_thumbprint, key_revoked, created_at, self_enrolled, ...terms } = body;
+    if (sentId !== id) throw Refusal.at('/id', `\`id\` must be the id in the path, "${id}".`);
     const key = publicKeyAt(public_key, '/public_key');
     return this.ledger.run((tx) => {
+      requireAgentAsRead(tx.state, id, precondition);
       const before = tx.state.agents.get(id);
-      // Registering an agent again must not lift its suspension by accident.
-      const choices = { ...NEW_AGENT, status: (before ?? NEW_AGENT).status, ...terms };
-      return { agent: agentView(tx.state, saveAgent(tx, id, key, choices, by)), created: !before };
+      const choices = choicesWith(before, terms);
+      // Saving a self-enrolled agent vouches for it, which sending its GET back must not do.
+      const isSentBack = self_enrolled && before && isUnchanged(before, key, choices);
+      const agent = isSentBack ? before : saveAgent(tx, id, key, choices, by);
+      return { agent: agentView(tx.state, agent), created: !before };
     });
   }
 
-  change(id: string, { public_key, ...terms }: AgentPatch, by: string): Promise<AgentView> {
+  change(
+    id: string,
+    { public_key, ...terms }: AgentPatch,
+    by: string,
+    precondition?: Precondition,
+  ): Promise<AgentView> {
     const newKey = public_key === undefined ? undefined : publicKeyAt(public_key, '/public_key');
     return this.ledger.run((tx) => {
+      requireAgentAsRead(tx.state, id, precondition);
       const before = requireAgent(tx.state, id);
       const key = newKey ?? publicKeyAt(tx.state.agentKeys.require(before.key_thumbprint).jwk);
-      return agentView(tx.state, saveAgent(tx, id, key, { ...choicesOf(before), ...terms }, by));
+      return agentView(tx.state, saveAgent(tx, id, key, choicesWith(before, terms), by));
     });
   }
 
@@ -52,6 +66,12 @@ export class Agents {
   }
 }
 
+export function requireAgentAsRead(state: State, id: string, precondition: Precondition | undefined): void {
+  const agent = state.agents.get(id);
+  requireAsRead(precondition, agent && agentView(state, agent), `the agent "${id}"`);
+}
+
+/** An agent's tag is that of this view, so it must hold all that a PUT can set, and nothing that calls change. */
 export function agentView(state: State, agent: AgentRow): AgentView {
   const { id, key_thumbprint, groups } = agent;
   const key = state.agentKeys.require(key_thumbprint);
@@ -62,6 +82,7 @@ export function agentView(state: State, agent: AgentRow): AgentView {
     key_thumbprint,
     public_key: key.jwk,
     key_revoked: key.revoked_record > 0,
+    self_enrolled: agent.self_enrolled,
     created_at: timestamp(agent.created_at),
   };
 }

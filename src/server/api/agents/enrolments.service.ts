@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, type FindOperator, LessThanOrEqual, MoreThan, type Repository } from 'typeorm';
-import { choicesOf, NEW_AGENT, saveAgent } from '../../../domain/agents/agent.js';
+import { choicesWith, saveAgent } from '../../../domain/agents/agent.js';
+import type { Precondition } from '../../../domain/kernel/precondition.js';
 import { fingerprintOf } from '../../../lib/digest.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { publicKeyAt } from '../../../lib/jws/keys.js';
@@ -14,7 +15,7 @@ import type { Sender } from '../../../platform/fairness/sender.js';
 import { mapPage, type Page, pageBy, type PageQuery } from '../../http/paging.js';
 import type { AgentView, Approval, EnrolmentView } from './agents.dto.js';
 import { EnrolmentEntity } from '../../../store/entities/agents.js';
-import { agentView } from './agents.service.js';
+import { agentView, requireAgentAsRead } from './agents.service.js';
 
 export const ENROLMENT_LIFETIME = 7 * DAY;
 const MOST_PENDING = 1000;
@@ -66,12 +67,18 @@ export class Enrolments {
     );
   }
 
-  async approve(thumbprint: string, { agent_id: expected, ...terms }: Approval, by: string): Promise<AgentView> {
+  async approve(
+    thumbprint: string,
+    { agent_id: expected, ...terms }: Approval,
+    by: string,
+    precondition?: Precondition,
+  ): Promise<AgentView> {
     const { agent_id, jwk } = await this.pending(thumbprint);
     if (expected !== undefined && expected !== agent_id) {
       throw Refusal.at('/agent_id', `This key asked for the id "${agent_id}".`, 'conflict');
     }
     const agent = await this.ledger.run((tx) => {
+      requireAgentAsRead(tx.state, agent_id, precondition);
       const known = tx.state.agents.get(agent_id);
       if (known && known.key_thumbprint !== thumbprint) {
         throw new Refusal(
@@ -79,10 +86,7 @@ export class Enrolments {
           `The id "${agent_id}" is taken by another key. Reject this request, or replace that key.`,
         );
       }
-      return agentView(
-        tx.state,
-        saveAgent(tx, agent_id, publicKeyAt(jwk), { ...choicesOf(known ?? NEW_AGENT), ...terms }, by),
-      );
+      return agentView(tx.state, saveAgent(tx, agent_id, publicKeyAt(jwk), choicesWith(known, terms), by));
     });
     await this.settle(thumbprint);
     return agent;

@@ -3,11 +3,14 @@ import { DataSource } from 'typeorm';
 import { requireIntent, saveIntent } from '../../../domain/catalog/intent.js';
 import { ENDPOINT_DEFAULTS } from '../../../domain/catalog/parameters/backend-request.js';
 import { describeService } from '../../../domain/catalog/service.js';
+import { namesTag, type Precondition, requireAsRead } from '../../../domain/kernel/precondition.js';
 import type { Intent, ServiceDescription } from '../../../domain/kernel/rows.js';
+import type { State } from '../../../domain/kernel/state.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { IntentEntity } from '../../../store/entities/catalog.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { mapPage, type Page, pageBy, type PageQuery } from '../../http/paging.js';
+import { checkOmissions } from './omissions.js';
 import { refuseUncallable, versionsStillSigned } from './intent-checks.js';
 import type { IntentBody, Tools } from './intent.dto.js';
 
@@ -19,8 +22,11 @@ export class Catalog {
     private readonly dataSource: DataSource,
   ) {}
 
-  describe(description: ServiceDescription, by: string): Promise<void> {
-    return this.ledger.run((tx) => describeService(tx, description, by));
+  describe(description: ServiceDescription, by: string, precondition?: Precondition): Promise<void> {
+    return this.ledger.run((tx) => {
+      requireAsRead(precondition, tx.state.service.description ?? undefined, "the service's description");
+      describeService(tx, description, by);
+    });
   }
 
   description(): Promise<ServiceDescription | null> {
@@ -50,22 +56,35 @@ export class Catalog {
     uid: string,
     body: IntentBody,
     by: string,
+    precondition?: Precondition,
   ): Promise<{ intent: Intent; created: boolean; warnings: string[] }> {
     const intent = intentFrom(uid, body);
-    const warnings = (['rate_limit', 'price'] as const)
+    const notKept = (['rate_limit', 'price'] as const)
       .filter((name) => body[name] !== undefined)
       .map((name) => `\`${name}\` is not kept. State it in the policy, which is what agents sign.`);
-    return { intent, created: await this.change(uid, intent, by), warnings };
-  }
-
-  async remove(uid: string, by: string): Promise<void> {
-    await this.change(uid, null, by);
-  }
-
-  private async change(uid: string, intent: Intent | null, by: string): Promise<boolean> {
     const stillSigned = await versionsStillSigned(this.dataSource);
-    return this.ledger.run((tx) => saveIntent(tx, uid, intent, stillSigned, by));
+    return this.ledger.run((tx) => {
+      const before = intentAsRead(tx.state, uid, precondition);
+      // Whoever has the intent's tag has seen what the body leaves out.
+      const removals = before && !namesTag(precondition) ? checkOmissions(before, body) : [];
+      return { intent, created: saveIntent(tx, uid, intent, stillSigned, by), warnings: [...notKept, ...removals] };
+    });
   }
+
+  async remove(uid: string, by: string, precondition?: Precondition): Promise<void> {
+    const stillSigned = await versionsStillSigned(this.dataSource);
+    await this.ledger.run((tx) => {
+      intentAsRead(tx.state, uid, precondition);
+      saveIntent(tx, uid, null, stillSigned, by);
+    });
+  }
+}
+
+/** The stored intent, if there is one. Refuses unless it meets the precondition. */
+function intentAsRead(state: State, uid: string, precondition: Precondition | undefined): Intent | undefined {
+  const intent = state.intents.of().get(uid)?.definition;
+  requireAsRead(precondition, intent, `the intent "${uid}"`);
+  return intent;
 }
 
 function intentFrom(uid: string, body: IntentBody): Intent {
