@@ -11,6 +11,14 @@ type Options<Operation> =
 
 export const ACCEPT_CSV = { accept: 'text/csv' };
 
+export const ONLY_IF_NEW = { 'if-none-match': '*' };
+
+/** Turns a 404 into undefined, and throws anything else again. */
+export function unlessMissing(error: unknown): undefined {
+  if (error instanceof ApiError && error.problem.status === 404) return undefined;
+  throw error;
+}
+
 /** Escaping does not protect an empty value, `.` or `..`: each would lead to another route. */
 function fillPath(template: string, values: Record<string, unknown>): string {
   const unfit = Object.values(values)
@@ -54,18 +62,12 @@ export class Api {
   }
 
   /** Gives a successful response with its body unread, or throws the server's own words. */
-  async send<Method extends HttpMethod, Path extends PathWith<Method>>(
+  send<Method extends HttpMethod, Path extends PathWith<Method>>(
     method: Method,
     path: Path,
     ...[options]: Options<paths[Path][Method]>
   ): Promise<Response> {
-    const request = this.client.request as (...given: unknown[]) => Promise<{ response: Response }>;
-    try {
-      return (await request(method, path, { ...options, parseAs: 'stream' })).response;
-    } catch (error) {
-      if (error instanceof ApiError || error instanceof StartupError) throw error;
-      throw new StartupError(`Cannot reach ${this.url}: ${messageOf((error as Error).cause ?? error)}`);
-    }
+    return this.request(method, path, options);
   }
 
   async text<Path extends PathWith<'get'>>(path: Path, ...options: Options<paths[Path]['get']>): Promise<string> {
@@ -77,11 +79,7 @@ export class Api {
     path: Path,
     ...options: Options<paths[Path][Method]>
   ): Promise<ResponseOf<Path, Method>> {
-    const response = await this.send(method, path, ...options);
-    return (await response.json().catch(() => {
-      const request = `${method.toUpperCase()} ${this.pathOf(response)}`;
-      throw new StartupError(`${this.url} did not answer ${request} with whole JSON.`);
-    })) as ResponseOf<Path, Method>;
+    return (await this.jsonIn(await this.send(method, path, ...options), method)) as ResponseOf<Path, Method>;
   }
 
   /** Undefined if there is no such thing. */
@@ -89,9 +87,34 @@ export class Api {
     path: Path,
     ...options: Options<paths[Path]['get']>
   ): Promise<ResponseOf<Path> | undefined> {
-    return this.json('get', path, ...options).catch((error: unknown) => {
-      if (error instanceof ApiError && error.problem.status === 404) return undefined;
-      throw error;
+    return this.json('get', path, ...options).catch(unlessMissing);
+  }
+
+  /** A resource, and the headers with which writing it back fails if somebody has changed it meanwhile. */
+  async readToChange<Path extends PathWith<'get'>>(
+    path: Path,
+    ...[options]: Options<paths[Path]['get']>
+  ): Promise<{ before: ResponseOf<Path>; headers: Record<string, string | undefined> }> {
+    // A proxy that compresses an answer alters its tag. The server's own tags are all strong.
+    const response = await this.request('get', path, { ...options, headers: { 'accept-encoding': 'identity' } });
+    const headers = { 'if-match': response.headers.get('etag')?.replace(/^W\//, '') };
+    return { before: (await this.jsonIn(response, 'get')) as ResponseOf<Path>, headers };
+  }
+
+  private async request(method: HttpMethod, path: string, options: object | undefined): Promise<Response> {
+    const request = this.client.request as (...given: unknown[]) => Promise<{ response: Response }>;
+    try {
+      return (await request(method, path, { ...options, parseAs: 'stream' })).response;
+    } catch (error) {
+      if (error instanceof ApiError || error instanceof StartupError) throw error;
+      throw new StartupError(`Cannot reach ${this.url}: ${messageOf((error as Error).cause ?? error)}`);
+    }
+  }
+
+  private jsonIn(response: Response, method: HttpMethod): Promise<unknown> {
+    return response.json().catch(() => {
+      const request = `${method.toUpperCase()} ${this.pathOf(response)}`;
+      throw new StartupError(`${this.url} did not answer ${request} with whole JSON.`);
     });
   }
 

@@ -1,6 +1,6 @@
 import type { Money } from '../../lib/money.js';
 import type { ResponseOf, Schemas } from '../../sdk/api/types.js';
-import { Api } from '../api.js';
+import { Api, ONLY_IF_NEW } from '../api.js';
 import { BadFile, readText } from '../files.js';
 import { type ListOptions, showList } from '../list.js';
 import { facts, type Output, show, sums } from '../print.js';
@@ -55,10 +55,11 @@ export async function addAgent(id: string, options: TermsOptions & { publicKey: 
   const public_key = await publicKeyIn(options.publicKey);
   const api = Api.fromEnvironment();
   const params = { path: { id } };
-  // A PUT would replace an existing agent's key and terms.
+  // A PUT would replace an existing agent's key. Looking first gives the better message; the condition closes the gap.
   if (await api.find('/v1/agents/{id}', { params }))
     throw new CommandFailure(`The agent "${id}" exists. \`agent set\` changes it.`, { code: 'conflict' });
-  printAgent(options, await api.json('put', '/v1/agents/{id}', { params, body: { ...termsIn(options), public_key } }));
+  const body = { ...termsIn(options), public_key };
+  printAgent(options, await api.json('put', '/v1/agents/{id}', { params, headers: ONLY_IF_NEW, body }));
 }
 
 export async function setAgent(id: string, options: TermsOptions & { publicKey?: string }): Promise<void> {

@@ -25,7 +25,7 @@ type SetOptions = Output & Pick<Intent, 'action' | 'tool' | 'upstream'> & { part
 export async function setIntent(uid: string, options: SetOptions): Promise<void> {
   const api = Api.fromEnvironment();
   const params = { path: { uid } };
-  const before = await api.json('get', '/v1/intents/{uid}', { params });
+  const { before, headers } = await api.readToChange('/v1/intents/{uid}', { params });
   const textOf = (name: 'action' | 'tool' | 'upstream'): string | undefined =>
     (options[name] ?? before[name]) || undefined;
   const part_of = options.partOf?.filter(Boolean) ?? before.part_of;
@@ -36,7 +36,7 @@ export async function setIntent(uid: string, options: SetOptions): Promise<void>
     upstream: textOf('upstream'),
     part_of,
   };
-  printIntent(options, await api.json('put', '/v1/intents/{uid}', { params, body }));
+  printIntent(options, await api.json('put', '/v1/intents/{uid}', { params, headers, body }));
 }
 
 export async function removeIntent(uid: string, options: Output): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Schemas } from '../../sdk/api/types.js';
-import { Api } from '../api.js';
+import { Api, ONLY_IF_NEW, unlessMissing } from '../api.js';
 import { facts, show, type Output } from '../print.js';
 import { CommandFailure, mistyped } from '../run.js';
 
@@ -16,11 +16,12 @@ export async function setService(
   options: Output & Partial<Record<'name' | 'description' | 'url' | 'license', string>>,
 ): Promise<void> {
   const api = Api.fromEnvironment();
-  const before = await api.find(PATH);
+  const { before, headers = ONLY_IF_NEW } = (await api.readToChange(PATH).catch(unlessMissing)) ?? {};
   const info = before?.['service-info'];
   const { name = info?.name, description = info?.description, url = info?.service_url } = options;
   if (!name || !description || !url) throw mistyped('A service needs --name, --description and --url.');
   const service = await api.json('put', PATH, {
+    headers,
     body: {
       ...before,
       'service-info': { ...info, name, description, service_url: url },
