@@ -5,6 +5,7 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { forgerFor } from '../support/export.js';
 import { permitting, SEARCH, where } from '../support/policies.js';
+import { POSTGRES } from '../support/store.js';
 import { seconds } from '../support/time.js';
 
 let authority;
@@ -32,7 +33,10 @@ test('a renewal lives as long as the first token of its chain, and at most PAT_T
   expect(await authority.verify()).toMatchObject({ code: 0 });
 });
 
-test("a token that its policy's end cut short renews up to that end", async () => {
+// A server refuses to write if its clock is far from the database's, and only the embedded one shifts with it.
+const testLater = POSTGRES ? test.skip : test;
+
+testLater("a token that its policy's end cut short renews up to that end", async () => {
   const end = seconds(600);
   const until = where('dateTime', 'lt', new Date(end * 1000).toISOString());
   const agent = await Agent.under(authority, permitting({ constraint: [until] }));
@@ -40,7 +44,7 @@ test("a token that its policy's end cut short renews up to that end", async () =
   expect(decodeJwt(await renew(agent.pat)).exp).toBe(end);
 });
 
-test("a renewal stops at its chain's end", async () => {
+testLater("a renewal stops at its chain's end", async () => {
   const agent = await Agent.under(authority, permitting());
   await authority.restart({ TEST_CLOCK_SHIFT: String((86_400 - 1000) * 1000) });
   const token = await issue(agent, 600);
