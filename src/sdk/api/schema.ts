@@ -316,7 +316,9 @@ export interface paths {
         get: operations["CatalogController_one"];
         /**
          * Register or replace an intent
-         * @description Who may call: admin.
+         * @description Leaving out an `action` or a `part_of` that the intent has gets 409, unless `If-Match` has its tag.
+         *
+         *     Who may call: admin.
          */
         put: operations["CatalogController_save"];
         post?: never;
@@ -577,12 +579,12 @@ export interface paths {
          */
         get: operations["AgentsController_one"];
         /**
-         * Register or replace an agent
-         * @description A new key ends the agent's tokens and agreements.
+         * Register or change an agent
+         * @description A member that is left out stays as it is. A new key ends the agent's tokens and agreements.
          *
          *     Who may call: admin.
          */
-        put: operations["AgentsController_replace"];
+        put: operations["AgentsController_save"];
         post?: never;
         delete?: never;
         options?: never;
@@ -645,7 +647,9 @@ export interface paths {
         put?: never;
         /**
          * Approve an id with the key that asked for it
-         * @description Who may call: admin.
+         * @description The conditions and the `ETag` are those of the agent.
+         *
+         *     Who may call: admin.
          */
         post: operations["AgentsController_approve"];
         delete?: never;
@@ -1993,11 +1997,11 @@ export interface components {
         };
         AgentBody: {
             /**
-             * @description Stays as it is when left out.
+             * @description At first `active`.
              * @enum {string}
              */
             status?: "active" | "suspended";
-            /** @description The policies that it may sign; by default `default`. */
+            /** @description The policies that it may sign; at first `default`. */
             policies?: string[];
             /** @description IRIs that a rule's assignee can name. */
             groups?: string[];
@@ -2005,20 +2009,32 @@ export interface components {
             attributes?: {
                 [key: string]: unknown;
             };
+            /** @description Stays when left out. Null removes it. */
             billing?: components["schemas"]["Billing"] | null;
+            /** @description Stays when left out. Null removes it. */
             credit_limit?: components["schemas"]["MoneyBody"] | null;
             /** @description PEM, base64 of PEM, base64 DER, or a JWK. */
             public_key: string | number | boolean | unknown[] | {
                 [key: string]: unknown;
             };
+            /** @description The same as in the path. */
+            id?: string;
+            /** @description Ignored. It is taken so that the body of a GET can be sent back. */
+            key_thumbprint?: string;
+            /** @description Ignored. It is taken so that the body of a GET can be sent back. */
+            key_revoked?: boolean;
+            /** @description Ignored. It is taken so that the body of a GET can be sent back. */
+            created_at?: string;
+            /** @description If true, a PUT that changes nothing does not count as approval. */
+            self_enrolled?: boolean;
         };
         AgentPatch: {
             /**
-             * @description Stays as it is when left out.
+             * @description At first `active`.
              * @enum {string}
              */
             status?: "active" | "suspended";
-            /** @description The policies that it may sign; by default `default`. */
+            /** @description The policies that it may sign; at first `default`. */
             policies?: string[];
             /** @description IRIs that a rule's assignee can name. */
             groups?: string[];
@@ -2026,7 +2042,9 @@ export interface components {
             attributes?: {
                 [key: string]: unknown;
             };
+            /** @description Stays when left out. Null removes it. */
             billing?: components["schemas"]["Billing"] | null;
+            /** @description Stays when left out. Null removes it. */
             credit_limit?: components["schemas"]["MoneyBody"] | null;
             /** @description PEM, base64 of PEM, base64 DER, or a JWK. */
             public_key?: string | number | boolean | unknown[] | {
@@ -2035,11 +2053,11 @@ export interface components {
         };
         Approval: {
             /**
-             * @description Stays as it is when left out.
+             * @description At first `active`.
              * @enum {string}
              */
             status?: "active" | "suspended";
-            /** @description The policies that it may sign; by default `default`. */
+            /** @description The policies that it may sign; at first `default`. */
             policies?: string[];
             /** @description IRIs that a rule's assignee can name. */
             groups?: string[];
@@ -2047,7 +2065,9 @@ export interface components {
             attributes?: {
                 [key: string]: unknown;
             };
+            /** @description Stays when left out. Null removes it. */
             billing?: components["schemas"]["Billing"] | null;
+            /** @description Stays when left out. Null removes it. */
             credit_limit?: components["schemas"]["MoneyBody"] | null;
             /** @description If given, the request must be for this id. */
             agent_id?: string;
@@ -2055,7 +2075,7 @@ export interface components {
         AdminTokenBody: {
             /** @description Some of `<intent_uid>:execute`. By default, every intent that the policy could permit. */
             scope?: string[];
-            /** @description Seconds. */
+            /** @description Seconds. No renewal of the token lives longer. */
             ttl?: number;
             /** @description Which policy, if the agent has agreed to several. */
             policy?: string;
@@ -2134,7 +2154,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2179,7 +2199,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2222,7 +2242,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2305,7 +2325,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2359,7 +2379,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2405,7 +2425,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2451,7 +2471,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2511,7 +2531,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2568,7 +2588,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2616,7 +2636,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2659,7 +2679,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2706,7 +2726,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2763,7 +2783,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2820,7 +2840,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2863,7 +2883,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2879,7 +2899,12 @@ export interface operations {
     CatalogController_description: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2888,10 +2913,44 @@ export interface operations {
             /** @description The service's description */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["ServiceBody"];
+                };
+            };
+            /** @description Not modified */
+            304: {
+                headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
                 };
             };
             /** @description A refusal */
@@ -2906,7 +2965,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2922,7 +2981,12 @@ export interface operations {
     CatalogController_describe: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2935,10 +2999,35 @@ export interface operations {
             /** @description Describe the service */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["ServiceBody"];
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
                 };
             };
             /** @description A refusal */
@@ -2953,7 +3042,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2969,7 +3058,12 @@ export interface operations {
     CatalogController_one: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 uid: string;
             };
@@ -2980,10 +3074,44 @@ export interface operations {
             /** @description One intent */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["IntentBody"];
+                };
+            };
+            /** @description Not modified */
+            304: {
+                headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
                 };
             };
             /** @description A refusal */
@@ -2998,7 +3126,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3014,7 +3142,12 @@ export interface operations {
     CatalogController_save: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 uid: string;
             };
@@ -3029,6 +3162,8 @@ export interface operations {
             /** @description Register or replace an intent */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3040,11 +3175,36 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["IntentBody"] & {
                         warnings?: string[];
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -3060,7 +3220,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3076,7 +3236,12 @@ export interface operations {
     CatalogController_remove: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 uid: string;
             };
@@ -3091,6 +3256,29 @@ export interface operations {
                 };
                 content?: never;
             };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
             /** @description A refusal */
             default: {
                 headers: {
@@ -3103,7 +3291,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3155,7 +3343,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3205,7 +3393,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3314,7 +3502,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3373,7 +3561,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3474,7 +3662,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3534,7 +3722,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3598,7 +3786,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3655,7 +3843,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3717,7 +3905,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3793,7 +3981,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3903,7 +4091,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4126,7 +4314,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4142,7 +4330,12 @@ export interface operations {
     AgentsController_one: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 id: string;
             };
@@ -4153,6 +4346,8 @@ export interface operations {
             /** @description One agent */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4184,8 +4379,42 @@ export interface operations {
                             /** @example USD */
                             currency: string;
                         } | null;
+                        /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                        self_enrolled: boolean;
                         /** Format: date-time */
                         created_at: string;
+                    };
+                };
+            };
+            /** @description Not modified */
+            304: {
+                headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -4201,7 +4430,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4214,10 +4443,15 @@ export interface operations {
             };
         };
     };
-    AgentsController_replace: {
+    AgentsController_save: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 id: string;
             };
@@ -4229,9 +4463,11 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Register or replace an agent */
+            /** @description Register or change an agent */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4263,6 +4499,8 @@ export interface operations {
                             /** @example USD */
                             currency: string;
                         } | null;
+                        /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                        self_enrolled: boolean;
                         /** Format: date-time */
                         created_at: string;
                     };
@@ -4271,6 +4509,8 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4302,8 +4542,33 @@ export interface operations {
                             /** @example USD */
                             currency: string;
                         } | null;
+                        /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                        self_enrolled: boolean;
                         /** Format: date-time */
                         created_at: string;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -4319,7 +4584,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4335,7 +4600,12 @@ export interface operations {
     AgentsController_change: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 id: string;
             };
@@ -4350,6 +4620,8 @@ export interface operations {
             /** @description Change some members of an agent */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4381,8 +4653,33 @@ export interface operations {
                             /** @example USD */
                             currency: string;
                         } | null;
+                        /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                        self_enrolled: boolean;
                         /** Format: date-time */
                         created_at: string;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -4398,7 +4695,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4463,6 +4760,8 @@ export interface operations {
                                 /** @example USD */
                                 currency: string;
                             } | null;
+                            /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                            self_enrolled: boolean;
                             /** Format: date-time */
                             created_at: string;
                         }[];
@@ -4483,7 +4782,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4545,7 +4844,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4561,7 +4860,12 @@ export interface operations {
     AgentsController_approve: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 key_thumbprint: string;
             };
@@ -4576,6 +4880,8 @@ export interface operations {
             /** @description Approve an id with the key that asked for it */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4607,8 +4913,33 @@ export interface operations {
                             /** @example USD */
                             currency: string;
                         } | null;
+                        /** @description It came in by open enrolment, and no administrator has saved or approved it since. */
+                        self_enrolled: boolean;
                         /** Format: date-time */
                         created_at: string;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -4624,7 +4955,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4667,7 +4998,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4720,7 +5051,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4795,7 +5126,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4864,7 +5195,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4915,7 +5246,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5046,7 +5377,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5111,7 +5442,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5194,7 +5525,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5272,7 +5603,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5333,7 +5664,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5458,7 +5789,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5566,7 +5897,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5609,7 +5940,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5655,7 +5986,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5710,7 +6041,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5755,7 +6086,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5801,7 +6132,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5851,7 +6182,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5901,7 +6232,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6096,7 +6427,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6225,7 +6556,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6395,7 +6726,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6438,7 +6769,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6483,7 +6814,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6932,7 +7263,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8274,7 +8605,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8477,7 +8808,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8562,7 +8893,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8691,7 +9022,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
