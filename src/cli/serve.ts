@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readLocal, writeLocal } from '../platform/config/data-dir.js';
@@ -7,7 +6,7 @@ import { startServer } from '../server/server.js';
 
 export async function serve({ json }: { json?: boolean }): Promise<void> {
   const settings = new Settings(process.env);
-  const stopping = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const stopping = new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
   const server = await startServer(settings);
   const { generatedKey } = server;
   if (existsSync(settings.dataDir)) writeLocal(settings.dataDir, 'url', localUrl(settings));

@@ -175,8 +175,9 @@ describe('policies', () => {
     expect((await put('guarded', policy)).status).toBe(422);
     await authority.addIntent(DETAILS, { part_of: ['https://example.com/private'] });
     expect((await put('guarded', policy)).status).toBe(201);
-    const unlisted = { intent_name: 'details', description: 'x', part_of: [] };
-    expect(refusal(await authority.admin('PUT', `/v1/intents/${DETAILS}`, unlisted))).toEqual([409, 'conflict']);
+    expect(
+      refusal(await authority.admin('PUT', `/v1/intents/${DETAILS}`, { intent_name: 'details', description: 'x' })),
+    ).toEqual([409, 'conflict']);
     expect(refusal(await authority.admin('DELETE', `/v1/intents/${DETAILS}`))).toEqual([409, 'conflict']);
     await authority.publish('guarded', permitting());
     expect((await authority.admin('DELETE', `/v1/intents/${DETAILS}`)).status).toBe(204);

@@ -154,22 +154,7 @@ describe('intents', () => {
     expect(await tagOf(paths[0])).not.toBe(tag);
   });
 
-  test('what rules reach it by is not lost by omission', async () => {
-    const settings = { action: 'modify', part_of: ['https://example.com/private'] };
-    const [path, tag] = await stored(settings);
-    for (const headers of [{}, ifMatch('*')]) {
-      const { status, body } = await authority.admin('PUT', path, BARE, headers);
-      expect([status, body.errors.map(({ pointer }) => pointer)]).toEqual([409, ['/action', '/part_of']]);
-    }
-    const removed = await authority.admin('PUT', path, BARE, ifMatch(tag));
-    expect([removed.status, removed.body.action, removed.body.part_of]).toEqual([200, undefined, undefined]);
-
-    await authority.must('PUT', path, { ...BARE, ...settings });
-    await authority.must('PUT', path, { ...BARE, action: 'execute', part_of: [] });
-    expect((await authority.admin('PUT', path, BARE)).status).toBe(200);
-  });
-
-  test('other settings that go by omission are named', async () => {
+  test('settings that go by omission are named', async () => {
     const [path] = await stored({ endpoint: 'https://example.com/a', tool: 'a', upstream: 'https://in.example.com' });
     expect((await authority.must('PUT', path, BARE)).warnings.join()).toMatch(/endpoint.*tool.*upstream/);
   });
@@ -185,18 +170,16 @@ describe('agents', () => {
     credit_limit: LIMIT,
   };
 
-  test('a PUT keeps what it leaves out, with a new key too, and removes what it empties', async () => {
-    const { path, pem } = await Agent.registered(authority, TERMS);
-    expect(await authority.must('PUT', path, { public_key: pem })).toMatchObject(TERMS);
+  test('a PUT keeps a credit limit that it leaves out, with a new key too, and `null` removes it', async () => {
+    const { path } = await Agent.registered(authority, TERMS);
     const public_key = new Agent(authority).pem;
-    expect(await authority.must('PUT', path, { public_key })).toMatchObject(TERMS);
-    const emptied = { policies: [], groups: [], attributes: {}, billing: null, credit_limit: null };
-    expect(await authority.must('PUT', path, { public_key, ...emptied })).toEqual(expect.objectContaining(emptied));
+    expect(await authority.must('PUT', path, { public_key })).toMatchObject({ credit_limit: LIMIT, groups: [] });
+    expect(await authority.must('PUT', path, { public_key, credit_limit: null })).toMatchObject({ credit_limit: null });
   });
 
   test('a credit limit still stops calls after a PUT that does not name it', async () => {
     const agent = await Agent.under(authority, permitting({ duty: [priced('5')] }), { credit_limit: LIMIT });
-    await authority.must('PUT', agent.path, { public_key: agent.pem });
+    await authority.must('PUT', agent.path, { public_key: agent.pem, billing: agent.record.billing });
     expect([(await agent.call(SEARCH)).allowed, (await agent.call(SEARCH)).code]).toEqual([true, 'UIM-AUZ-007']);
   });
 

@@ -12,10 +12,7 @@ export const shortId = (...parts: unknown[]): string => fingerprintOf(...parts).
 export const idsOf = (members: readonly Refinable[]): string[] => [...new Set(members.map(({ id }) => id))].sort();
 
 /** Fingerprints of constraints that ignore their order, their place in the document and their `uid`. */
-export function constraintFingerprints(
-  constraints: readonly Constraint[],
-  leftOut: ReadonlySet<string> = AMOUNT_OPERANDS,
-): string[] {
+export function constraintFingerprints(constraints: readonly Constraint[], leftOut = AMOUNT_OPERANDS): string[] {
   const parts = conjuncts(constraints).flatMap((constraint) => {
     if (constraint.kind !== 'comparison') {
       const members = constraint.members

@@ -17,7 +17,7 @@ export class AgentKey {
 
   private constructor(secret: KeyObject) {
     this.#secret = secret;
-    this.publicPem = createPublicKey(secret).export({ format: 'pem', type: 'spki' }).toString();
+    this.publicPem = createPublicKey(secret).export({ format: 'pem', type: 'spki' });
     const { algorithm, thumbprint } = readPublicKey(this.publicPem);
     this.algorithm = algorithm;
     this.thumbprint = thumbprint;
@@ -61,7 +61,7 @@ export class AgentKey {
 
   /** PKCS #8. */
   privatePem(): string {
-    return this.#secret.export({ format: 'pem', type: 'pkcs8' }).toString();
+    return this.#secret.export({ format: 'pem', type: 'pkcs8' });
   }
 
   /** Gives a compact JWS. */

@@ -22,8 +22,9 @@ export class AgentsController {
   @Put('agents/:id')
   @Route({
     access: ADMINS,
-    summary: 'Register or change an agent',
-    description: "A member that is left out stays as it is. A new key ends the agent's tokens and agreements.",
+    summary: 'Register or replace an agent',
+    description:
+      "`status` and `credit_limit` stay if they are left out. A new key ends the agent's tokens and agreements.",
     returns: AgentView,
     creates: true,
     ...TAGGED,

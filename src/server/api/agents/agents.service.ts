@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, ILike } from 'typeorm';
-import { choicesOf, choicesWith, isUnchanged, requireAgent, saveAgent } from '../../../domain/agents/agent.js';
+import {
+  choicesOf,
+  choicesWith,
+  isUnchanged,
+  NEW_AGENT,
+  requireAgent,
+  saveAgent,
+} from '../../../domain/agents/agent.js';
 import { publicKeyAt } from '../../../lib/jws/keys.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { type Precondition, requireAsRead } from '../../../domain/kernel/precondition.js';
@@ -31,7 +38,9 @@ export class Agents {
     return this.ledger.run((tx) => {
       requireAgentAsRead(tx.state, id, precondition);
       const before = tx.state.agents.get(id);
-      const choices = choicesWith(before, terms);
+      // Registering an agent again must not lift its suspension or its credit limit by accident.
+      const { status, credit_limit } = before ?? NEW_AGENT;
+      const choices = { ...NEW_AGENT, status, credit_limit, ...terms };
       // Saving a self-enrolled agent vouches for it, which sending its GET back must not do.
       const isSentBack = self_enrolled && before && isUnchanged(before, key, choices);
       const agent = isSentBack ? before : saveAgent(tx, id, key, choices, by);

@@ -50,7 +50,7 @@ export class CatalogController {
   @Route({
     access: ADMINS,
     summary: 'Register or replace an intent',
-    description: 'Leaving out an `action` or a `part_of` that the intent has gets 409, unless `If-Match` has its tag.',
+
     returns: SavedIntent,
     creates: true,
     ...TAGGED,

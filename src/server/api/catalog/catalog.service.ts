@@ -10,7 +10,7 @@ import { Refusal } from '../../../lib/refusal.js';
 import { IntentEntity } from '../../../store/entities/catalog.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { mapPage, type Page, pageBy, type PageQuery } from '../../http/paging.js';
-import { checkOmissions } from './omissions.js';
+
 import { refuseUncallable, versionsStillSigned } from './intent-checks.js';
 import type { IntentBody, Tools } from './intent.dto.js';
 
@@ -66,7 +66,7 @@ export class Catalog {
     return this.ledger.run((tx) => {
       const before = intentAsRead(tx.state, uid, precondition);
       // Whoever has the intent's tag has seen what the body leaves out.
-      const removals = before && !namesTag(precondition) ? checkOmissions(before, body) : [];
+      const removals = before && !namesTag(precondition) ? removalsFrom(before, body) : [];
       return { intent, created: saveIntent(tx, uid, intent, stillSigned, by), warnings: [...notKept, ...removals] };
     });
   }
@@ -79,6 +79,12 @@ export class Catalog {
     });
   }
 }
+
+/** A warning for each member that a PUT leaves out, and by which rules or calls reached the intent. */
+const removalsFrom = (before: Intent, body: IntentBody): string[] =>
+  (['action', 'part_of', 'endpoint', 'tool', 'upstream'] as const)
+    .filter((name) => before[name] !== undefined && body[name] === undefined)
+    .map((name) => `\`${name}\` was left out, so it is removed.`);
 
 /** The stored intent, if there is one. Refuses unless it meets the precondition. */
 function intentAsRead(state: State, uid: string, precondition: Precondition | undefined): Intent | undefined {
