@@ -21,6 +21,7 @@ export const REFUSALS = {
   not_found: { status: 404, uim: 'UIM-RES-001', title: 'There is no such thing' },
   pruned: { status: 410, uim: 'UIM-RES-003', title: 'The record is only in an archive' },
   conflict: { status: 409, uim: 'UIM-RES-007', title: 'The request conflicts with what is stored' },
+  precondition_failed: { status: 412, uim: 'UIM-RES-006', title: 'The resource is not as the request expects' },
   intent_not_found: { status: 404, uim: 'UIM-INT-001', title: 'There is no such intent' },
   backend_timeout: { status: 504, uim: 'UIM-INT-003', title: 'The backend did not answer in time' },
   already_executed: { status: 409, uim: 'UIM-INT-005', title: 'The call was made before' },

@@ -6,6 +6,7 @@ import {
   ApiConsumes,
   ApiExcludeEndpoint,
   ApiExtension,
+  ApiHeader,
   ApiOperation,
   ApiResponse,
   type SchemaObject,
@@ -75,6 +76,10 @@ export interface RouteOptions extends Omit<RouteRules, 'handler'> {
   status?: number;
   /** The handler answers 201 instead when it has made something new. */
   creates?: true;
+  /** The handler sets an `ETag` on its answer. */
+  etag?: true;
+  /** The handler takes `@IfMatch()`, and answers 412 if that fails. */
+  conditional?: true;
   returns?: TSchema;
   /** Media types that the route can answer with, other than JSON. */
   produces?: string[];
@@ -93,6 +98,15 @@ declare module 'fastify' {
   }
 }
 
+const ETAG_HEADER = {
+  ETag: { description: 'A strong tag, to send in `If-Match` with a change.', schema: { type: 'string' } },
+} as const;
+
+const CONDITION_HEADERS = [
+  { name: 'If-Match', description: 'Only if the resource has one of these `ETag`s; with `*`, only if it exists.' },
+  { name: 'If-None-Match', description: 'Only if it has none of these `ETag`s; with `*`, only if it does not exist.' },
+].map((header) => ({ ...header, required: false }));
+
 /** States who may call a route and what it takes and gives, for the server and the OpenAPI document alike. */
 export function Route(options: RouteOptions): MethodDecorator {
   const {
@@ -104,6 +118,8 @@ export function Route(options: RouteOptions): MethodDecorator {
     returns,
     produces = [],
     creates,
+    etag,
+    conditional,
     hidden,
     direct,
     ...rules
@@ -114,6 +130,8 @@ export function Route(options: RouteOptions): MethodDecorator {
   );
   if (returns) content['application/json'] = { schema: asOpenApi(returns) };
   const callers = typeof access === 'string' ? [access] : [...new Set(['admin', ...access])];
+  const headers = etag && ETAG_HEADER;
+  const refusal = { [errors.type]: { schema: asOpenApi(errors.schema) } };
   return applyDecorators(
     HttpCode(status),
     direct ? DirectRoute(rules) : RouteConfig({ rules }),
@@ -123,13 +141,11 @@ export function Route(options: RouteOptions): MethodDecorator {
       description: [description, `Who may call: ${callers.join(', ')}.`].join('\n\n').trim(),
     }),
     ApiExtension('x-callers', callers),
-    ApiResponse({ status, description: summary, content }),
-    ...(creates ? [ApiResponse({ status: 201, description: 'Created', content })] : []),
-    ApiResponse({
-      status: 'default',
-      description: 'A refusal',
-      content: { [errors.type]: { schema: asOpenApi(errors.schema) } },
-    }),
+    ApiResponse({ status, description: summary, content, headers }),
+    ...(creates ? [ApiResponse({ status: 201, description: 'Created', content, headers })] : []),
+    ...(conditional ? CONDITION_HEADERS.map((header) => ApiHeader(header)) : []),
+    ...(conditional ? [ApiResponse({ status: 412, description: 'The condition failed', content: refusal })] : []),
+    ApiResponse({ status: 'default', description: 'A refusal', content: refusal }),
     ...(access === 'public' ? [] : [ApiBearerAuth(access === 'agent' ? 'pat' : 'api-key')]),
     ...(body ? [ApiBody({ schema: asOpenApi(body) })] : []),
     ...(consumes ? [ApiConsumes(consumes)] : []),
