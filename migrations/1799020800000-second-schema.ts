@@ -7,6 +7,7 @@ import {
   STOP_FIRST_RELEASE,
   VERSIONS,
 } from './second-schema/ledger.js';
+import { VERSION_TIMES } from './second-schema/policies.js';
 import { UAI_RESULTS, UAI_USAGE } from './second-schema/uai.js';
 
 export class SecondSchema1799020800000 implements MigrationInterface {
@@ -20,6 +21,7 @@ export class SecondSchema1799020800000 implements MigrationInterface {
       ENROLMENT_SOURCES,
       UAI_RESULTS,
       UAI_USAGE,
+      VERSION_TIMES,
     ])
       await runner.query(part);
   }

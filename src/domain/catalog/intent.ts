@@ -6,7 +6,8 @@ import { demandSame } from '../kernel/audit-fault.js';
 import { demandApiKey, type RecordKind } from '../kernel/record-kind.js';
 import { entryShape, ObjectOf, OrNull, Text } from '../kernel/record.js';
 import type { Intent, PolicyVersionRow } from '../kernel/rows.js';
-import { openVersions, type State, type Transaction } from '../kernel/state.js';
+import type { State, Transaction } from '../kernel/state.js';
+import { openVersions } from '../kernel/versions.js';
 import { unmatchedProhibitions } from '../terms/check.js';
 import { allNames, targetOf } from './targets.js';
 

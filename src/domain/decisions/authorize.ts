@@ -10,6 +10,8 @@ import type { Recorded } from '../kernel/record.js';
 import type { AgentRow, TokenRow } from '../kernel/rows.js';
 import type { Transaction, View } from '../kernel/state.js';
 import type { Decision, Limit, Reason } from '../terms/call.js';
+import { versionMovedTo } from '../tokens/binding.js';
+import type { Notice } from '../tokens/notice.js';
 import { type Arrival, type MessageEvidence, type Trust, trustInBearer } from '../tokens/trust.js';
 import { type Rejection, rejectionOf } from '../tokens/validity.js';
 import { decide, denied, type DecisionInput } from './decide.js';
@@ -53,6 +55,8 @@ export interface Answer {
   /** The terms limit time of use, so the call's outcome is to be reported with `metered_ms`. */
   metered?: true;
   replayed?: true;
+  /** The agent has a newer version to sign. */
+  notice?: Notice;
 }
 
 /** A call that repeats an idempotency key. Its answer is that of the decision in this record. */
@@ -97,6 +101,7 @@ export function answerCall(
     by: request.by,
     agent_id,
     jti,
+    version: versionMovedTo(tx, token)?.version,
     trace: request.trace,
     intent_uid: input.intent_uid,
     context: input.context,

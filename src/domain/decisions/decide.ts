@@ -6,6 +6,7 @@ import { refuseCostlyCall } from '../terms/cost.js';
 import { judge } from '../terms/judge.js';
 import type { Terms } from '../terms/terms.js';
 import { audienceRejection } from '../tokens/audience.js';
+import { versionMovedTo } from '../tokens/binding.js';
 import { inScope, scopeFor } from '../tokens/scope.js';
 import type { Trust } from '../tokens/trust.js';
 import { agentContextOf, type Grant, type Rejection, rejectionOf } from '../tokens/validity.js';
@@ -40,7 +41,8 @@ export function decide(view: View, grant: Grant, input: DecisionInput, replay?: 
   if (misdirected) return denied(misdirected);
 
   const { agent, account, agreedAt, purpose, zones } = agentContextOf(view, grant);
-  const terms = replay?.draft ?? state.termsOf(state.versions.require(grant.version_id));
+  const moved = versionMovedTo(view, grant);
+  const terms = replay?.draft ?? state.termsOf(moved ?? state.versions.require(grant.version_id));
   const call: Call = {
     now,
     agent,
@@ -57,7 +59,9 @@ export function decide(view: View, grant: Grant, input: DecisionInput, replay?: 
   const decision = judge(terms, call);
   // The terms are judged first, or a narrow scope would spare an agent the remedy for a prohibited attempt.
   const owesRemedy = !decision.allowed && decision.changed_duties?.some(({ kind }) => kind === 'remedy');
-  if ('scope' in grant && !inScope(grant.scope, intent_uid) && !owesRemedy) {
+  // A scope that was not asked for only lists what the token's own version permits.
+  const isScoped = 'scope' in grant && (grant.narrowed || !moved);
+  if (isScoped && !inScope(grant.scope, intent_uid) && !owesRemedy) {
     const message = `The token's scope does not hold "${scopeFor(intent_uid)}".`;
     return { ...denied({ code: 'out_of_scope', message }), zone_offsets: zones.read };
   }

@@ -7,6 +7,7 @@ import { readPostings } from '../kernel/postings.js';
 import type { RecordKind, Verifier } from '../kernel/record-kind.js';
 import { entryShape, Index, ListOf, ObjectOf, Text, TextOf } from '../kernel/record.js';
 import type { Charge, Counter, Limit, Reason, TrackedDuty } from '../terms/call.js';
+import { versionMovedTo } from '../tokens/binding.js';
 import { FRESHNESS } from '../tokens/nonce.js';
 import type { Trust } from '../tokens/trust.js';
 import { decide } from './decide.js';
@@ -18,6 +19,8 @@ const DecisionEntry = entryShape('decision', {
   semantics: Index,
   agent_id: Text,
   jti: Text,
+  /** The version that decided, if not the token's own: one that the agent signed early. */
+  version: Type.Optional(Index),
   /** What ties the call to its sender's own logs. */
   trace: Type.Optional(ObjectOf<{ traceparent?: string; message_id?: string; correlation_id?: string }>()),
   intent_uid: Text,
@@ -115,6 +118,7 @@ function verifyDecision(verifier: Verifier, record: DecisionEntry): void {
     'It claims a signed call, and holds no signature.',
   );
 
+  demandSame('version', record.version, versionMovedTo(verifier, token)?.version);
   const again = decide(verifier, token, record, {});
   demandSame('verdict', record.code ?? 'allowed', again.code ?? 'allowed');
   demandSame('`allowed`', record.allowed, again.allowed);

@@ -16,6 +16,19 @@ const resetOf = ({ reset_at }: Limit): number => (reset_at === null ? Infinity :
 /** The limit that the agent meets first; of two that are equally near, the one that holds longer. */
 const byNearness = (a: Limit, b: Limit): number => a.remaining - b.remaining || resetOf(b) - resetOf(a) || 0;
 
+/** What every door tells an agent beside the answer to its call: its limits, and any notice (RFC 8594). */
+export function callHeaders(
+  answer: Pick<Answer, 'limits' | 'code' | 'notice'>,
+  now: number,
+): Record<string, string | number> {
+  const headers = rateHeaders(answer, now);
+  if (answer.notice) {
+    headers.sunset = new Date(answer.notice.deadline).toUTCString();
+    headers.link = `<${answer.notice.sign_at}>; rel="sunset"`;
+  }
+  return headers;
+}
+
 /** `X-RateLimit-*` for the nearest limit, the IETF's fields for the nearest few, and `Retry-After` where waiting helps. */
 export function rateHeaders(
   { limits, code }: Pick<Answer, 'limits' | 'code'>,

@@ -2,7 +2,9 @@
 
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { MINUTE } from '../../lib/time.js';
+import { versionId } from '../kernel/ids.js';
 import type { DedupKeyRow } from '../kernel/rows.js';
+import type { State } from '../kernel/state.js';
 import { EARLIER_FORMAT_1_ZONES, FORMAT_1_ZONES } from './format-1-zones.js';
 
 const [FIRST_MINUTE, END] = [Date.UTC(2023, 0), Date.UTC(2031, 0)];
@@ -38,3 +40,20 @@ export const OTHER_ZONE_SOURCES: readonly ZoneSource[] = [sourceFor(EARLIER_FORM
 /** Format 1 kept the whole first answer with an idempotency key, and its record may have been pruned since. */
 export const storedAnswerOf = ({ value, record }: DedupKeyRow): object | undefined =>
   value?.answer && { ...value.answer, record };
+
+/**
+ * The ends that a policy's record implies. Format 1 kept one grace period, for the version before the newest. Its tables
+ * forgot any earlier one, so such a version is taken to have ended when its successor was published.
+ */
+export function endsInFormat1(
+  state: State,
+  { policy, version, grace_until }: { policy: string; version: number; grace_until: string | null },
+): { version: number; at: number }[] {
+  const replacedAt = (number: number): number => state.versions.require(versionId(policy, number + 1)).published_at;
+  return [version - 1, version - 2]
+    .filter((number) => number > 0)
+    .map((number) => ({
+      version: number,
+      at: number === version - 1 && grace_until !== null ? Date.parse(grace_until) : replacedAt(number),
+    }));
+}

@@ -66,13 +66,16 @@ interface Revocable {
 
 export interface PolicyRow extends Revocable {
   name: string;
+  /** The newest version, which may be pending. */
   version: number;
   digest: string;
-  /** The current version's own `uid`, by which another policy can inherit from it. */
+  /** The newest version's own `uid`, by which another policy can inherit from it. */
   uid: string | null;
   public: boolean;
-  /** Until when the previous version still buys tokens. */
+  /** The end of the grace that was asked for with the newest version. A version's own `ends_at` is what decides. */
   grace_until: number | null;
+  /** The earlier versions that outlast the publishing of the newest, newest first. All others have ended. */
+  earlier_versions: number[];
 }
 
 export interface PolicyVersionRow extends Revocable {
@@ -82,6 +85,10 @@ export interface PolicyVersionRow extends Revocable {
   version: number;
   digest: string;
   published_at: number;
+  /** From when it binds. Null if it was withdrawn: another version was published before that time. */
+  effective_at: number | null;
+  /** From when it buys no tokens. Null for the newest version, and no other. */
+  ends_at: number | null;
   record: number;
 }
 

@@ -1,11 +1,9 @@
 import type { Account, TrackedDuty } from '../terms/call.js';
 import { type Semantics, semanticsOf } from '../terms/semantics.js';
 import type { Terms } from '../terms/terms.js';
-import { versionId } from './ids.js';
 import { PolicyCache } from './policy-cache.js';
 import type { Entry, Recorded } from './record.js';
 import type * as Rows from './rows.js';
-import type { PolicyVersionRow } from './rows.js';
 import { type AnyTable, type Change, type Journal, PartitionedTable, RowTable } from './table.js';
 
 const NO_DUTIES: ReadonlyMap<string, TrackedDuty> = new Map();
@@ -118,15 +116,4 @@ export interface View {
 export interface Transaction extends View {
   /** Adds a record, and applies it to the state at once. */
   append<Kind extends Entry>(entry: Kind): Recorded<Kind>;
-}
-
-/** Of the policies with these names: each current version, then the previous one during its grace period. */
-export function openVersions({ state, now }: View, names: readonly string[]): PolicyVersionRow[] {
-  return names.flatMap((name) => {
-    const policy = state.policies.of().get(name);
-    if (!policy) return [];
-    const inGrace = policy.grace_until !== null && now < policy.grace_until;
-    const numbers = inGrace ? [policy.version, policy.version - 1] : [policy.version];
-    return numbers.map((version) => state.versions.require(versionId(name, version)));
-  });
 }

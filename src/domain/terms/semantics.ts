@@ -5,12 +5,14 @@
  */
 export interface Semantics {
   readonly version: number;
+  /** Whether any agent may sign, and get tokens under, a version in its grace period, and not only those bound to it. */
+  readonly graceIsOpenToAll: boolean;
 }
 
-export const CURRENT_SEMANTICS: Semantics = { version: 2 };
+export const CURRENT_SEMANTICS: Semantics = { version: 2, graceIsOpenToAll: false };
 
 /** Used only to replay. Each says how it differs from the version after it. */
-const SEMANTICS_1: Semantics = { ...CURRENT_SEMANTICS, version: 1 };
+const SEMANTICS_1: Semantics = { ...CURRENT_SEMANTICS, version: 1, graceIsOpenToAll: true };
 
 const ALL = [SEMANTICS_1, CURRENT_SEMANTICS];
 

@@ -5,9 +5,11 @@ import { demand, demandSame } from '../kernel/audit-fault.js';
 import { versionId } from '../kernel/ids.js';
 import type { RecordKind, Verifier } from '../kernel/record-kind.js';
 import { entryShape, Index, ObjectOf, Text } from '../kernel/record.js';
-import { openVersions, State } from '../kernel/state.js';
+import { State } from '../kernel/state.js';
+import { versionsOpenTo } from './binding.js';
 import { checkClaims } from './claims.js';
 import { reopenSignature, type StoredSignature } from './signed-policy.js';
+import { demandUnspent, spendSignature, SpentSignature } from './spent-signature.js';
 import type { Trust } from './trust.js';
 import { refuseOn, suspensionOf } from './validity.js';
 
@@ -25,6 +27,8 @@ export const UNDER_VERSION = {
 const AgreementEntry = entryShape('agreement', {
   ...UNDER_VERSION,
   key_thumbprint: Text,
+  /** Present if the signature bought no token, whose record would have used it up. */
+  spent: Type.Optional(SpentSignature),
   /** Always written last, so that a reader can stop before it. */
   signature: ObjectOf<StoredSignature>(),
 });
@@ -54,6 +58,7 @@ export const agreement: RecordKind<AgreementEntry> = {
       first_agreed_at: firstAgreedAt(state, agent_id, policy) ?? now,
       record: record.index,
     });
+    if (record.spent) spendSignature(state, record.spent, record.index);
   },
   verify: verifyAgreement,
   summary: ({ policy, version }) => `Signed ${policy}, version ${version}`,
@@ -72,7 +77,9 @@ function verifyAgreement(view: Verifier, record: AgreementEntry): void {
   const registered = state.agentKeys.require(agent.key_thumbprint);
   demand(!registered.revoked_record, 'Its key was revoked.');
   refuseOn(suspensionOf(agent));
-  const version = openVersions(view, agent.policies).find(({ id }) => id === versionId(record.policy, record.version));
+  const version = versionsOpenTo(view, agent.id, agent.policies).find(
+    ({ id }) => id === versionId(record.policy, record.version),
+  );
   demand(version?.digest === record.digest, 'It is not to a version that this agent could sign.');
 
   const key = publicKeyAt(registered.jwk);
@@ -86,5 +93,9 @@ function verifyAgreement(view: Verifier, record: AgreementEntry): void {
     state.service.issuers.find((url) => [claims.aud].flat().some((aud) => aud === url || aud === `${url}/`)) ?? '';
   const { purpose } = checkClaims(claims, { agentId: agent.id, issuer, now, freshNonce: 'nonce' in claims });
   demandSame('purpose', record.purpose, purpose);
+  if (record.spent) {
+    demandSame('spent signature', record.spent.digest, signatureDigest);
+    demandUnspent(view, record.spent);
+  }
   demand(view.claim(signatureDigest, Infinity), 'It repeats the signature of an earlier agreement.');
 }

@@ -2,8 +2,10 @@
 import { Refusal } from '../../lib/refusal.js';
 import { SECOND, timestamp } from '../../lib/time.js';
 import type { AgentRow, AgreementRow, TokenRow } from '../kernel/rows.js';
-import { openVersions, type Transaction, type View } from '../kernel/state.js';
+import type { Transaction, View } from '../kernel/state.js';
+import { hasTakenEffect } from '../kernel/versions.js';
 import { blockingDuties } from '../terms/duties.js';
+import { decidingVersion, versionsOpenTo } from './binding.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { intentIn } from './scope.js';
 import { type Arrival, trustInApiKey, trustInBearer } from './trust.js';
@@ -16,9 +18,9 @@ export const renewalId = (jti: string): string => `renewed:${jti}`;
 
 /** The agent's agreements that buy tokens now, in the order of its policies. */
 export function openAgreements(view: View, agent: AgentRow): AgreementRow[] {
-  return openVersions(view, agent.policies).flatMap(
-    (version) => standingAgreement(view.state, agent.id, version) ?? [],
-  );
+  return versionsOpenTo(view, agent.id, agent.policies)
+    .filter((version) => hasTakenEffect(version, view.now))
+    .flatMap((version) => standingAgreement(view.state, agent.id, version) ?? []);
 }
 
 /** The first of them, or the one to the named policy. */
@@ -69,9 +71,8 @@ export function agreementForRenewal(view: View, token: TokenRow): AgreementRow {
     const end = timestamp(token.chain_ends_at);
     throw new Refusal('signature_stale', `Renewals of this token end at ${end}. Sign the policy again.`);
   }
-  const agreement = openAgreements(view, state.agents.require(agent_id)).find(
-    ({ version_id }) => version_id === token.version_id,
-  );
+  const { id } = decidingVersion(view, token);
+  const agreement = openAgreements(view, state.agents.require(agent_id)).find(({ version_id }) => version_id === id);
   if (!agreement) {
     throw new Refusal('policy_mismatch', "The token's policy version no longer buys tokens. Sign the current one.");
   }

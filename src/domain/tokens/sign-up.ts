@@ -1,14 +1,18 @@
 /** An agent's signed policy, in exchange for a token. */
 import type { PublicKey } from '../../lib/jws/keys.js';
 import { Refusal } from '../../lib/refusal.js';
-import { MINUTE, SECOND, timestamp } from '../../lib/time.js';
+import { MINUTE, SECOND, timestamp, timestampOrNull } from '../../lib/time.js';
 import { keyConflict, NEW_AGENT, saveAgent } from '../agents/agent.js';
 import { reuseRiskAfterRestore, nonceSubject, refuseWhileHeld, wasRestored } from '../history/restore.js';
-import { versionId } from '../kernel/ids.js';
-import { openVersions, type Transaction, type View } from '../kernel/state.js';
+import { signingUrl, versionId } from '../kernel/ids.js';
+import type { AgreementRow, PolicyVersionRow } from '../kernel/rows.js';
+import type { Transaction, View } from '../kernel/state.js';
+import { hasTakenEffect, versionInEffect } from '../kernel/versions.js';
+import { versionsOpenTo } from './binding.js';
 import { checkClaims } from './claims.js';
 import { CHAIN_LIFETIME, grantToken, type PatClaims, type TokenOrder } from './grant-token.js';
 import { FRESHNESS, type Nonces } from './nonce.js';
+import { openAgreements } from './reissue.js';
 import type { SignableVersion, SignedDocument } from './signed-policy.js';
 import { isSpent } from './spent-signature.js';
 import { type Arrival, trustInSignature } from './trust.js';
@@ -24,7 +28,14 @@ export interface SignUpRequest extends Pick<TokenOrder, 'issuer' | 'jti' | 'ttl'
   arrival?: Arrival;
 }
 
-const policyNamesOf = ({ state }: View, agentId: string): string[] => (state.agents.get(agentId) ?? NEW_AGENT).policies;
+const openTo = (view: View, agentId: string): PolicyVersionRow[] =>
+  versionsOpenTo(view, agentId, (view.state.agents.get(agentId) ?? NEW_AGENT).policies);
+
+/** The agent's agreement that buys tokens now under a policy. */
+function openAgreement(view: View, agentId: string, name: string): AgreementRow | undefined {
+  const agent = view.state.agents.get(agentId);
+  return agent && openAgreements(view, agent).find(({ policy }) => policy === name);
+}
 
 /**
  * What a detached signature may cover: the versions open to it, then those they replaced, whose signer must be told to
@@ -37,7 +48,7 @@ export function signableVersions(
   nonces: Nonces,
 ): Omit<SignableVersion, 'bytes'>[] {
   const { state, now } = view;
-  const open = openVersions(view, policyNamesOf(view, agentId));
+  const open = openTo(view, agentId);
   const replaced = open.flatMap(({ name, version }) => state.versions.get(versionId(name, version - 1)) ?? []);
   const versions = [...new Set([...open, ...replaced])].filter((version) => !digest || version.digest === digest);
   if (!versions.length) throw notOpen();
@@ -48,8 +59,12 @@ export function signableVersions(
   }));
 }
 
-/** Gives undefined, and records nothing, for a good request from an agent that an administrator has yet to approve. */
-export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces): PatClaims | undefined {
+/**
+ * Gives undefined, and records nothing, for a good request from an agent that an administrator has yet to approve.
+ * The signature of a pending version buys a token under the version that binds the agent now. If there is none, a
+ * refusal is returned, not thrown, because the agreement must be kept.
+ */
+export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces): PatClaims | Refusal | undefined {
   const { state, now } = tx;
   const { agentId, key, signed, issuer } = request;
 
@@ -62,12 +77,7 @@ export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces):
   if (conflict) throw new Refusal('signature_invalid', conflict);
   if (known) refuseOn(suspensionOf(known));
 
-  const version = openVersions(tx, policyNamesOf(tx, agentId)).find(
-    (open) =>
-      (request.digest ?? open.digest) === open.digest &&
-      state.policyCache.outlineOf(open.digest).contentDigest === signed.contentDigest,
-  );
-  if (!version) throw notOpen();
+  const version = versionSigned(tx, request);
   const { digest } = version;
 
   const freshNonce = nonces.isFresh(signed.claims.nonce, nonceSubject(state, digest), now);
@@ -85,6 +95,8 @@ export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces):
     saveAgent(tx, agentId, key, NEW_AGENT);
   }
   const trust = trustInSignature(state.agents.require(agentId), signed.inputDigest, request.arrival);
+  const isEarly = !hasTakenEffect(version, now);
+  const buysNothing = isEarly && !openAgreement(tx, agentId, version.name);
   if (!standingAgreement(state, agentId, version)) {
     tx.append({
       kind: 'agreement',
@@ -95,14 +107,41 @@ export function signUp(tx: Transaction, request: SignUpRequest, nonces: Nonces):
       digest,
       purpose: purpose ?? undefined,
       trust,
+      spent: buysNothing ? signature : undefined,
       signature: signed.stored,
     });
   }
-  const agreement = standingAgreement(state, agentId, version);
+  if (buysNothing) return notYetInEffect(tx, version, issuer);
+  const agreement = isEarly ? openAgreement(tx, agentId, version.name) : standingAgreement(state, agentId, version);
   if (!agreement) throw new Error('The agreement that was just recorded does not stand.');
   const { jti, ttl, intents } = request;
   const chainEndsAt = now + CHAIN_LIFETIME;
   return grantToken(tx, agreement, { issuer, jti, ttl, intents, purpose, signature, trust, chainEndsAt });
+}
+
+function versionSigned(view: View, { agentId, digest, signed }: SignUpRequest): PolicyVersionRow {
+  const matches = (open: PolicyVersionRow): boolean =>
+    (digest ?? open.digest) === open.digest &&
+    view.state.policyCache.outlineOf(open.digest).contentDigest === signed.contentDigest;
+  const open = openTo(view, agentId);
+  // A pending version can have the text of the one in effect, which an agent with no agreement needs first.
+  const buysToken = (version: PolicyVersionRow): boolean =>
+    hasTakenEffect(version, view.now) || openAgreement(view, agentId, version.name) !== undefined;
+  const version = open.find((one) => matches(one) && buysToken(one)) ?? open.find(matches);
+  if (!version) throw notOpen();
+  return version;
+}
+
+function notYetInEffect(view: View, { name, version, effective_at }: PolicyVersionRow, issuer: string): Refusal {
+  const start = timestampOrNull(effective_at);
+  const inEffect = versionInEffect(view, view.state.policies.require(name));
+  const sign_at = inEffect && signingUrl(issuer, inEffect.digest);
+  return new Refusal(
+    'agreement_required',
+    `The agreement to version ${version} is recorded, and buys tokens from ${start ?? ''}.` +
+      (sign_at ? ` To call before then, sign the version in effect too, at ${sign_at}` : ''),
+    { effective_at: start, sign_at },
+  );
 }
 
 function refuseIfFromBeforeRestore(view: View, signed: Record<string, unknown>): void {

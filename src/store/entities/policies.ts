@@ -1,6 +1,6 @@
 import { Column, Entity } from 'typeorm';
 import type { PolicyDocumentRow, PolicyRow, PolicyVersionRow } from '../../domain/kernel/rows.js';
-import { IdColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
+import { IdColumn, JsonColumn, KeyColumn, NumberColumn, TextColumn } from './columns.js';
 
 @Entity('policies')
 export class PolicyEntity implements PolicyRow {
@@ -10,6 +10,7 @@ export class PolicyEntity implements PolicyRow {
   @TextColumn({ nullable: true }) uid!: string | null;
   @Column('boolean') public!: boolean;
   @NumberColumn({ nullable: true }) grace_until!: number | null;
+  @JsonColumn() earlier_versions!: number[];
   @NumberColumn() revoked_record!: number;
 }
 
@@ -20,6 +21,8 @@ export class PolicyVersionEntity implements PolicyVersionRow {
   @NumberColumn() version!: number;
   @IdColumn() digest!: string;
   @NumberColumn() published_at!: number;
+  @NumberColumn({ nullable: true }) effective_at!: number | null;
+  @NumberColumn({ nullable: true }) ends_at!: number | null;
   @NumberColumn() record!: number;
   @NumberColumn() revoked_record!: number;
 }
