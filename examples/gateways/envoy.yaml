@@ -61,6 +61,8 @@ static_resources:
                               - exact: x-pat-record
                               - prefix: x-ratelimit-
                               - prefix: ratelimit
+                              - exact: sunset
+                              - exact: link
                   - name: envoy.filters.http.router
                     typed_config:
                       '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router

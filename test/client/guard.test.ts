@@ -46,6 +46,18 @@ describe.each(GUARDED)('%s', (name) => {
   const call = (...given) => guarded.servers[name].call(...given);
   const metadata = () => `resource_metadata="${authority.url}/.well-known/oauth-protected-resource/guarded"`;
 
+  test('tells an agent under notice its deadline', async () => {
+    const agent = await Agent.under(authority, PAID);
+    await authority.publish(agent.policyName, permitting(), '?grace=P7D');
+    const [{ deadline, sign_at }] = (await agent.usage()).notices;
+    const { status, headers } = await call(agent.pat);
+    expect([status, headers.get('sunset'), headers.get('link')]).toEqual([
+      200,
+      new Date(deadline).toUTCString(),
+      `<${sign_at}>; rel="sunset"`,
+    ]);
+  });
+
   test('runs, charges and counts a call, and then refuses at the limit', async () => {
     const agent = await Agent.under(authority, permitting({ constraint: [atMost(1, 'year')], duty: [priced('0.25')] }));
     const allowed = await call(agent.pat, {}, { 'idempotency-key': 'mine' });

@@ -83,6 +83,12 @@ export const OWNER_REQUESTS = {
   },
 
   'PUT /v1/policies/:name': [publishing(POLICY), publishing(LINKED_POLICY)],
+  async 'PATCH /v1/policies/:name/versions/:version'({ authority }) {
+    const name = `p-${randomUUID()}`;
+    await authority.publish(name, POLICY);
+    await authority.publish(name, { ...POLICY, uid: 'https://example.com/second' }, '?grace=P7D');
+    return { params: { name, version: '1' }, json: { ends_at: '2027-01-01T09:00:00Z' } };
+  },
   'POST /v1/policies/:name/review': () => ({ json: POLICY }),
   'POST /v1/policies/:name/replay': ({ customer }) => ({
     params: { name: customer.policyName },

@@ -87,6 +87,17 @@ function behind(name) {
     });
   });
 
+  (name === 'traefik' ? test.skip : test)('an agent under notice is told its deadline, and no other is', async () => {
+    const agent = await customer();
+    expect(Object.keys((await gateway.call(agent.pat, '/products/1')).headers)).not.toContain('sunset');
+    await authority.publish(agent.policyName, permitting(), '?grace=P7D');
+    const [{ deadline, sign_at }] = (await agent.usage()).notices;
+    expect(await gateway.call(agent.pat, '/products/1')).toMatchObject({
+      status: 200,
+      headers: { sunset: new Date(deadline).toUTCString(), link: `<${sign_at}>; rel="sunset"` },
+    });
+  });
+
   test('with no limit, no limit header is sent', async () => {
     const { status, headers } = await gateway.call((await customer()).pat, '/products');
     expect([status, Object.keys(headers).filter((header) => /ratelimit|retry|authenticate/.test(header))]).toEqual([

@@ -95,6 +95,7 @@ describe('a signed policy', () => {
     expect(next).toMatchObject({ version: 2, agents_to_sign_again: 1 });
     expect((await agent.apply()).status).toBe(200);
     await authority.publish(agent.policyName, permitting({ constraint: [atMost(2)] }));
+    await authority.must('PATCH', `/v1/policies/${agent.policyName}/versions/1`, { ends_at: '2000-01-01' });
     expect(refusal(await agent.apply())).toEqual([403, 'UIM-POL-003']);
     agent.digest = next.digest;
     expect(refusal(await agent.apply())).toEqual([403, 'UIM-POL-003']);

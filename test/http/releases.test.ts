@@ -86,6 +86,34 @@ async function verifyWith(release, replica) {
     },
   );
 
+  (hasHistory ? test : test.skip)('a grace period that the first release began goes on', async () => {
+    const old = await start(firstRelease());
+    await old.addIntent(SEARCH);
+    const costing = (amount) => permitting({ duty: [priced(amount)] });
+    const agent = await Agent.under(old, costing('1'));
+    const path = `/v1/policies/${agent.policyName}`;
+    agent.digest = (await old.publish(agent.policyName, costing('2'), '?grace=P9D')).digest;
+    await agent.token();
+    await old.publish(agent.policyName, costing('3'), '?grace=P7D');
+    const stranger = () => Agent.registered(replicas.at(-1), { policies: [agent.policyName] });
+    const applyAsStranger = async () =>
+      (await Object.assign(await stranger(), { digest: agent.digest }).apply()).status;
+    expect(await applyAsStranger()).toBe(200);
+    const { grace_until } = await old.must('GET', path);
+
+    const current = (agent.authority = await start());
+    expect((await current.must('GET', path)).ending).toEqual([{ version: 2, ends_at: grace_until }]);
+    expect(await applyAsStranger()).toBe(403);
+    await current.publish(agent.policyName, costing('4'));
+    agent.pat = await agent.token();
+    expect(await agent.call(SEARCH)).toMatchObject({
+      charges: usd('2'),
+      notice: { version: 4, deadline: grace_until },
+    });
+    expect(await current.verify()).toMatchObject({ code: 0 });
+    expect(await current.command('check')).toMatchObject({ code: 0, differences: [] });
+  });
+
   test.each(cases)('%s, and no answered call is lost or charged twice', async (_, releases, upgrades) => {
     const [earlier, later] = releases();
     const old = await start(earlier);

@@ -49,7 +49,7 @@ export function History({ policy, onRestore }: HistoryProps) {
                     aria-current={version === chosen ? 'page' : undefined}
                     label={`Version ${version}`}
                     description={`${day(published_at)} · ${plural(agents, 'agent')}`}
-                    rightSection={version === policy.version && <Status tone="good">Current</Status>}
+                    rightSection={version === policy.version_in_effect && <Status tone="good">Current</Status>}
                   />
                 ))
             }

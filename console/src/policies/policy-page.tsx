@@ -98,12 +98,19 @@ function Editor({ name, published }: { name: string; published: Policy | undefin
   const about = published ? (
     <>
       Version {version}, published <Timestamp at={published.published_at} />.
-      {published.grace_until && (
+      {published.status === 'pending' && published.effective_at && (
         <>
           {' '}
-          The grace period of version {version - 1} runs to <Timestamp at={published.grace_until} />.
+          It takes effect <Timestamp at={published.effective_at} />.
         </>
       )}
+      {published.ending.map((earlier) => (
+        <span key={earlier.version}>
+          {' '}
+          {earlier.version === published.version_in_effect ? 'Version' : 'The grace period of version'}{' '}
+          {earlier.version} runs to <Timestamp at={earlier.ends_at} />.
+        </span>
+      ))}
     </>
   ) : (
     'Not published yet.'

@@ -70,10 +70,15 @@ export function PublishForm({ onPublished, ...props }: PublishProps) {
           Live tokens keep the terms that were signed, until they end.
         </Notice>
       )}
-      {changed && published && (
+      {changed && published?.status === 'pending' && (
+        <Notice tone="warn" title={`Version ${published.version} is pending`}>
+          This withdraws it, and takes effect at once.
+        </Notice>
+      )}
+      {changed && published?.version_in_effect && (
         <NativeSelect
           label="Grace period"
-          description={`How long version ${published.version} still buys tokens.`}
+          description={`How long version ${published.version_in_effect} still buys tokens.`}
           data={GRACE}
           {...form.getInputProps('grace')}
         />

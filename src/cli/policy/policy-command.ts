@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { command, during, group, lazily, listing, repeatable } from '../command.js';
 import { policyFile } from './starters.js';
+import { numberedVersion } from './version.js';
 
 const CHECK_HELP = `
 Exits 0 if the policy has no faults, and 1 otherwise. Warnings do not fail it.`;
@@ -70,12 +71,18 @@ export const policyCommand = (): Command =>
       'publish a policy, as a new version if it has changed',
       'starter:free-tier',
       'terms.json --name partners --grace P7D --dry-run',
+      'terms.json --effective-at 2027-03-01',
     )
       .argument('<file>', FILE, policyFile)
       .option('--name <name>', 'the name to publish it under', 'default')
       .option('--public', 'let agents fetch it by name')
       .option('--no-public', 'let agents fetch it only by digest')
-      .option('--grace <duration>', 'how long the previous version still buys tokens, such as P7D')
+      .option(
+        '--grace <duration>',
+        'how long after it takes effect the previous version still buys tokens, such as P7D',
+      )
+      .option('--effective-at <time>', 'a date or an RFC 3339 time from which it binds; agents can sign it at once')
+      .option('--if-match <etag>', 'only if the policy still has this tag, which `policy show` prints')
       .option('--dry-run', 'only check it against the server')
       .action(run('publishPolicy')),
 
@@ -89,6 +96,24 @@ export const policyCommand = (): Command =>
     listing(command('policy versions', "list a policy's versions", 'default'))
       .argument('[name]', 'the policy', 'default')
       .action(run('listVersions')),
+
+    listing(
+      command('policy agents', 'list who has signed the newest version, and by when the others must', '--no-accepted'),
+    )
+      .argument('[name]', 'the policy', 'default')
+      .option('--accepted', 'only those that have signed it')
+      .option('--no-accepted', 'only those that have not')
+      .action(run('listAgents')),
+
+    command(
+      'policy end',
+      "end an earlier version's notice, now or at a time",
+      'default@1',
+      'partners@2 --at 2027-03-01',
+    )
+      .argument('<version>', 'NAME@VERSION', numberedVersion)
+      .option('--at <time>', 'a date or an RFC 3339 time; now by default')
+      .action(run('endVersion')),
 
     during(
       command(

@@ -4,7 +4,7 @@ import type { Answer } from '../../domain/decisions/authorize.js';
 import { scopeFor } from '../../domain/tokens/scope.js';
 import { SIGNATURE_LENGTH } from '../../domain/terms/call.js';
 import { denialOf } from '../../domain/decisions/reply.js';
-import { rateHeaders } from '../../domain/decisions/reply.js';
+import { callHeaders } from '../../domain/decisions/reply.js';
 import { Refusal, REFUSALS } from '../../lib/refusal.js';
 import { DAY, SECOND } from '../../lib/time.js';
 import { bodyDigestOf } from './body.js';
@@ -105,7 +105,10 @@ export class Enforcer {
     const answer = await this.decide({ token, intent_uid, context, trust, ...this.signatureOf(request) });
     const { allowed, code, record, agent_id, charges, duties } = answer;
     const raw = rawOf(response);
-    for (const [name, value] of Object.entries(rateHeaders(answer, Date.now()))) raw.setHeader(name, value);
+    const { link, ...headers } = callHeaders(answer, Date.now());
+    for (const [name, value] of Object.entries(headers)) raw.setHeader(name, value);
+    // The service may have set links of its own.
+    if (link) raw.appendHeader('link', String(link));
     if (record !== null) raw.setHeader('x-pat-record', record);
     if (!allowed || record === null || agent_id === null) {
       // List the token's current scopes too, or a client that asks for the missing one would lose them.

@@ -28,6 +28,7 @@ export interface NodeResponse {
   readonly destroyed: boolean;
   readonly errored: Error | null;
   setHeader(name: string, value: string | number): unknown;
+  appendHeader(name: string, value: string): unknown;
   end(body: string): unknown;
   destroy(error: Error): unknown;
   on(event: 'close', listener: () => void): unknown;

@@ -1,7 +1,9 @@
 /** Parts of the schemas that describe answers and per-call requests. */
-import { Type, type Static, type TSchema, type TUnsafe } from '@sinclair/typebox';
+import { Type, type Static, type TSchema, type TString, type TUnsafe } from '@sinclair/typebox';
 
 export const Time = Type.String({ format: 'date-time' });
+
+export const TimeOf = (description: string): TString => Type.String({ format: 'date-time', description });
 
 export const Decimal = Type.String({ description: 'An exact decimal.', examples: ['0.01'] });
 

@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { type Posting, POSTING_KINDS } from '../../../domain/kernel/postings.js';
+import { VERSION_STATUSES } from '../../../domain/kernel/versions.js';
 import { Moment, Text } from '../../http/fields.js';
 import { MoneyBody } from '../../http/money.dto.js';
 import { Decimal, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
-import { DutySchema, LimitView } from '../decisions/decisions.dto.js';
+import { DutySchema, LimitView, NoticeView } from '../decisions/decisions.dto.js';
 
 export class PaymentBody extends MoneyBody {
   @Text(256, { description: 'A payment counts once for each reference.' }) reference!: string;
@@ -50,7 +51,7 @@ export const Usage = Type.Object({
   limits: Type.Array(
     Type.Object({
       policy: Type.String(),
-      version: Type.Integer({ description: 'In a grace period, two versions can each have limits.' }),
+      version: Type.Integer(),
       rule: Type.String(),
       target: Nullable(Type.String()),
       ...LimitView.properties,
@@ -67,7 +68,9 @@ export const Usage = Type.Object({
       digest: Type.String(),
       uri: Type.String(),
       sign_at: Type.String(),
+      status: OneOf(VERSION_STATUSES),
     }),
   ),
+  notices: Type.Array(NoticeView),
 });
 export type Usage = Static<typeof Usage>;

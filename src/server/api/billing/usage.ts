@@ -1,9 +1,12 @@
 import { allTargets } from '../../../domain/catalog/targets.js';
 import { dutyView } from '../../../domain/duties/duty.js';
-import { policyUri } from '../../../domain/kernel/ids.js';
+import { policyUri, signingUrl } from '../../../domain/kernel/ids.js';
 import type { AgentRow } from '../../../domain/kernel/rows.js';
-import { openVersions, type View } from '../../../domain/kernel/state.js';
+import type { View } from '../../../domain/kernel/state.js';
+import { statusOf } from '../../../domain/kernel/versions.js';
 import { limitsOf } from '../../../domain/terms/usage.js';
+import { decidingVersion, versionsOpenTo } from '../../../domain/tokens/binding.js';
+import { noticeTo } from '../../../domain/tokens/notice.js';
 import { agentContextOf, type Grant } from '../../../domain/tokens/validity.js';
 import { add } from '../../../lib/money.js';
 import { mapInSteps, type Steps } from '../../../lib/steps.js';
@@ -19,20 +22,19 @@ export function usageOf(view: View, agent: AgentRow, grants: readonly Grant[], i
   const account = { counters: new Map(counters), balances: new Map(balances), duties };
   const targets = allTargets(state);
   const signed = grants.map((grant) => {
-    const version = state.versions.require(grant.version_id);
+    const version = decidingVersion(view, grant);
     return {
       version,
       terms: state.termsOf(version),
       agentContext: { ...agentContextOf(view, grant), account },
     };
   });
-  const policies = openVersions(view, agent.policies).map(({ name, version, digest }) => ({
-    name,
-    version,
-    digest,
-    uri: policyUri(issuer, digest),
-    sign_at: `${issuer}/uim-policy.json?digest=${digest}`,
-  }));
+  const policies = versionsOpenTo(view, agent.id, agent.policies).map((open) => {
+    const { name, version, digest } = open;
+    const [uri, sign_at] = [policyUri(issuer, digest), signingUrl(issuer, digest)];
+    return { name, version, digest, uri, sign_at, status: statusOf(view, open) };
+  });
+  const notices = agent.policies.flatMap((name) => noticeTo(view, agent.id, name, issuer) ?? []);
 
   function* steps(): Steps<Usage> {
     const limits: Usage['limits'][] = [];
@@ -56,6 +58,7 @@ export function usageOf(view: View, agent: AgentRow, grants: readonly Grant[], i
       credit_limit: agent.credit_limit,
       duties: yield* mapInSteps(duties.values(), dutyView),
       policies,
+      notices,
     };
   }
   return steps();

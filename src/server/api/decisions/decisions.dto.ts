@@ -2,7 +2,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { SIGNATURE_LENGTH, TRUST_CHANNELS } from '../../../domain/terms/call.js';
 import { DIGEST_PATTERN } from '../../../lib/digest.js';
 import { DAY, SECOND } from '../../../lib/time.js';
-import { AnyObject, MoneySchema, Nullable, OneOf, Time } from '../../http/schemas.js';
+import { AnyObject, MoneySchema, Nullable, OneOf, Time, TimeOf } from '../../http/schemas.js';
 
 const closed = { additionalProperties: false };
 
@@ -63,6 +63,18 @@ export const DutySchema = Type.Object({
   evidence: Type.Optional(OneOf(['checked', 'confirmed', 'declared'])),
 });
 
+export const NoticeView = Type.Object(
+  {
+    policy: Type.String(),
+    version: Type.Integer({ description: 'The version to sign.' }),
+    digest: Type.String(),
+    effective_at: Time,
+    deadline: TimeOf('From then on, what the agent has signed buys no tokens.'),
+    sign_at: Type.String(),
+  },
+  { description: 'The agent has a newer version to sign.' },
+);
+
 export const AnswerView = Type.Object({
   allowed: Type.Boolean(),
   status: Type.Integer({ description: 'What the service should answer its caller.' }),
@@ -77,6 +89,7 @@ export const AnswerView = Type.Object({
   duties: Type.Array(DutySchema),
   metered: Type.Optional(Type.Boolean({ description: "Report the call's outcome with `metered_ms`." })),
   replayed: Type.Optional(Type.Boolean()),
+  notice: Type.Optional(NoticeView),
 });
 
 export const OutcomeBody = Type.Object(

@@ -11,7 +11,9 @@ import {
 } from '../../../domain/decisions/authorize.js';
 import type { TokenRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
+import { noticeOnCall } from '../../../domain/tokens/notice.js';
 import { SECOND } from '../../../lib/time.js';
+import { Settings } from '../../../platform/config/settings.js';
 import { metrics } from '../../../platform/metrics.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { Records } from '../../ledger/records.service.js';
@@ -31,6 +33,7 @@ export class Decisions {
     private readonly apiKeys: ApiKeys,
     private readonly records: Records,
     private readonly tally: DenialTally,
+    private readonly settings: Settings,
   ) {}
 
   /** `enforcer` is the API key that asks, which is confirmed in the same command. An agent that calls us itself has none. */
@@ -44,7 +47,9 @@ export class Decisions {
       const token = tokenFor(tx, presented);
       const call = typeof request === 'function' ? request(tx.state, 'code' in token ? undefined : token) : request;
       if ('code' in token) return answerWithoutToken(token);
-      return authorizeCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
+      const notice = noticeOnCall(tx, token, this.settings.issuer);
+      const decided = authorizeCall(tx, token, call, this.tally.isPastAllowance(token.agent_id));
+      return notice ? { ...decided, notice } : decided;
     }, ownerOf(presented));
     if ('repeats' in answer) return this.answerAgain(answer);
     if (given?.dry_run || answer.replayed) return answer;
@@ -54,10 +59,10 @@ export class Decisions {
     return answer;
   }
 
-  private async answerAgain({ repeats }: Repeat): Promise<Answer> {
+  private async answerAgain({ repeats, notice }: Repeat & Pick<Answer, 'notice'>): Promise<Answer> {
     const first = await this.records.decisionAt(repeats);
     if (!first) throw new Error(`An idempotency key names record ${repeats}, which is no decision.`);
-    return answerToRepeat(first);
+    return { ...answerToRepeat(first), notice };
   }
 
   async reportOutcome({ record, outcome, metered_ms }: OutcomeBody, by?: string): Promise<OutcomeView> {

@@ -1,7 +1,9 @@
 import { Type, type Static } from '@sinclair/typebox';
+import { VERSION_STATUSES } from '../../../domain/kernel/versions.js';
 import { EvaluationRequest, World } from '../../../lib/odrl/evaluate/schemas.js';
-import { Flag, fromQuery, Matching, Whole } from '../../http/fields.js';
-import { AnyObject, Nullable, Time } from '../../http/schemas.js';
+import { Flag, fromQuery, Matching, Moment, Whole } from '../../http/fields.js';
+import { PageQuery } from '../../http/paging.js';
+import { AnyObject, Nullable, OneOf, Time, TimeOf } from '../../http/schemas.js';
 
 export const PolicyName = (field = {}): PropertyDecorator =>
   Matching(
@@ -28,10 +30,22 @@ export class PublishQuery {
     'an ISO 8601 duration such as P7D',
     {
       optional: true,
-      description: 'How long the previous version still buys tokens.',
+      description: 'How long after this version takes effect the one before still buys tokens.',
     },
   )
   grace?: string;
+
+  @Moment({ optional: true, description: 'From when the version binds; at once by default. It can be signed before.' })
+  effective_at?: number;
+}
+
+export class VersionEnd {
+  @Moment({ description: 'From when it buys no tokens. A time that has passed means now.' }) ends_at!: number;
+}
+
+export class PolicyAgentsQuery extends PageQuery {
+  @Flag({ ...fromQuery, description: 'Only those that have, or have not, signed the newest version.' })
+  accepted?: boolean;
 }
 
 export const PolicyText = Type.Union([AnyObject, Type.Array(AnyObject)], { description: 'An ODRL policy in JSON-LD.' });
@@ -51,16 +65,36 @@ export const Published = Type.Object({
   ...named,
   summary,
   warnings: Type.Array(FindingView),
+  effective_at: Time,
+  withdraws: Type.Optional(Type.Integer({ description: 'The pending version whose place this takes.' })),
   agents_to_sign_again: Type.Integer({
-    description: 'Agents with a standing agreement to the version that this replaces.',
+    description: 'Agents that are bound to an older version and have not signed this one.',
   }),
 });
 export type Published = Static<typeof Published>;
 
-export const PolicyView = Type.Object({ ...named, public: Type.Boolean(), grace_until: Nullable(Time) });
+const effective_at = Nullable(TimeOf('From when it binds. Null if it was withdrawn before that.'));
+
+export const PolicyView = Type.Object({
+  ...named,
+  public: Type.Boolean(),
+  effective_at,
+  version_in_effect: Nullable(Type.Integer({ description: 'Not `version` while that is pending.' })),
+  grace_until: Nullable(TimeOf('The end of the version that this one replaces, if it has a grace period.')),
+  ending: Type.Array(Type.Object({ version: Type.Integer(), ends_at: Time }), {
+    description: 'The earlier versions that still buy tokens.',
+  }),
+});
 export type PolicyView = Static<typeof PolicyView>;
 
-export const VersionView = Type.Object({ ...named, published_at: Time, record: Type.Integer() });
+export const VersionView = Type.Object({
+  ...named,
+  status: OneOf(VERSION_STATUSES),
+  published_at: Time,
+  effective_at,
+  ends_at: Nullable(TimeOf('From when it buys no tokens. Null for the newest.')),
+  record: Type.Integer(),
+});
 export type VersionView = Static<typeof VersionView>;
 
 export const ListedVersion = Type.Object({
@@ -76,6 +110,14 @@ export const Signatory = Type.Object({
   live_tokens: Type.Integer(),
 });
 export type Signatory = Static<typeof Signatory>;
+
+export const PolicyAgent = Type.Object({
+  agent_id: Type.String(),
+  accepted: Type.Boolean({ description: 'Whether it has signed the newest version.' }),
+  version: Nullable(Type.Integer({ description: 'The version that binds it now.' })),
+  deadline: Nullable(TimeOf('From then on, what it has signed buys no tokens.')),
+});
+export type PolicyAgent = Static<typeof PolicyAgent>;
 
 export const VersionDetail = Type.Object({ ...VersionView.properties, summary, text: Type.String() });
 export type VersionDetail = Static<typeof VersionDetail>;

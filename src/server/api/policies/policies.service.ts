@@ -4,8 +4,22 @@ import { DataSource } from 'typeorm';
 import { allTargets } from '../../../domain/catalog/targets.js';
 import { digestInUri, policyUri, versionId } from '../../../domain/kernel/ids.js';
 import type { PolicyRow, PolicyVersionRow } from '../../../domain/kernel/rows.js';
-import type { State } from '../../../domain/kernel/state.js';
-import { publish, type PublishOptions, requirePolicy } from '../../../domain/policies/policy.js';
+import type { View } from '../../../domain/kernel/state.js';
+import {
+  newestVersion,
+  openVersions,
+  replacedVersion,
+  statusOf,
+  versionInEffect,
+} from '../../../domain/kernel/versions.js';
+import { etagOfPolicy } from '../../../domain/policies/policy-etag.js';
+import {
+  moveEnd,
+  publish,
+  type PublishOptions,
+  requirePolicy,
+  requireVersion,
+} from '../../../domain/policies/policy.js';
 import { CURRENT_SEMANTICS } from '../../../domain/terms/semantics.js';
 import type { Finding } from '../../../lib/odrl/model.js';
 import type { FindParent } from '../../../lib/odrl/read/lineage.js';
@@ -31,7 +45,9 @@ import type {
   VersionDetail,
   VersionView,
 } from './policies.dto.js';
+import { PolicyAgents } from './policy-agents.service.js';
 import type * as tasks from './policy.tasks.js';
+import type * as sentBackTasks from './sent-back.tasks.js';
 
 const SIGNATORIES = `
   SELECT agent_id, agreed_at, record,
@@ -40,9 +56,17 @@ const SIGNATORIES = `
 
 type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
+interface PutResult {
+  published: Published;
+  isNew: boolean;
+  /** Of the policy as it is stored now. A dry run for a new name leaves none. */
+  etag: string | undefined;
+}
+
 @Injectable()
 export class Policies {
   private readonly inWorker: TaskRunner<typeof tasks>;
+  private readonly unwrapInWorker: TaskRunner<typeof sentBackTasks>;
   private readonly summaries = new LRUCache<string, string[]>({
     maxSize: 4e6,
     sizeCalculation: (summary) => summary.join().length + 100,
@@ -54,9 +78,11 @@ export class Policies {
     private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
     private readonly settings: Settings,
+    private readonly agents: PolicyAgents,
     workers: Workers,
   ) {
     this.inWorker = workers.tasksIn(new URL('policy.tasks.js', import.meta.url), 'drafts');
+    this.unwrapInWorker = workers.tasksIn(new URL('sent-back.tasks.js', import.meta.url), 'drafts');
   }
 
   /** Gives the answer's JSON. */
@@ -77,12 +103,18 @@ export class Policies {
     }
   }
 
-  async publish(
-    name: string,
-    text: string,
-    options: PublishOptions,
-    sender: Sender,
-  ): Promise<{ published: Published; isNew: boolean }> {
+  /** The body is a policy, or the answer of a GET. What `options` state comes before what that answer does. */
+  async put(name: string, body: string, options: PublishOptions, sender: Sender): Promise<PutResult> {
+    const sentBack = body.includes('"digest"') ? await this.unwrapInWorker(sender, 'sentBackIn', body) : undefined;
+    const merged = {
+      ...options,
+      public: options.public ?? sentBack?.public,
+      effective_at: options.effective_at ?? sentBack?.effective_at,
+    };
+    return this.publish(name, sentBack?.text ?? body, merged, sender);
+  }
+
+  private async publish(name: string, text: string, options: PublishOptions, sender: Sender): Promise<PutResult> {
     const [catalog, targets] = await this.ledger.read(
       ({ state }) => [catalogAsJson(state), allTargets(state)] as const,
     );
@@ -100,29 +132,52 @@ export class Policies {
       );
       this.summaries.set(checked.digest, summary);
     }
-    const { version, digest, isNew } = await this.ledger.run((tx) => publish(tx, name, checked, options));
-    const agents_to_sign_again = isNew
-      ? ((await this.agentsByVersion(name)).get(versionId(name, version - 1)) ?? 0)
-      : 0;
-    return { published: { ...this.named({ name, version, digest }), summary, warnings, agents_to_sign_again }, isNew };
+    const { version, digest, isNew, effective_at, withdraws, inEffect, etag } = await this.ledger.run((tx) => {
+      const publication = publish(tx, name, checked, options);
+      const stored = tx.state.policies.of().get(name);
+      const inEffect = publication.effective_at <= tx.now;
+      return { ...publication, inEffect, etag: stored && etagOfPolicy(tx.state, stored) };
+    });
+    const agents_to_sign_again = await this.agents.countYetToAccept(name, { id: versionId(name, version), inEffect });
+    const outcome = { effective_at: timestamp(effective_at), withdraws, agents_to_sign_again };
+    return { published: { ...this.named({ name, version, digest }), summary, warnings, ...outcome }, isNew, etag };
+  }
+
+  moveEnd(
+    name: string,
+    number: number,
+    at: number,
+    options: Pick<PublishOptions, 'by' | 'precondition'>,
+  ): Promise<VersionView> {
+    return this.ledger.run((tx) => {
+      moveEnd(tx, name, number, at, options);
+      return this.versionView(tx, requireVersion(tx.state, name, number));
+    });
   }
 
   async list(query: PageQuery): Promise<Page<PolicyView>> {
-    return mapPage(await pageBy(this.dataSource.getRepository(PolicyEntity), 'name', query), (row) =>
-      this.policyView(row),
-    );
+    const page = await pageBy(this.dataSource.getRepository(PolicyEntity), 'name', query);
+    return this.ledger.readEach(page, (view, { name }) => this.policyView(view, requirePolicy(view.state, name)));
   }
 
-  async current(name: string, sender: Sender): Promise<PolicyDetail> {
-    const policy = await this.ledger.read(({ state }) => requirePolicy(state, name));
-    return { ...this.policyView(policy), ...(await this.version(name, policy.version, sender)) };
+  async current(name: string, sender: Sender): Promise<{ detail: PolicyDetail; etag: string }> {
+    // One read, so that the tag is that of what is shown.
+    const { shown, etag } = await this.ledger.read((view) => {
+      const policy = requirePolicy(view.state, name);
+      const shown = { ...this.policyView(view, policy), ...this.versionView(view, newestVersion(view.state, policy)) };
+      return { shown, etag: etagOfPolicy(view.state, policy) };
+    });
+    return { detail: { ...shown, ...(await this.contentOf(shown.digest, sender)) }, etag };
   }
 
   async versions(name: string, query: IndexPageQuery): Promise<Page<ListedVersion>> {
     await this.ledger.read(({ state }) => requirePolicy(state, name));
     const page = await pageBy(this.dataSource.getRepository(PolicyVersionEntity), 'version', query, { name });
     const agents = await this.agentsByVersion(name);
-    return mapPage(page, (row) => ({ ...this.versionView(row), agents: agents.get(row.id) ?? 0 }));
+    return this.ledger.readEach(page, (view, { id }) => ({
+      ...this.versionView(view, view.state.versions.require(id)),
+      agents: agents.get(id) ?? 0,
+    }));
   }
 
   async signatories(name: string, number: number, query: PageQuery): Promise<Page<Signatory>> {
@@ -134,16 +189,19 @@ export class Policies {
   }
 
   async version(name: string, number: number, sender: Sender): Promise<VersionDetail> {
-    const row = await this.ledger.read(({ state }) => requireVersion(state, name, number));
-    const { digest } = row;
+    const shown = await this.ledger.read((view) => this.versionView(view, requireVersion(view.state, name, number)));
+    return { ...shown, ...(await this.contentOf(shown.digest, sender)) };
+  }
+
+  private async contentOf(digest: string, sender: Sender): Promise<Pick<VersionDetail, 'summary' | 'text'>> {
     const summary =
       this.summaries.get(digest) ??
       (await this.inWorker(sender, 'describe', digest, { findDocument: this.documents.textOf }));
     this.summaries.set(digest, summary);
-    return { ...this.versionView(row), summary, text: (await this.documents.require(digest)).bytes.toString() };
+    return { summary, text: (await this.documents.require(digest)).bytes.toString() };
   }
 
-  /** By a version's URI, or else by the `uid` of a policy's current version. */
+  /** By a version's URI, or else by the `uid` of a policy's newest version. */
   readonly findParent: FindParent = async (iri) => {
     let digest = digestInUri(iri);
     if (digest === undefined) {
@@ -176,17 +234,29 @@ export class Policies {
     return { name, version, digest, uri: policyUri(this.settings.issuer, digest) };
   }
 
-  private policyView(row: PolicyRow): PolicyView {
-    return { ...this.named(row), public: row.public, grace_until: timestampOrNull(row.grace_until) };
+  private policyView(view: View, row: PolicyRow): PolicyView {
+    const { effective_at } = newestVersion(view.state, row);
+    const replacedUntil = replacedVersion(view.state, row)?.ends_at ?? null;
+    return {
+      ...this.named(row),
+      public: row.public,
+      effective_at: timestampOrNull(effective_at),
+      version_in_effect: versionInEffect(view, row)?.version ?? null,
+      grace_until: replacedUntil === effective_at ? null : timestampOrNull(replacedUntil),
+      ending: openVersions(view, [row.name]).flatMap(({ version, ends_at }) =>
+        ends_at === null ? [] : { version, ends_at: timestamp(ends_at) },
+      ),
+    };
   }
 
-  private versionView(row: PolicyVersionRow): VersionView {
-    return { ...this.named(row), published_at: timestamp(row.published_at), record: row.record };
+  private versionView(view: View, row: PolicyVersionRow): VersionView {
+    return {
+      ...this.named(row),
+      status: statusOf(view, row),
+      published_at: timestamp(row.published_at),
+      effective_at: timestampOrNull(row.effective_at),
+      ends_at: timestampOrNull(row.ends_at),
+      record: row.record,
+    };
   }
-}
-
-function requireVersion(state: State, name: string, number: number): PolicyVersionRow {
-  const found = state.versions.get(versionId(name, number));
-  if (!found) throw new Refusal('policy_not_found', `There is no version ${number} of a policy "${name}".`);
-  return found;
 }

@@ -67,6 +67,7 @@ export class Issuer implements OnModuleInit {
       STRANGERS,
     );
     if (!claims) throw await this.enrolments.request(agentId, key, sender);
+    if (claims instanceof Refusal) throw claims;
     return this.pats.sign(claims, signingKey);
   }
 

@@ -21,7 +21,10 @@ const GROWTH = 8;
 
 const LARGEST_SIGNABLE = `
   SELECT coalesce(max(octet_length(text)), 0) AS bytes
-  FROM policies p JOIN policy_versions v ON v.id IN (p.name || '@' || p.version, p.name || '@' || p.version - 1)
+  FROM policies p CROSS JOIN LATERAL (
+    SELECT p.version UNION SELECT p.version - 1 UNION SELECT json_array_elements_text(p.earlier_versions)::bigint
+  ) AS signable (number)
+  JOIN policy_versions v ON v.id = p.name || '@' || number
   JOIN policy_documents d ON d.digest = v.digest`;
 
 declare module 'fastify' {

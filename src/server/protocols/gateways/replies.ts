@@ -7,7 +7,7 @@ import { denialOf } from '../../../domain/decisions/reply.js';
 import { escaped } from '../../../lib/json/values.js';
 import { Refusal, REFUSALS } from '../../../lib/refusal.js';
 import { UNSIGNED } from '../../../domain/terms/bill.js';
-import { rateHeaders } from '../../../domain/decisions/reply.js';
+import { callHeaders } from '../../../domain/decisions/reply.js';
 import { UIM_ERRORS } from '../uim/uim-route.js';
 
 export const NGINX_PATH = '/gateways/nginx';
@@ -32,7 +32,7 @@ export const identityOf = ({
 });
 
 export function sendAnswer(reply: FastifyReply, answer: Answer, intentUid: string): void {
-  reply.headers(identityOf(answer)).headers(rateHeaders(answer, Date.now()));
+  reply.headers(identityOf(answer)).headers(callHeaders(answer, Date.now()));
   if (answer.code === null) {
     reply.send();
     return;

@@ -11,7 +11,7 @@ import { ResultFrame } from './codec/result-frame.js';
 import { Envelope } from './codec/schemas.js';
 import { BINDINGS, LIMITS, PROFILES } from './codec/tables.js';
 import { arrivalOf } from '../../execution/arrival.js';
-import { rateHeaders } from '../../../domain/decisions/reply.js';
+import { callHeaders } from '../../../domain/decisions/reply.js';
 import { traceparentOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../api/keys/access.js';
 import { ApiKeys, type Caller } from '../../api/keys/api-keys.service.js';
@@ -62,7 +62,7 @@ export class UaiController {
     call.arrival = { ...arrivalOf(request), privateApi: enforcer !== undefined };
     call.by = enforcer?.id;
     const handled = await this.messages.handle(senderOf(request), bearerOf(request), received, enforcer);
-    reply.headers(handled.answer ? rateHeaders(handled.answer, Date.now()) : { 'idempotent-replayed': 'true' });
+    reply.headers(handled.answer ? callHeaders(handled.answer, Date.now()) : { 'idempotent-replayed': 'true' });
     await this.respond(reply, handled, { thread, notices });
   }
 

@@ -10,7 +10,8 @@ import { jsonInSteps } from '../../../lib/json/write.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { publicKeyAt } from '../../../lib/jws/keys.js';
 import type { Intent, ServiceDescription, ServiceRow, SigningKeyRow } from '../../../domain/kernel/rows.js';
-import type { State } from '../../../domain/kernel/state.js';
+import type { State, View } from '../../../domain/kernel/state.js';
+import { versionOnOffer } from '../../../domain/kernel/versions.js';
 import { mapInSteps } from '../../../lib/steps.js';
 import type { Terms } from '../../../domain/terms/terms.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
@@ -30,9 +31,10 @@ interface Shop {
   terms: Terms | undefined;
 }
 
-function shopOf(state: State): Shop {
+function shopOf(view: View): Shop {
+  const { state } = view;
   const policy = state.policies.of().get(DEFAULT_POLICY);
-  return { service: state.service, terms: policy?.public ? state.termsOf(policy) : undefined };
+  return { service: state.service, terms: policy?.public ? state.termsOf(versionOnOffer(view, policy)) : undefined };
 }
 
 const intentsAt = (state: State, uids: string[]): Intent[] =>
@@ -53,7 +55,7 @@ export class Discovery {
   agentsFile(): Promise<AgentsFile> {
     return this.ledger
       .read((view) => {
-        const [shop, targets, key] = [shopOf(view.state), allTargets(view.state), currentKey(view, 'token')];
+        const [shop, targets, key] = [shopOf(view), allTargets(view.state), currentKey(view, 'token')];
         const sources = [shop.service, shop.terms, targets, key];
         if (this.cached?.sources.every((source, place) => source === sources[place])) return this.cached;
         const uids = targets.map(({ uid }) => uid);
@@ -64,12 +66,12 @@ export class Discovery {
   }
 
   async intent(uid: string): Promise<IntentOffer> {
-    return this.ledger.read(({ state }) => this.offer(shopOf(state), requireIntent(state, uid)));
+    return this.ledger.read((view) => this.offer(shopOf(view), requireIntent(view.state, uid)));
   }
 
   async search({ page = 1, page_size = 10, service_name = '', ...filters }: SearchQuery): Promise<SearchResult> {
     const hits = await this.intentSearch.find(filters, page_size, (page - 1) * page_size);
-    const [shop, found] = await this.ledger.read(({ state }) => [shopOf(state), intentsAt(state, hits.uids)] as const);
+    const [shop, found] = await this.ledger.read((view) => [shopOf(view), intentsAt(view.state, hits.uids)] as const);
     const { name } = this.descriptionOf(shop.service)['service-info'];
     const isThisService = name.toLowerCase().includes(service_name.trim().toLowerCase());
     const total_results = isThisService ? hits.total : 0;

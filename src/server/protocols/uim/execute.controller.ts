@@ -7,7 +7,7 @@ import { Refusal } from '../../../lib/refusal.js';
 import { arrivalOf } from '../../execution/arrival.js';
 import { Executor } from '../../execution/executor.service.js';
 import { awaitPipelineTurn } from '../../execution/pipelining.js';
-import { rateHeaders } from '../../../domain/decisions/reply.js';
+import { callHeaders } from '../../../domain/decisions/reply.js';
 import { traceparentOf } from '../../execution/arrival.js';
 import { bearerOf } from '../../api/keys/access.js';
 import { Allowance, type Lease } from '../../../platform/fairness/allowance.js';
@@ -68,7 +68,7 @@ export class ExecuteController {
     });
     const { code, agent_id, record, replayed } = answer;
     if (record !== null) reply.header('x-pat-record', record);
-    if (!replayed) reply.headers(rateHeaders(answer, Date.now()));
+    if (!replayed) reply.headers(callHeaders(answer, Date.now()));
     if (code) throw denialOf(answer);
     if (record === null || agent_id === null) throw new Error('An allowed call has no record.');
     if (replayed) {

@@ -1,11 +1,15 @@
-import { Controller, Get, Header, Param, Query } from '@nestjs/common';
+import { Controller, Get, Header, Param, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
 import { DEFAULT_POLICY } from '../../../domain/agents/agent.js';
 import { nonceSubject } from '../../../domain/history/restore.js';
 import { DIGEST_PATTERN } from '../../../lib/digest.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { nonceMember } from '../../../lib/odrl/signable.js';
-import type { State } from '../../../domain/kernel/state.js';
+import { policyUri, signingUrl } from '../../../domain/kernel/ids.js';
+import type { View } from '../../../domain/kernel/state.js';
+import { versionOnOffer } from '../../../domain/kernel/versions.js';
+import { Settings } from '../../../platform/config/settings.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { PolicyDocuments } from '../../ledger/policy-documents.js';
 import { Matching, Text } from '../../http/fields.js';
@@ -27,6 +31,7 @@ export class PolicyController {
     private readonly ledger: Ledger,
     private readonly issuer: Issuer,
     private readonly documents: PolicyDocuments,
+    private readonly settings: Settings,
   ) {}
 
   @Get('uim-policy.json')
@@ -38,8 +43,11 @@ export class PolicyController {
   })
   @Header('content-type', JSON_TEXT)
   @Header('cache-control', 'no-store')
-  withUniqueNonce(@Query(Valid) choice: PolicyChoice): Promise<Buffer> {
-    return this.serve(choice, 'unique');
+  withUniqueNonce(
+    @Query(Valid) choice: PolicyChoice,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Buffer> {
+    return this.serve(choice, 'unique', reply);
   }
 
   @Get('api/policy')
@@ -51,8 +59,11 @@ export class PolicyController {
   })
   @Header('content-type', JSON_TEXT)
   @Header('cache-control', 'no-store')
-  withNonceOfMinute(@Query(Valid) choice: PolicyChoice): Promise<Buffer> {
-    return this.serve(choice, 'ofMinute');
+  withNonceOfMinute(
+    @Query(Valid) choice: PolicyChoice,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Buffer> {
+    return this.serve(choice, 'ofMinute', reply);
   }
 
   @Get('policies/:digest')
@@ -62,18 +73,28 @@ export class PolicyController {
     return (await this.documents.require(digest)).bytes;
   }
 
-  private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute'): Promise<Buffer> {
-    const { digest, subject, now } = await this.ledger.read(({ state, now }) => {
-      const chosen = choice.digest ?? publicDigest(state, choice.name ?? DEFAULT_POLICY);
-      return { digest: chosen, subject: nonceSubject(state, chosen), now };
+  private async serve(choice: PolicyChoice, nonce: 'unique' | 'ofMinute', reply: FastifyReply): Promise<Buffer> {
+    const { digest, pending, subject, now } = await this.ledger.read((view) => {
+      const chosen: Chosen = choice.digest ? { digest: choice.digest } : byName(view, choice.name ?? DEFAULT_POLICY);
+      return { ...chosen, subject: nonceSubject(view.state, chosen.digest), now: view.now };
     });
     const [before, after] = (await this.documents.require(digest)).halves;
+    const { issuer } = this.settings;
+    const successor = pending ? `, <${signingUrl(issuer, pending)}>; rel="successor-version"` : '';
+    reply.header('link', `<${policyUri(issuer, digest)}>; rel="canonical"${successor}`);
     return Buffer.concat([before, Buffer.from(nonceMember(this.issuer.nonces[nonce](subject, now))), after]);
   }
 }
 
-function publicDigest(state: State, name: string): string {
-  const policy = state.policies.of().get(name);
+/** The digests of the version to serve, and of one that is to follow it. */
+interface Chosen {
+  digest: string;
+  pending?: string;
+}
+
+function byName(view: View, name: string): Chosen {
+  const policy = view.state.policies.of().get(name);
   if (!policy?.public) throw new Refusal('policy_not_found', `There is no public policy "${name}".`);
-  return policy.digest;
+  const { version, digest } = versionOnOffer(view, policy);
+  return { digest, pending: version === policy.version ? undefined : policy.digest };
 }
