@@ -6,11 +6,12 @@ const agent = new Agent({
   url: process.env.PAT_URL ?? 'http://localhost:4000',
   id: 'search-agent',
   key: await AgentKey.open('search-agent.pem'),
+  accepted: process.argv.slice(2),
   accept(terms) {
-    if (terms.digest === process.argv[2]) return true;
     console.log([...terms.summary, `To accept, run this again with ${terms.digest}`].join('\n'));
     return false;
   },
+  onNotice: ({ terms, deadline }) => console.error(`Accept ${terms.digest} by ${deadline.toISOString()}.`),
 });
 
 try {

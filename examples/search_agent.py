@@ -1,6 +1,6 @@
 # An agent in plain Python. It needs only `cryptography` (Debian: python3-cryptography).
 # Usage: python3 examples/search_agent.py [DIGEST_OF_ACCEPTED_TERMS]. docs/writing-an-agent.md explains it.
-import base64, hashlib, json, os, sys, time, urllib.error, urllib.request, uuid
+import base64, hashlib, json, os, re, sys, time, urllib.error, urllib.request, uuid
 
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -26,7 +26,7 @@ def digest(data):
     return "sha256:" + hashlib.sha256(data).hexdigest()
 
 
-def call(path, body=None, token=None):
+def send(path, body=None, token=None):
     data = body and json.dumps(body).encode()
     request = urllib.request.Request(URL + path, data, {"Content-Type": "application/json"})
     if token:
@@ -34,23 +34,41 @@ def call(path, body=None, token=None):
         claims = {"aud": URL, "iat": int(time.time()), "jti": str(uuid.uuid4()), "digest": digest(data or b"")}
         request.add_unredirected_header("UIM-Signature", sign(claims))
         request.add_unredirected_header("Authorization", "Bearer " + token)
-    try:
-        with urllib.request.urlopen(request, timeout=60) as response:
-            return json.load(response)
-    except urllib.error.HTTPError as error:
-        sys.exit(f"{error.code} {error.read().decode()}")
+    return urllib.request.urlopen(request, timeout=60)
 
 
-policy = call("/uim-policy.json")
-terms = json.dumps({name: value for name, value in policy.items() if name != "nonce"}, indent=2)
-if sys.argv[1:] != [digest(terms.encode())]:
-    sys.exit(f"{terms}\nTo accept, run this again with {digest(terms.encode())}")
+def terms(version):
+    text = send("/policies/" + version).read()
+    if digest(text) != version:
+        sys.exit("The service sent other terms than those asked for.")
+    return text.decode()
 
-token = call("/pat/issue", {
-    "agent_id": AGENT_ID,
-    "signed_policy": sign({**policy, "aud": URL}),
-    "agent_public_key": key.public_key().public_bytes(forms.Encoding.PEM, forms.PublicFormat.SubjectPublicKeyInfo).decode(),
-})["uim-pat"]
 
-print(call("/uim/execute", {"intent_uid": "example.com:search:v1", "parameters": {"query": "lamp"}}, token))
-print("Owed:", call("/pat/usage", token=token)["balances"])
+def offer(version):
+    return f"{terms(version)}\nTo accept, run this again with {version}"
+
+
+def token_under(version):
+    policy = json.loads(terms(version))
+    document = policy if isinstance(policy, dict) else {"@graph": policy}
+    return json.load(send("/pat/issue", {
+        "agent_id": AGENT_ID,
+        "signed_policy": sign({**document, "aud": URL, "exp": int(time.time()) + 120, "jti": str(uuid.uuid4())}),
+        "agent_public_key": key.public_key().public_bytes(forms.Encoding.PEM, forms.PublicFormat.SubjectPublicKeyInfo).decode(),
+    }))["uim-pat"]
+
+
+try:
+    in_effect = re.search(r'(sha256:\w+)>; rel="canonical"', send("/uim-policy.json").headers["Link"])[1]
+    if len(sys.argv) != 2:
+        sys.exit(offer(in_effect))
+    # Terms that have been replaced still buy tokens until their end.
+    token = token_under(sys.argv[1])
+    print(json.load(send("/uim/execute", {"intent_uid": "example.com:search:v1", "parameters": {"query": "lamp"}}, token)))
+    usage = json.load(send("/pat/usage", token=token))
+    print("Owed:", usage["balances"])
+    for notice in usage["notices"]:
+        print(f"New terms, to be signed by {notice['deadline']}:\n{offer(notice['digest'])}", file=sys.stderr)
+except urllib.error.HTTPError as error:
+    refusal = error.read().decode()
+    sys.exit(f"{error.code} {refusal}" + (f"\n{offer(in_effect)}" if "UIM-POL-003" in refusal else ""))

@@ -15,6 +15,16 @@ export interface Duty {
   due_at?: string;
 }
 
+/** The agent has a newer version to sign. */
+export interface Notice {
+  policy: string;
+  version: number;
+  digest: string;
+  effective_at: string;
+  deadline: string;
+  sign_at: string;
+}
+
 /** The body of a refusal, from the authority or from a guard. */
 export interface UimError {
   code: string;

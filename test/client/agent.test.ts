@@ -10,6 +10,7 @@ import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { atMost, DETAILS, permitting, policyOf, priced, SEARCH, usd, where } from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
+import { until } from '../support/time.js';
 import { faultyProxy, loseReply } from './faulty-proxy.js';
 
 const PAID = permitting({ duty: [priced('0.25')] });
@@ -111,6 +112,52 @@ describe('keys', () => {
   );
 });
 
+describe('notice', () => {
+  const DEARER = permitting({ duty: [priced('1')] });
+
+  test('after a restart it goes on under the accepted terms until their end, and tells of the new ones', async () => {
+    const { agent, id, published, settings } = await agentUnder(PAID);
+    await agent.token();
+    const next = await authority.publish(id, DEARER, '?grace=P7D');
+    const told = [];
+    const restart = () =>
+      new Agent({ ...settings, accept: undefined, accepted: [published.digest], onNotice: (one) => told.push(one) });
+
+    const restarted = restart();
+    await restarted.execute(SEARCH);
+    await restarted.execute(SEARCH);
+    expect((await restarted.usage()).charges).toEqual(usd('0.5'));
+    await until(() => told.length);
+    const deadline = new Date((await authority.must('GET', `/v1/policies/${id}`)).grace_until);
+    expect(told).toMatchObject([{ deadline, terms: { digest: next.digest, summary: next.summary } }]);
+
+    await authority.must('PATCH', `/v1/policies/${id}/versions/1`, { ends_at: '2000-01-01' });
+    expect((await stopOf(restart().execute(SEARCH))).message).toContain(next.digest);
+    await until(async () => (await restarted.execute(SEARCH)) && told.length === 2);
+    await restarted.sign(told[1].terms);
+    expect(await restarted.notice()).toBeUndefined();
+  });
+
+  test("it does not fall back on an accepted version of another of the agent's policies", async () => {
+    const other = await authority.publish(randomUUID(), permitting({ constraint: [atMost(77)] }));
+    const { agent, id } = await agentUnder(PAID, { accept: undefined, accepted: [other.digest] });
+    await authority.must('PATCH', `/v1/agents/${id}`, { policies: [id, other.name] });
+    expect((await stopOf(agent.token())).blocker).toBe('terms');
+  });
+
+  test('terms that it signed early apply at their time, with the signatures that they ask for', async () => {
+    const { agent, id, published, settings } = await agentUnder(PAID);
+    await agent.token();
+    await authority.publish(id, SIGNED, `?effective_at=${new Date(Date.now() + 60 * MINUTE).toISOString()}`);
+    expect(decodeJwt(await agent.sign((await agent.notice()).terms)).pol).toBe(published.uri);
+    const restarted = new Agent(settings);
+    await restarted.execute(SEARCH);
+    await authority.publish(id, SIGNED, `?effective_at=${new Date().toISOString()}`);
+    expect((await restarted.execute(SEARCH)).status).toBe(200);
+    expect((await restarted.usage()).charges).toEqual(usd('0.25'));
+  });
+});
+
 describe('terms', () => {
   test('it shows the digest and the sentences that the owner saw, and reading signs nothing', async () => {
     const parent = await authority.publish('parent', { ...SIGNED, uid: 'https://example.com/parent' });
@@ -153,7 +200,7 @@ describe('terms', () => {
     expect(accept.mock.calls).toMatchObject([[{ digest }]]);
     later(61);
     expect((await stopOf(agent.execute(SEARCH))).blocker).toBe('terms');
-    expect(sent('/pat/issue')).toBe(1);
+    expect(await authority.all(`/v1/agreements?agent_id=${id}`)).toMatchObject([{ version: 1 }]);
 
     accept.mockReturnValue(true);
     await agent.execute(SEARCH);

@@ -134,12 +134,23 @@ describe('the agents', () => {
     expect((await run([digest])).stderr).toContain('no billing account');
     await authority.must('PATCH', `/v1/agents/${id}`, { billing: BILLING });
     expect(await run([digest])).toEqual({ code: 0, stdout: expect.stringMatching(/\{\}\nOwed: .*0\.25/), stderr: '' });
+
+    const next = await authority.publish('default', permitting({ duty: [priced('9')] }), '?grace=P7D');
+    const [{ ends_at }] = (await authority.must('GET', '/v1/policies/default')).ending;
+    const underNotice = await run([digest]);
+    expect(underNotice).toMatchObject({ code: 0, stdout: expect.stringMatching(/Owed: .*0\.5/) });
+    for (const told of [next.digest, ends_at.slice(0, 19)]) expect(underNotice.stderr).toContain(told);
+
+    await authority.must('PATCH', `/v1/policies/default/versions/${next.version - 1}`, { ends_at: '2000-01-01' });
+    const ended = await run([digest]);
+    expect([ended.code, ended.stdout + ended.stderr]).toEqual([1, expect.stringContaining(`with ${next.digest}`)]);
+    await authority.publish('default', SIGNED_AND_PAID);
   }
 
-  test('search-agent.ts asks, then pays', () =>
+  test('search-agent.ts asks, pays, and goes on under notice', () =>
     asksThenPays('search-agent', (args) => runExample('search-agent.js', args, options)));
 
-  (PYTHON ? test : test.skip)('search_agent.py asks, then pays (needs python3-cryptography)', () =>
+  (PYTHON ? test : test.skip)('search_agent.py asks, pays, and goes on under notice (needs python3-cryptography)', () =>
     asksThenPays('python-agent', (args) => execute(PYTHON, [join(USER, 'examples/search_agent.py'), ...args], options)),
   );
 

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { decodeJwt } from 'jose';
+import { digestInUri } from '../../domain/kernel/ids.js';
 import { scopeFor } from '../../domain/tokens/scope.js';
 import { digestOf } from '../../lib/digest.js';
 import { SECOND } from '../../lib/time.js';
-import type { Duty, Limit, Money } from '../wire.js';
+import type { Duty, Limit, Money, Notice as WireNotice } from '../wire.js';
 import { discover, type Service } from './discover.js';
 import { AgentError } from './error.js';
 import { ask, noAnswer, waitForReset, refusalIn, TRIES, unlessAborted } from './http.js';
 import type { AgentKey } from './key.js';
+import { type Notice, noticeOf, NoticeWatch } from './notice.js';
 import { fetchOffer, isDigest, type Offer, type Terms } from './terms.js';
 import { hold, TokenHolder, type Held } from './token-holder.js';
 
@@ -17,8 +20,10 @@ export interface AgentOptions {
   key: AgentKey;
   /** Asked before signing a version that is not yet accepted. Without it, no such version is signed. */
   accept?: (terms: Terms) => boolean | Promise<boolean>;
-  /** The digests of versions that were accepted before. */
+  /** The digests of versions that were accepted before. One that has been replaced serves until its end. */
   accepted?: readonly string[];
+  /** Told once of new terms that the agent has yet to sign, and again if their deadline moves. */
+  onNotice?: (notice: Notice) => unknown;
   /** A public policy's name, or a version's digest; `default` if left out. */
   policy?: string;
   /** Signed with the terms, which may read it. */
@@ -39,7 +44,14 @@ export interface Usage {
   credit_limit: Money | null;
   duties: Duty[];
   /** The versions that the agent may sign. */
-  policies: { name: string; version: number; digest: string; uri: string }[];
+  policies: {
+    name: string;
+    version: number;
+    digest: string;
+    uri: string;
+    status: 'pending' | 'in_effect' | 'under_notice';
+  }[];
+  notices: WireNotice[];
 }
 
 interface Issued {
@@ -61,8 +73,13 @@ const MOST_REDIRECTS = 20;
 
 /** One agent's dealings with one service. Whatever stops it is thrown as an `AgentError`. */
 export class Agent {
-  readonly #tokens = new TokenHolder({ sign: () => this.signIfAccepted(), renew: (held) => this.renew(held) });
+  readonly #tokens = new TokenHolder({
+    sign: () => this.signIfAccepted(),
+    renew: (held) => this.renew(held),
+    onNew: () => this.#watch?.onNewToken(),
+  });
   private readonly accepted: Set<string>;
+  readonly #watch: NoticeWatch | undefined;
   private policy: string;
   private service: Service | undefined;
   private discovering: Promise<Service> | undefined;
@@ -70,6 +87,7 @@ export class Agent {
   constructor(private readonly options: AgentOptions) {
     this.accepted = new Set(options.accepted);
     this.policy = options.policy ?? 'default';
+    this.#watch = options.onNotice && new NoticeWatch(() => this.notice(), options.onNotice);
   }
 
   /** The service and its intents, as they are now. */
@@ -85,7 +103,15 @@ export class Agent {
     return (await this.offer()).terms;
   }
 
-  /** Accepts exactly these terms, signs them and gives the token. */
+  /** The new terms that the agent has yet to sign, if there are any, and its deadline. */
+  async notice(): Promise<Notice | undefined> {
+    const { policies, notices } = await this.usage();
+    const name = nameOf(await this.token(), policies);
+    const notice = notices.find(({ policy }) => policy === (name ?? policy));
+    return notice && noticeOf(notice, (await this.offer(notice.digest)).terms);
+  }
+
+  /** Accepts exactly these terms, signs them and gives a token. Until they take effect, it is under the present ones. */
   async sign({ digest }: Pick<Terms, 'digest'>): Promise<string> {
     this.accepted.add(digest);
     return this.#tokens.keep(await this.present(await this.offer(digest))).token;
@@ -163,8 +189,36 @@ export class Agent {
   }
 
   private async signIfAccepted(): Promise<Held> {
+    const tried = new Set<string>();
+    try {
+      return await this.signOffer(tried);
+    } catch (error) {
+      const held = isAboutTerms(error) && (await this.signOtherAccepted(tried));
+      if (held) return held;
+      throw error;
+    }
+  }
+
+  /** Only the service knows which version still binds the agent, so each is tried, the latest accepted first. */
+  private async signOtherAccepted(tried: Set<string>): Promise<Held | undefined> {
+    for (const digest of [...this.accepted.difference(tried)].filter(isDigest).reverse()) {
+      try {
+        const held = await this.present(await this.offer(digest));
+        if (isDigest(this.policy)) return held;
+        // The list may hold versions of the agent's other policies too.
+        const { policies } = await this.askIssuer<Usage>('/pat/usage', { token: held.token });
+        if (nameOf(held.token, policies) === this.policy) return held;
+      } catch (error) {
+        if (!isAboutTerms(error)) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  private async signOffer(tried: Set<string>): Promise<Held> {
     const offer = await this.offer();
     const { digest, uri } = offer.terms;
+    tried.add(digest);
     if (this.accepted.has(digest)) return this.present(offer);
     if ((await this.options.accept?.(offer.terms)) !== true) {
       throw new AgentError('terms', `The terms at ${uri} are not accepted, so they were not signed.`);
@@ -188,17 +242,17 @@ export class Agent {
     try {
       return hold((await this.askIssuer<Issued>('/pat/renew', { token, body: {} }))['uim-pat'], signsCalls);
     } catch (error) {
-      if (error instanceof AgentError && error.blocker === 'terms' && isDigest(this.policy)) {
+      if (isAboutTerms(error) && isDigest(this.policy)) {
         // Only a token's holder can learn which version has replaced a private one.
         const { policies } = await this.askIssuer<Usage>('/pat/usage', { token });
-        const [current] = policies;
+        const current = policies.find(({ status }) => status === 'in_effect');
         if (current && policies.every(({ name }) => name === current.name)) this.policy = current.digest;
       }
       throw error;
     }
   }
 
-  /** Tries again only after a refusal, which is never charged: once with a new token, and when a limit passes soon. */
+  /** Tries again only after a refusal, which is never charged: with a new token, a signature, or when a limit passes soon. */
   private async withToken<Result>(attempt: (held: Held) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     let replaced = false;
     let deadline: number | undefined;
@@ -212,6 +266,9 @@ export class Agent {
         if (error.blocker === 'token' && !replaced) {
           this.#tokens.drop(held);
           replaced = true;
+        } else if (!held.signsCalls && asksForSignature(error)) {
+          // A token can outlast the start of terms that were signed early, perhaps before a restart.
+          held.signsCalls = true;
         } else if (!(await waitForReset(error, deadline, signal))) throw error;
       }
     }
@@ -238,11 +295,23 @@ export class Agent {
             : noAnswer(url.href, cause, ' The call may have been charged, so it is not repeated.');
         },
       );
+      this.#watch?.onAnswer(response.headers);
       const refusal = await refusalIn(response);
       if (refusal) throw refusal;
       return response;
     }, signal);
   }
+}
+
+const isAboutTerms = (error: unknown): boolean => error instanceof AgentError && error.blocker === 'terms';
+
+const asksForSignature = ({ blocker, reasons }: AgentError): boolean =>
+  blocker === 'policy' && reasons.some(({ message }) => message.includes('UIM-Signature'));
+
+/** The name of the policy that a token is under, unless its version has ended. */
+function nameOf(token: string, policies: Usage['policies']): string | undefined {
+  const own = digestInUri(decodeJwt<{ pol: string }>(token).pol);
+  return policies.find(({ digest }) => digest === own)?.name;
 }
 
 /** Where a response redirects to, by the Fetch Standard's rules. */

@@ -30,6 +30,7 @@ const BLOCKERS: Partial<Record<RefusalName, Blocker>> = {
   approval_pending: 'approval',
   policy_not_found: 'terms',
   policy_mismatch: 'terms',
+  agreement_required: 'terms',
   policy_ended: 'terms',
   signature_invalid: 'key',
   signature_stale: 'key',

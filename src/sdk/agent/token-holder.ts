@@ -27,6 +27,8 @@ export function hold(token: string, signsCalls: boolean): Held {
 export interface TokenSources {
   sign: () => Promise<Held>;
   renew: (held: Held) => Promise<Held>;
+  /** Called once a new token is at hand. */
+  onNew: () => void;
 }
 
 /** Keeps one valid token. Renewing a token twice revokes its chain, so a renewal is never retried, even if it fails. */
@@ -42,7 +44,9 @@ export class TokenHolder {
   }
 
   keep(held: Held): Held {
-    return (this.held = held);
+    this.held = held;
+    this.sources.onNew();
+    return held;
   }
 
   /** Forgets a token that was refused, unless another call has replaced it already. */
