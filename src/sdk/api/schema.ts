@@ -400,13 +400,13 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * A policy's current version
+         * A policy's newest version
          * @description Who may call: admin, auditor.
          */
         get: operations["PoliciesController_current"];
         /**
          * Publish a policy
-         * @description Answers 201 for a new version, 200 if the policy is unchanged or only checked, and 422 with every fault.
+         * @description Takes the document, or what GET gave. Answers 201 for a new version, 200 if the policy is unchanged or only checked, and 422 with every fault.
          *
          *     Who may call: admin.
          */
@@ -430,6 +430,26 @@ export interface paths {
          * @description Who may call: admin, auditor.
          */
         get: operations["PoliciesController_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/policies/{name}/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The agents under a policy, whether each has signed its newest version, and by when it must
+         * @description Who may call: admin, auditor.
+         */
+        get: operations["PoliciesController_agents"];
         put?: never;
         post?: never;
         delete?: never;
@@ -475,7 +495,13 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        patch?: never;
+        /**
+         * Shorten, extend or end a version's notice
+         * @description `If-Match` takes the policy's `ETag`.
+         *
+         *     Who may call: admin.
+         */
+        patch: operations["PoliciesController_moveEnd"];
         trace?: never;
     };
     "/v1/policies/{name}/versions/{version}/agents": {
@@ -1981,6 +2007,13 @@ export interface components {
             /** @description Not kept: prices come from the policy. */
             price?: string;
         };
+        VersionEnd: {
+            /**
+             * Format: date-time
+             * @description From when it buys no tokens. A time that has passed means now.
+             */
+            ends_at: string;
+        };
         Billing: {
             /** @enum {string} */
             method: "credit_card" | "invoice" | "paypal" | "stripe" | "other";
@@ -2134,7 +2167,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2179,7 +2212,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2222,7 +2255,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2305,7 +2338,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2359,7 +2392,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2405,7 +2438,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2451,7 +2484,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2511,7 +2544,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2568,7 +2601,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2616,7 +2649,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2659,7 +2692,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2706,7 +2739,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2763,7 +2796,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2820,7 +2853,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2863,7 +2896,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2906,7 +2939,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2953,7 +2986,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -2998,7 +3031,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3060,7 +3093,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3103,7 +3136,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3155,7 +3188,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3205,7 +3238,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3314,7 +3347,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3338,9 +3371,11 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A policy's current version */
+            /** @description A policy's newest version */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3350,10 +3385,33 @@ export interface operations {
                         digest: string;
                         uri: string;
                         public: boolean;
-                        /** Format: date-time */
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /** @description Not `version` while that is pending. */
+                        version_in_effect: number | null;
+                        /**
+                         * Format: date-time
+                         * @description The end of the version that this one replaces, if it has a grace period.
+                         */
                         grace_until: string | null;
+                        /** @description The earlier versions that still buy tokens. */
+                        ending: {
+                            version: number;
+                            /** Format: date-time */
+                            ends_at: string;
+                        }[];
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                         /** Format: date-time */
                         published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
                         record: number;
                         /** @description The policy in plain sentences. */
                         summary: string[];
@@ -3373,7 +3431,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3393,10 +3451,17 @@ export interface operations {
                 dry_run?: boolean;
                 /** @description Whether agents can fetch it by name. Stays as it is when left out. */
                 public?: boolean;
-                /** @description How long the previous version still buys tokens. */
+                /** @description How long after this version takes effect the one before still buys tokens. */
                 grace?: string;
+                /** @description From when the version binds; at once by default. It can be signed before. */
+                effective_at?: string;
             };
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -3415,6 +3480,8 @@ export interface operations {
             /** @description Publish a policy */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3432,7 +3499,11 @@ export interface operations {
                             line?: number;
                             column?: number;
                         }[];
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** Format: date-time */
+                        effective_at: string;
+                        /** @description The pending version whose place this takes. */
+                        withdraws?: number;
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
                     };
                 };
@@ -3440,6 +3511,8 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3457,8 +3530,35 @@ export interface operations {
                             line?: number;
                             column?: number;
                         }[];
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** Format: date-time */
+                        effective_at: string;
+                        /** @description The pending version whose place this takes. */
+                        withdraws?: number;
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -3474,7 +3574,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3514,8 +3614,24 @@ export interface operations {
                             digest: string;
                             uri: string;
                             public: boolean;
-                            /** Format: date-time */
+                            /**
+                             * Format: date-time
+                             * @description From when it binds. Null if it was withdrawn before that.
+                             */
+                            effective_at: string | null;
+                            /** @description Not `version` while that is pending. */
+                            version_in_effect: number | null;
+                            /**
+                             * Format: date-time
+                             * @description The end of the version that this one replaces, if it has a grace period.
+                             */
                             grace_until: string | null;
+                            /** @description The earlier versions that still buy tokens. */
+                            ending: {
+                                version: number;
+                                /** Format: date-time */
+                                ends_at: string;
+                            }[];
                         }[];
                         /** @description Pass as `after` for more. */
                         next: string | null;
@@ -3534,7 +3650,74 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    PoliciesController_agents: {
+        parameters: {
+            query?: {
+                /** @description The most items; 100 by default. A page of large items has fewer. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                after?: string;
+                /** @description Only those that have, or have not, signed the newest version. */
+                accepted?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agents under a policy, whether each has signed its newest version, and by when it must */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            agent_id: string;
+                            /** @description Whether it has signed the newest version. */
+                            accepted: boolean;
+                            /** @description The version that binds it now. */
+                            version: number | null;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what it has signed buys no tokens.
+                             */
+                            deadline: string | null;
+                        }[];
+                        /** @description Pass as `after` for more. */
+                        next: string | null;
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3575,8 +3758,20 @@ export interface operations {
                             version: number;
                             digest: string;
                             uri: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                             /** Format: date-time */
                             published_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From when it binds. Null if it was withdrawn before that.
+                             */
+                            effective_at: string | null;
+                            /**
+                             * Format: date-time
+                             * @description From when it buys no tokens. Null for the newest.
+                             */
+                            ends_at: string | null;
                             record: number;
                             /** @description How many have a standing agreement to it. */
                             agents: number;
@@ -3598,7 +3793,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3634,8 +3829,20 @@ export interface operations {
                         version: number;
                         digest: string;
                         uri: string;
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                         /** Format: date-time */
                         published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
                         record: number;
                         /** @description The policy in plain sentences. */
                         summary: string[];
@@ -3655,7 +3862,105 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    PoliciesController_moveEnd: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VersionEnd"];
+            };
+        };
+        responses: {
+            /** @description Shorten, extend or end a version's notice */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        name: string;
+                        version: number;
+                        digest: string;
+                        uri: string;
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        /** Format: date-time */
+                        published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
+                        record: number;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3717,7 +4022,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3776,7 +4081,7 @@ export interface operations {
                         version: number | null;
                         /** @description Whether that version would be a new one. */
                         changed: boolean;
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
                     };
                 };
@@ -3793,7 +4098,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -3903,7 +4208,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4126,7 +4431,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4201,7 +4506,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4319,7 +4624,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4398,7 +4703,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4483,7 +4788,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4545,7 +4850,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4624,7 +4929,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4667,7 +4972,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4720,7 +5025,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4795,7 +5100,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4864,7 +5169,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -4915,7 +5220,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5031,6 +5336,21 @@ export interface operations {
                         /** @description Report the call's outcome with `metered_ms`. */
                         metered?: boolean;
                         replayed?: boolean;
+                        /** @description The agent has a newer version to sign. */
+                        notice?: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
+                            sign_at: string;
+                        };
                     };
                 };
             };
@@ -5046,7 +5366,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5111,7 +5431,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5194,7 +5514,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5272,7 +5592,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5333,7 +5653,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5367,7 +5687,6 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
-                            /** @description In a grace period, two versions can each have limits. */
                             version: number;
                             rule: string;
                             target: string | null;
@@ -5442,6 +5761,22 @@ export interface operations {
                             digest: string;
                             uri: string;
                             sign_at: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        }[];
+                        notices: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
+                            sign_at: string;
                         }[];
                     };
                 };
@@ -5458,7 +5793,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5566,7 +5901,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5609,7 +5944,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5655,7 +5990,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5710,7 +6045,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5755,7 +6090,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5801,7 +6136,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5851,7 +6186,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -5901,7 +6236,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6096,7 +6431,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6225,7 +6560,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6395,7 +6730,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6438,7 +6773,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6483,7 +6818,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -6932,7 +7267,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -7268,7 +7603,6 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
-                            /** @description In a grace period, two versions can each have limits. */
                             version: number;
                             rule: string;
                             target: string | null;
@@ -7342,6 +7676,22 @@ export interface operations {
                             version: number;
                             digest: string;
                             uri: string;
+                            sign_at: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        }[];
+                        notices: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
                             sign_at: string;
                         }[];
                     };
@@ -8274,7 +8624,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8477,7 +8827,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8562,7 +8912,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
@@ -8691,7 +9041,7 @@ export interface operations {
                         status: number;
                         detail: string;
                         /** @enum {string} */
-                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
                         errors: {
                             pointer: string;
                             message: string;
