@@ -6,11 +6,15 @@ import { Agent } from '../support/agent.js';
 import { Authority } from '../support/authority.js';
 import { recordingBackend } from '../support/backend.js';
 import { DETAILS, permitting, priced, refusal, SEARCH, usd } from '../support/policies.js';
+import { POSTGRES } from '../support/store.js';
 import { intentRequest, send } from '../support/uai.js';
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 const NOT_OPEN = [403, 'UIM-POL-003'];
 const NO_AGREEMENT = [409, 'UIM-POL-007'];
+
+/** A server stops if its clock is far from PostgreSQL's. The embedded database shares the shifted one. */
+const testOverTime = POSTGRES ? test.skip : test;
 
 let authority, backend;
 let shift = 0;
@@ -70,7 +74,7 @@ async function wouldAllow(agent, intent) {
 }
 
 describe('each version has its own end', () => {
-  test('which a later version neither shortens nor extends', async () => {
+  testOverTime('which a later version neither shortens nor extends', async () => {
     const terms = await shop();
     const [first, both] = [await terms.customer(1), await terms.customer(1)];
     const second = await terms.publish(2, '?grace=P7D');
@@ -201,7 +205,7 @@ describe('during notice', () => {
 });
 
 describe('a version with `effective_at`', () => {
-  test('can be signed at once, and binds from its time', async () => {
+  testOverTime('can be signed at once, and binds from its time', async () => {
     const terms = await shop(costing(1, { target: SEARCH }), 'default');
     const [early, late] = [await terms.customer(1), await terms.customer(1)];
     const start = plus(fromNow(20 * MINUTE), 0);
@@ -272,26 +276,29 @@ describe('a version with `effective_at`', () => {
     expect(await pricesWithoutSigning(agent)).toEqual(['1', '1']);
   });
 
-  test('is moved with its grace, or withdrawn by the next, which keeps the deadline that was told', async () => {
-    const terms = await shop();
-    const agent = await terms.customer(1);
-    await terms.publish(2, `?effective_at=${fromNow(DAY)}&grace=P7D`);
-    await terms.sign(agent, 2);
-    const start = plus(fromNow(2 * DAY), 0);
-    await terms.publish(2, `?effective_at=${start}`);
-    expect((await terms.publish(2)).effective_at).toBe(start);
-    expect((await terms.end(1, fromNow(DAY))).status).toBe(409);
+  testOverTime(
+    'is moved with its grace, or withdrawn by the next, which keeps the deadline that was told',
+    async () => {
+      const terms = await shop();
+      const agent = await terms.customer(1);
+      await terms.publish(2, `?effective_at=${fromNow(DAY)}&grace=P7D`);
+      await terms.sign(agent, 2);
+      const start = plus(fromNow(2 * DAY), 0);
+      await terms.publish(2, `?effective_at=${start}`);
+      expect((await terms.publish(2)).effective_at).toBe(start);
+      expect((await terms.end(1, fromNow(DAY))).status).toBe(409);
 
-    expect(await terms.publish(3)).toMatchObject({ withdraws: 2, agents_to_sign_again: 1 });
-    expect(await terms.versions()).toMatchObject([
-      { status: 'under_notice', ends_at: plus(start, 7 * DAY) },
-      { status: 'withdrawn', effective_at: null },
-      { status: 'in_effect' },
-    ]);
-    await pass(3 * DAY);
-    expect(refusal(await terms.apply(agent, 2))).toEqual(NOT_OPEN);
-    expect(await priceWith(await terms.sign(agent, 1))).toBe('1');
-  });
+      expect(await terms.publish(3)).toMatchObject({ withdraws: 2, agents_to_sign_again: 1 });
+      expect(await terms.versions()).toMatchObject([
+        { status: 'under_notice', ends_at: plus(start, 7 * DAY) },
+        { status: 'withdrawn', effective_at: null },
+        { status: 'in_effect' },
+      ]);
+      await pass(3 * DAY);
+      expect(refusal(await terms.apply(agent, 2))).toEqual(NOT_OPEN);
+      expect(await priceWith(await terms.sign(agent, 1))).toBe('1');
+    },
+  );
 
   test('is called off by publishing the present text again', async () => {
     const terms = await shop();

@@ -55,8 +55,8 @@ export const listPolicies = (options: ListOptions): Promise<void> =>
   showList('/v1/policies', {}, options, {
     NAME: ({ name }) => name,
     VERSION: ({ version }) => version,
-    'IN EFFECT': ({ version_in_effect }) => version_in_effect,
     PUBLIC: (policy) => (policy.public ? 'yes' : 'no'),
+    'IN EFFECT': ({ version_in_effect }) => version_in_effect,
     'GRACE UNTIL': ({ grace_until }) => grace_until,
     DIGEST: ({ digest }) => digest,
   });
