@@ -8,6 +8,7 @@ import {
   VERSIONS,
 } from './second-schema/ledger.js';
 import { LINEAGE } from './second-schema/lineage.js';
+import { VERSION_TIMES } from './second-schema/policies.js';
 import { UAI_RESULTS, UAI_USAGE } from './second-schema/uai.js';
 
 export class SecondSchema1799020800000 implements MigrationInterface {
@@ -22,6 +23,7 @@ export class SecondSchema1799020800000 implements MigrationInterface {
       UAI_RESULTS,
       UAI_USAGE,
       LINEAGE,
+      VERSION_TIMES,
     ])
       await runner.query(part);
   }

@@ -12,11 +12,18 @@ export const TEST_TIMEOUT = 5 * PATIENCE * Math.max(1, RUNS);
 /** Each test's cases depend on the seed and on its own name, so `-t` repeats them. */
 export async function forAll(arbitrary, runs, check, name = expect.getState().currentTestName) {
   const seed = createHash('sha256').update(`${SEED} ${name}`).digest().readInt32BE();
-  const property = fc.asyncProperty(arbitrary, async (value) => void (await check(value)));
-  const options = { seed, numRuns: Math.ceil(runs * RUNS), unbiased: true, endOnFailure: true };
-  const { failed, numRuns, errorInstance } = await fc.check(property, options);
-  if (!failed) return;
-  throw new Error(`FUZZ_SEED=${SEED} FUZZ_RUNS=${RUNS} fails at case ${numRuns}:\n${errorInstance.message}`);
+  let runsMade = 0;
+  let fault;
+  const property = fc.asyncProperty(arbitrary, async (value) => {
+    runsMade++;
+    await (async () => check(value))().catch((error) => {
+      throw (fault = error);
+    });
+  });
+  const plugins = [fc.unbiased()];
+  await fc.assert(property, { seed, numRuns: Math.ceil(runs * RUNS), endOnFailure: true, plugins }).catch((error) => {
+    throw new Error(`FUZZ_SEED=${SEED} FUZZ_RUNS=${RUNS} fails at case ${runsMade}:\n${(fault ?? error).message}`);
+  });
 }
 
 /** Input for a failure's message, with its long runs cut short. */

@@ -41,14 +41,28 @@ test('an edit carries over for old tokens too, across a restart, and the answer 
   moveTo(now + 1000);
   await allowedOf(1, old);
   const weekly = priced('5', { timeInterval: 'P7D' });
-  const edited = permitting({ ...PLAN, uid: 'urn:rule', target: urlOf(SEARCH), assignee: GROUPS[0], duty: [weekly] }, { obligation: [FEE] });
-  const told = { carried_over: [expect.stringContaining('3 calls a month'), expect.stringContaining('49 USD')], starts_afresh: [expect.stringContaining('5 USD every 7 days')] };
+  const edited = permitting(
+    { ...PLAN, uid: 'urn:rule', target: urlOf(SEARCH), assignee: GROUPS[0], duty: [weekly] },
+    { obligation: [FEE] },
+  );
+  const told = {
+    carried_over: [expect.stringContaining('3 calls a month'), expect.stringContaining('49 USD')],
+    starts_afresh: [expect.stringContaining('5 USD every 7 days')],
+  };
 
   const from = new Date(now).toISOString();
-  expect((await replay(agent, { policy: edited, from })).body).toMatchObject({ ...told, replayed: 1, totals: [{ difference: '5' }] });
+  expect((await replay(agent, { policy: edited, from })).body).toMatchObject({
+    ...told,
+    replayed: 1,
+    totals: [{ difference: '5' }],
+  });
   expect(await publishAndSign(agent, edited)).toMatchObject(told);
   await authority.restart();
-  expect([await allowedOf(3, agent.pat), await allowedOf(1, old), (await agent.usage()).balances]).toEqual([1, 0, usd('54')]);
+  expect([await allowedOf(3, agent.pat), await allowedOf(1, old), (await agent.usage()).balances]).toEqual([
+    1,
+    0,
+    usd('54'),
+  ]);
   expect(await authority.publish(agent.policyName, edited)).toMatchObject({ carried_over: [], starts_afresh: [] });
 });
 
@@ -61,8 +75,13 @@ test('a split is asked about only once the limit is used, and `reset` starts it 
 
   await allowedOf(2, agent.pat);
   const asked = await put('');
-  expect([refusal(asked), refusal(await replay(agent, { policy: split }))]).toEqual([[409, 'conflict'], [409, 'conflict']]);
-  expect(asked.body.errors).toMatchObject([{ pointer: '/permission/0', message: expect.stringContaining('would become') }]);
+  expect([refusal(asked), refusal(await replay(agent, { policy: split }))]).toEqual([
+    [409, 'conflict'],
+    [409, 'conflict'],
+  ]);
+  expect(asked.body.errors).toMatchObject([
+    { pointer: '/permission/0', message: expect.stringContaining('would become') },
+  ]);
   const review = await authority.must('POST', `/v1/policies/${agent.policyName}/review`, split);
   expect(review).toMatchObject({ faults: [], questions: asked.body.errors, version: 2 });
 
@@ -73,20 +92,30 @@ test('a split is asked about only once the limit is used, and `reset` starts it 
 test('versions that are published at once each take over from the one before', async () => {
   const agent = await Agent.under(authority, permitting(PLAN));
   await allowedOf(2, agent.pat);
-  const published = await Promise.all([1, 2, 3, 4].map((number) => authority.publish(agent.policyName, permitting({ ...PLAN, uid: `urn:rule:${number}` }))));
+  const published = await Promise.all(
+    [1, 2, 3, 4].map((number) =>
+      authority.publish(agent.policyName, permitting({ ...PLAN, uid: `urn:rule:${number}` })),
+    ),
+  );
   agent.digest = published.find(({ version }) => version === 5).digest;
   agent.pat = await agent.token();
   expect([await allowedOf(3, agent.pat), (await agent.usage()).balances]).toEqual([1, usd('49')]);
 });
 
 test("a price boundary is no rate in a token, and a zone's window is recorded for the verifier", async () => {
-  const free = { action: 'execute', constraint: [atMost(10, 'month'), where('count', 'lteq', 100, { unit: 'day', timeZone: 'Asia/Tokyo' })] };
+  const free = {
+    action: 'execute',
+    constraint: [atMost(10, 'month'), where('count', 'lteq', 100, { unit: 'day', timeZone: 'Asia/Tokyo' })],
+  };
   const paid = { action: 'execute', constraint: [free.constraint[1]], duty: [priced('1')] };
   const agent = await Agent.under(authority, policyOf({ permission: [free, paid] }));
   expect(JSON.parse(Buffer.from(agent.pat.split('.')[1], 'base64url')).lmt).toEqual({ rate: 100, period: 86_400 });
   const { limits, record } = await agent.call(SEARCH);
   expect(limits).toEqual([{ limit: 100, remaining: 99, reset_at: '2030-01-31T15:00:00Z', period: 86_400 }]);
-  expect((await authority.must('GET', `/v1/records/${record}`)).zone_offsets).toEqual({ 'Asia/Tokyo': 540, 'Asia/Tokyo 2030-01-31T15:00:00Z': 540 });
+  expect((await authority.must('GET', `/v1/records/${record}`)).zone_offsets).toEqual({
+    'Asia/Tokyo': 540,
+    'Asia/Tokyo 2030-01-31T15:00:00Z': 540,
+  });
 });
 
 test('over months of random edits the bills are the model’s, and each draft replay agrees with what then happens', async () => {
@@ -111,12 +140,17 @@ test('over months of random edits the bills are the model’s, and each draft re
         if (now > before) agent.pat = await agent.token();
         const place = random.int(0, plans.length - 1);
         const { allowed, charges } = await agent.call(INTENTS[place]);
-        expect(allowed ? charges.map(({ amount }) => amount).sort() : undefined).toEqual(subscribers[place].call(plans[place], now));
+        expect(allowed ? charges.map(({ amount }) => amount).sort() : undefined).toEqual(
+          subscribers[place].call(plans[place], now),
+        );
       }
     }
     // The same terms in another spelling, from the moment when these were published.
     const { agent, plans } = customers[edit % customers.length];
-    expect((await replay(agent, { policy: policyOf(spell(plans, random)), from })).body).toMatchObject({ replayed: 12, changed: 0 });
+    expect((await replay(agent, { policy: policyOf(spell(plans, random)), from })).body).toMatchObject({
+      replayed: 12,
+      changed: 0,
+    });
   }
 });
 

@@ -77,8 +77,8 @@ test('a path gets the route that is fixed wherever any other that fits it is, or
   const written = (segments) => `/${segments.join('/')}`;
   const covers = (wide, narrow) =>
     wide.length === narrow.length && wide.every((word, place) => word === '{x}' || word === narrow[place]);
-  fc.assert(
-    fc.property(
+  return fc.assert(
+    fc.asyncProperty(
       fc.uniqueArray(pathOf('a', 'b', '{x}'), { selector: written }),
       pathOf('a', 'b', 'c'),
       (routes, path) => {

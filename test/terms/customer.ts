@@ -85,7 +85,10 @@ export class Customer {
   }
 
   async sign(rules: object): Promise<void> {
-    const history = { latest: this.versions.length, terms: this.versions.toReversed() };
+    const history = {
+      latest: { newest: this.versions.length, inEffect: this.versions.length },
+      terms: this.versions.toReversed(),
+    };
     this.published = await checkForPublishing(await readPolicy(documentOf(rules)), 'default', this.catalog, history);
     this.versions.push((this.terms = this.published.terms));
     this.keep(dutiesOnAgreement(this.terms, this.agentContext));

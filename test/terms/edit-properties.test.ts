@@ -15,15 +15,14 @@ test('no period is charged twice, no used allowance returns, and tiers never den
     const customer = await Customer.under(history[0], { groups: GROUPS });
     const versions = [{ plans, terms: customer.terms }];
     const fail = (message) => {
- throw new Error([`Seed ${seed}. ${message}`, ...history.map((rules) => JSON.stringify(rules))].join('\n'));
-};
- for (let step = 0; step < 80; step++) {
+      throw new Error([`Seed ${seed}. ${message}`, ...history.map((rules) => JSON.stringify(rules))].join('\n'));
+    };
+    for (let step = 0; step < 80; step++) {
       if (random.chance(0.12)) {
         plans = plans.map((plan) => (random.chance(0.5) ? plan : planFrom(random, plan)));
         await customer.sign(history[history.push(spell(plans, random)) - 1]);
         versions.push({ plans, terms: customer.terms });
-        if (customer.published.questions.length)
-          fail(`Publishing asks: ${customer.published.questions[0].message}`);
+        if (customer.published.doubts.length) fail(`Publishing asks: ${customer.published.doubts[0].message}`);
       }
       customer.now = nextTime(customer.now, random);
       const version = random.chance(0.25) ? random.pick(versions.slice(-2)) : versions.at(-1);
@@ -33,7 +32,7 @@ test('no period is charged twice, no used allowance returns, and tiers never den
       const got = allowed ? charges.map(({ amount }) => amount).sort() : undefined;
       const wanted = subscribers[place].call(version.plans[place], customer.now);
       if (JSON.stringify(got) !== JSON.stringify(wanted))
- fail(`Step ${step}, intent ${place}, version ${versions.indexOf(version) + 1}: ${got}, not ${wanted}.`);
+        fail(`Step ${step}, intent ${place}, version ${versions.indexOf(version) + 1}: ${got}, not ${wanted}.`);
       seen.denied += Number(!allowed);
       seen.fees += charges.filter(({ fee }) => fee).length;
       seen.underOldToken += Number(version !== versions.at(-1));

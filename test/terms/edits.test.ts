@@ -81,12 +81,12 @@ describe('after 2 of 3 calls for 49 USD, version 2 leaves one call', () => {
       const first = customer.terms;
       customer.statuses(2);
       await customer.sign(rules);
-      expect(customer.published.questions).toEqual([]);
+      expect(customer.published.doubts).toEqual([]);
       expect([allowedOf(customer, 4), customer.owed]).toEqual([1, owed]);
       customer.terms = first;
       expect([allowedOf(customer, 2), customer.owed]).toEqual([0, owed]);
       await customer.sign({ permission: [plan({ constraint: [monthly(4)] })] });
-      expect([customer.published.questions, allowedOf(customer, 3), customer.owed]).toEqual([[], 1, owed]);
+      expect([customer.published.doubts, allowedOf(customer, 3), customer.owed]).toEqual([[], 1, owed]);
     },
   );
 });
@@ -159,7 +159,7 @@ describe('only a merge or a split is a question', () => {
     const customer = await Customer.under({ permission: before }, GROUPS);
     const { counters } = customer.call();
     await customer.sign({ permission: afterwards });
-    const [question, ...others] = customer.published.questions;
+    const [question, ...others] = customer.published.doubts;
     expect([question.message, others]).toEqual([expect.stringContaining('would become'), []]);
     expect(question.counterIds).toContain(counters[0].id);
   });
@@ -168,7 +168,7 @@ describe('only a merge or a split is a question', () => {
     const customer = await Customer.under({ permission: [limit({ uid: 'urn:kept', target: ALL })] });
     customer.statuses(2);
     await customer.sign({ permission: [limit(other), limit({ uid: 'urn:kept' })] });
-    expect(customer.published.questions).toEqual([]);
+    expect(customer.published.doubts).toEqual([]);
     expect([allowedOf(customer, 4), allowedOf(customer, 4, { target: ORDER })]).toEqual([1, 3]);
   });
 
@@ -178,7 +178,7 @@ describe('only a merge or a split is a question', () => {
     customer.call({ context: { purpose: 'a' } });
     await customer.sign({ permission: [product('b', '49'), product('a', '59')] });
     for (const name of ['a', 'b']) customer.call({ context: { purpose: name } });
-    expect([customer.published.questions, customer.owed]).toEqual([[], '98']);
+    expect([customer.published.doubts, customer.owed]).toEqual([[], '98']);
   });
 });
 
@@ -202,7 +202,7 @@ describe('tiers', () => {
       const customer = await Customer.under({ permission: [three[0], tier(uidOf('paid'), constraint, '0.01')] });
       expect([allowedOf(customer, 35), customer.owed]).toEqual([35, '0.25']);
       await customer.sign({ permission: three });
-      expect([customer.published.questions, allowedOf(customer, 60), customer.owed]).toEqual([[], 60, '0.55']);
+      expect([customer.published.doubts, allowedOf(customer, 60), customer.owed]).toEqual([[], 60, '0.55']);
     });
 
     test('only the last bound is told as a limit, at each tier and once it is reached', async () => {
@@ -258,7 +258,7 @@ describe('tiers', () => {
     const customer = await Customer.under(list(undefined));
     customer.statuses(3);
     await customer.sign(list(true));
-    expect([customer.published.questions, allowedOf(customer, 4), customer.owed]).toEqual([[], 1, '2']);
+    expect([customer.published.doubts, allowedOf(customer, 4), customer.owed]).toEqual([[], 1, '2']);
   });
 });
 

@@ -34,8 +34,8 @@ test('generated messages survive the round trip, and have the same hashes in bot
     provenance: some({ log_ref: id, model_id: id, confidence: fc.double({ min: 0, max: 1, noNaN: true }) }),
     extensions: fc.array(fc.dictionary(id, json), { maxLength: 2 }),
   });
-  fc.assert(
-    fc.property(changes, (change) => {
+  return fc.assert(
+    fc.asyncProperty(changes, (change) => {
       const keyed = request(change);
       const compact = keyless(keyed);
       expect(toKeyed(compact)).toEqual({ keyed, issues: [] });
@@ -50,8 +50,8 @@ test('generated messages survive the round trip, and have the same hashes in bot
 test('whatever is put anywhere in a message, the result is a message that passes', () => {
   const names = Object.keys(request());
   const junk = fc.jsonValue({ maxDepth: 2, stringUnit: fc.constantFrom('a', '/', '\ud83d', '😀'.repeat(31)) });
-  fc.assert(
-    fc.property(fc.nat(11), junk, fc.boolean(), (slot, value, compact) => {
+  return fc.assert(
+    fc.asyncProperty(fc.nat(11), junk, fc.boolean(), (slot, value, compact) => {
       const message = compact ? keyless(request()).with(slot, value) : { ...request(), [names[slot]]: value };
       const result = conformanceResult(check(message), { issuer: 'urn:x', message_id: 'm', now: Date.now() });
       expect(found(result)).toEqual([]);

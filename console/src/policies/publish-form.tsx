@@ -29,11 +29,17 @@ export function PublishForm({ onPublished, ...props }: PublishProps) {
   // What is published is what the dialog showed when it opened.
   const [{ name, text, published, review }] = useState(props);
   const isDefault = name === 'default';
-  const form = useForm({ initialValues: { grace: '', public: published?.public ?? isDefault } });
+  const form = useForm({
+    initialValues: { grace: '', reset: false, public: published?.public ?? isDefault },
+    validate: { reset: (reset) => (review.questions.length && !reset ? 'Change the draft, or agree to this.' : null) },
+  });
   const { changed, summary, warnings, agents_to_sign_again, version } = review;
 
   async function publish() {
-    const query = { public: form.values.public, grace: orUndefined(form.values.grace) };
+    if (form.validate().hasErrors) throw new Error('Some used limits or paid fees cannot be carried over.');
+    const { grace, reset } = form.values;
+    // This page may be older than someone else's change of who can fetch the policy.
+    const query = { public: form.isDirty('public') ? form.values.public : undefined, grace: orUndefined(grace), reset };
     const path = { name };
     // Publishing replaces the whole text, so it must not replace a version that its author has not seen.
     const latest = await reviewOf(name, text);
@@ -65,15 +71,37 @@ export function PublishForm({ onPublished, ...props }: PublishProps) {
             <Prose>{message}</Prose>
           </Notice>
         ))}
+      {review.carried_over.length > 0 && (
+        <Notice tone="good" title="Carried over">
+          <Sentences of={review.carried_over} />
+        </Notice>
+      )}
+      {review.starts_afresh.length > 0 && (
+        <Notice tone="warn" title="Starts afresh">
+          <Sentences of={review.starts_afresh} />
+        </Notice>
+      )}
+      {review.questions.length > 0 && (
+        <Checkbox
+          label="Start these afresh"
+          description={review.questions.map(({ message }) => message).join(' ')}
+          {...form.getInputProps('reset', { type: 'checkbox' })}
+        />
+      )}
       {agents_to_sign_again > 0 && (
         <Notice tone="info" title={`${plural(agents_to_sign_again, 'agent')} must sign again`}>
           Live tokens keep the terms that were signed, until they end.
         </Notice>
       )}
-      {changed && published && (
+      {changed && published?.status === 'pending' && (
+        <Notice tone="warn" title={`Version ${published.version} is pending`}>
+          This withdraws it, and takes effect at once.
+        </Notice>
+      )}
+      {changed && published?.version_in_effect && (
         <NativeSelect
           label="Grace period"
-          description={`How long version ${published.version} still buys tokens.`}
+          description={`How long version ${published.version_in_effect} still buys tokens.`}
           data={GRACE}
           {...form.getInputProps('grace')}
         />

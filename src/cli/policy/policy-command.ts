@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { command, during, group, lazily, listing, repeatable } from '../command.js';
 import { policyFile } from './starters.js';
+import { numberedVersion } from './version.js';
 
 const CHECK_HELP = `
 Exits 0 if the policy has no faults, and 1 otherwise. Warnings do not fail it.`;
@@ -26,6 +27,8 @@ const parentOption = (): Option =>
   repeatable('--parent <file>', 'a policy that `inheritFrom` names, oldest first', policyFile);
 
 const FILE = 'an ODRL policy, or starter:NAME';
+
+const RESET = 'start afresh the used limits and paid fees that publishing would ask about';
 
 const run = lazily(() => import('./published.js'));
 
@@ -70,12 +73,19 @@ export const policyCommand = (): Command =>
       'publish a policy, as a new version if it has changed',
       'starter:free-tier',
       'terms.json --name partners --grace P7D --dry-run',
+      'terms.json --effective-at 2027-03-01',
     )
       .argument('<file>', FILE, policyFile)
       .option('--name <name>', 'the name to publish it under', 'default')
       .option('--public', 'let agents fetch it by name')
       .option('--no-public', 'let agents fetch it only by digest')
-      .option('--grace <duration>', 'how long the previous version still buys tokens, such as P7D')
+      .option(
+        '--grace <duration>',
+        'how long after it takes effect the previous version still buys tokens, such as P7D',
+      )
+      .option('--effective-at <time>', 'a date or an RFC 3339 time from which it binds; agents can sign it at once')
+      .option('--if-match <etag>', 'only if the policy still has this tag, which `policy show` prints')
+      .option('--reset', RESET)
       .option('--dry-run', 'only check it against the server')
       .action(run('publishPolicy')),
 
@@ -90,6 +100,24 @@ export const policyCommand = (): Command =>
       .argument('[name]', 'the policy', 'default')
       .action(run('listVersions')),
 
+    listing(
+      command('policy agents', 'list who has signed the newest version, and by when the others must', '--no-accepted'),
+    )
+      .argument('[name]', 'the policy', 'default')
+      .option('--accepted', 'only those that have signed it')
+      .option('--no-accepted', 'only those that have not')
+      .action(run('listAgents')),
+
+    command(
+      'policy end',
+      "end an earlier version's notice, now or at a time",
+      'default@1',
+      'partners@2 --at 2027-03-01',
+    )
+      .argument('<version>', 'NAME@VERSION', numberedVersion)
+      .option('--at <time>', 'a date or an RFC 3339 time; now by default')
+      .action(run('endVersion')),
+
     during(
       command(
         'policy replay',
@@ -100,5 +128,6 @@ export const policyCommand = (): Command =>
     )
       .argument('<file>', FILE, policyFile)
       .option('--name <name>', 'the policy that it would replace', 'default')
+      .option('--reset', RESET)
       .action(lazily(() => import('./replay.js'))('replay')),
   ]);

@@ -9,14 +9,17 @@ import { paragraphs, show, sums, table, type Output } from '../print.js';
 
 type Replayed = ResponseOf<'/v1/policies/{name}/replay', 'post'>;
 
-export async function replay(file: string, options: Output & TimeRange & { name: string }): Promise<void> {
-  const { name, from, to } = options;
+export async function replay(
+  file: string,
+  options: Output & TimeRange & { name: string; reset?: boolean },
+): Promise<void> {
+  const { name, from, to, reset } = options;
   const { value: policy, faults, locate } = parseJson(await readText(file));
   if (faults.length) throw new BadFile(inFile(file, faults));
   const replayed = await Api.fromEnvironment()
     .json('post', '/v1/policies/{name}/replay', {
       params: { path: { name } },
-      body: { policy: policy as Record<string, unknown>, from, to },
+      body: { policy: policy as Record<string, unknown>, from, to, reset },
     })
     .catch((error: unknown) => {
       if (!(error instanceof ApiError) || error.problem.code !== 'invalid_policy') throw error;
@@ -39,6 +42,7 @@ const linesOf = ({ from, to, replayed, changed, examples, totals, ...kinds }: Re
       `The draft changes ${changed} of ${counted(replayed, 'decision')} from ${from} to ${to}.`,
       `Newly denied: ${kinds.newly_denied}. Newly allowed: ${kinds.newly_allowed}. Charged otherwise: ${kinds.charged_otherwise}.`,
     ],
+    kinds.starts_afresh,
     table(totals, {
       CURRENCY: ({ currency }) => currency,
       RECORDED: ({ recorded }) => recorded,

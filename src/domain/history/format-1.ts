@@ -2,7 +2,9 @@
 
 import { runtimeOffset } from '../../lib/odrl/evaluate/calendar.js';
 import { MINUTE } from '../../lib/time.js';
+import { versionId } from '../kernel/ids.js';
 import type { DedupKeyRow, ServiceRow } from '../kernel/rows.js';
+import type { State } from '../kernel/state.js';
 import { EARLIER_FORMAT_1_ZONES, FORMAT_1_ZONES } from './format-1-zones.js';
 
 const [FIRST_MINUTE, END] = [Date.UTC(2023, 0), Date.UTC(2031, 0)];
@@ -41,3 +43,20 @@ export const storedAnswerOf = ({ value, record }: DedupKeyRow): object | undefin
 
 /** Format 1 gave each renewal the server's default life, however short the first token's was. */
 export const renewalsCouldGrow = ({ format }: ServiceRow): boolean => format === 1;
+
+/**
+ * The ends that a policy's record implies. Format 1 kept one grace period, for the version before the newest. Its tables
+ * forgot any earlier one, so such a version is taken to have ended when its successor was published.
+ */
+export function endsInFormat1(
+  state: State,
+  { policy, version, grace_until }: { policy: string; version: number; grace_until: string | null },
+): { version: number; at: number }[] {
+  const replacedAt = (number: number): number => state.versions.require(versionId(policy, number + 1)).published_at;
+  return [version - 1, version - 2]
+    .filter((number) => number > 0)
+    .map((number) => ({
+      version: number,
+      at: number === version - 1 && grace_until !== null ? Date.parse(grace_until) : replacedAt(number),
+    }));
+}

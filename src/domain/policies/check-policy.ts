@@ -9,7 +9,7 @@ import { outlineOf } from '../kernel/stored-policy.js';
 import { checkTerms } from '../terms/check.js';
 import { compileTerms, type Terms } from '../terms/terms.js';
 import { type Continuity, continuityOf } from './continuity/continuity.js';
-import type { CheckedPolicy } from './policy.js';
+import type { CheckedPolicy, Latest } from './policy.js';
 
 export function policyIn({ policy, faults, warnings }: Reading): Policy {
   if (!policy) throw Refusal.listing('invalid_policy', faults, { warnings });
@@ -18,8 +18,8 @@ export function policyIn({ policy, faults, warnings }: Reading): Policy {
 
 /** The versions that a name has so far. */
 export interface History {
-  latest: number;
-  /** From the latest back. */
+  latest: Latest;
+  /** Those that have taken effect, from the latest back. */
   terms: AsyncIterable<Terms> | Iterable<Terms>;
 }
 
@@ -37,7 +37,7 @@ export async function checkForPublishing(
   reading: Reading,
   name: string,
   targets: readonly Target[],
-  history: History = { latest: 0, terms: [] },
+  history: History = { latest: { newest: 0, inEffect: 0 }, terms: [] },
 ): Promise<CheckedDraft> {
   const { text } = reading;
   const policy = policyIn(reading);
@@ -46,7 +46,7 @@ export async function checkForPublishing(
   const placed = (found: Finding[]): Finding[] => fewOf(found).map((finding) => reading.place(finding));
   const warnings = [...reading.warnings, ...placed(findings.warnings)];
   if (findings.faults.length) throw Refusal.listing('invalid_policy', placed(findings.faults), { warnings });
-  const { lineage, ...continuity } = await continuityOf(alone, history.latest + 1, history.terms, targets);
+  const { lineage, ...continuity } = await continuityOf(alone, history.latest.newest + 1, history.terms, targets);
   const terms = Object.keys(lineage).length ? compileTerms(policy, name, { lineage }) : alone;
   const outline = outlineOf(reading, policy);
   const checked = { text, digest: digestOf(text), uid: policy.uid ?? null, outline, follows: history.latest, lineage };

@@ -7,7 +7,7 @@ import { deploy } from '../history/deployment.js';
 import type { Entry, Recorded } from '../kernel/record.js';
 import type { Intent } from '../kernel/rows.js';
 import { State, type Transaction } from '../kernel/state.js';
-import type { Terms } from '../terms/terms.js';
+
 import { type CheckedDraft, checkForPublishing } from '../policies/check-policy.js';
 import { type Publication, publish } from '../policies/policy.js';
 import { applyRecord } from '../records/registry.js';
@@ -21,7 +21,6 @@ export class Simulator implements Transaction {
   readonly state = new State(true);
   /** Only the latest record is kept, so a long simulation does not fill the memory. */
   latest: Recorded | undefined;
-  private readonly versions: Terms[] = [];
 
   constructor(
     readonly issuer: string,
@@ -45,14 +44,11 @@ export class Simulator implements Transaction {
     saveIntent(this, intent.intent_uid, intent, [], OWNER);
   }
 
-  /** A later version takes over from the earlier ones as on a server, except that nothing is asked. */
   async publish(reading: Reading): Promise<Publication & CheckedDraft> {
-    const history = { latest: this.versions.length, terms: this.versions.toReversed() };
-    const draft = await checkForPublishing(reading, POLICY_NAME, allTargets(this.state), history);
+    const draft = await checkForPublishing(reading, POLICY_NAME, allTargets(this.state));
     const { checked, terms } = draft;
     this.state.policyCache.add(checked.digest, checked.outline, terms);
     const publication = publish(this, POLICY_NAME, checked, { by: OWNER });
-    if (publication.isNew) this.versions.push(terms);
     return { ...draft, ...publication };
   }
 }

@@ -13,12 +13,25 @@ export interface Semantics {
   readonly alignsCounters: boolean;
   /** Whether a fee's periods keep their first anchor. Otherwise each starts with the call that pays for it. */
   readonly anchorsPeriods: boolean;
+  /** Whether any agent may sign, and get tokens under, a version in its grace period, and not only those bound to it. */
+  readonly graceIsOpenToAll: boolean;
 }
 
-export const CURRENT_SEMANTICS: Semantics = { version: 2, alignsCounters: true, anchorsPeriods: true };
+export const CURRENT_SEMANTICS: Semantics = {
+  version: 2,
+  alignsCounters: true,
+  anchorsPeriods: true,
+  graceIsOpenToAll: false,
+};
 
 /** Used only to replay. Each says how it differs from the version after it. */
-const SEMANTICS_1: Semantics = { ...CURRENT_SEMANTICS, version: 1, alignsCounters: false, anchorsPeriods: false };
+const SEMANTICS_1: Semantics = {
+  ...CURRENT_SEMANTICS,
+  version: 1,
+  alignsCounters: false,
+  anchorsPeriods: false,
+  graceIsOpenToAll: true,
+};
 
 const ALL = [SEMANTICS_1, CURRENT_SEMANTICS];
 

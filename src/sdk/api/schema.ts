@@ -316,9 +316,7 @@ export interface paths {
         get: operations["CatalogController_one"];
         /**
          * Register or replace an intent
-         * @description Leaving out an `action` or a `part_of` that the intent has gets 409, unless `If-Match` has its tag.
-         *
-         *     Who may call: admin.
+         * @description Who may call: admin.
          */
         put: operations["CatalogController_save"];
         post?: never;
@@ -402,13 +400,13 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * A policy's current version
+         * A policy's newest version
          * @description Who may call: admin, auditor.
          */
         get: operations["PoliciesController_current"];
         /**
          * Publish a policy
-         * @description Answers 201 for a new version, 200 if the policy is unchanged or only checked, and 422 with every fault.
+         * @description Takes the document, or what GET gave. Answers 201 for a new version, 200 if the policy is unchanged or only checked, and 422 with every fault.
          *
          *     Who may call: admin.
          */
@@ -432,6 +430,26 @@ export interface paths {
          * @description Who may call: admin, auditor.
          */
         get: operations["PoliciesController_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/policies/{name}/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The agents under a policy, whether each has signed its newest version, and by when it must
+         * @description Who may call: admin, auditor.
+         */
+        get: operations["PoliciesController_agents"];
         put?: never;
         post?: never;
         delete?: never;
@@ -477,7 +495,13 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        patch?: never;
+        /**
+         * Shorten, extend or end a version's notice
+         * @description `If-Match` takes the policy's `ETag`.
+         *
+         *     Who may call: admin.
+         */
+        patch: operations["PoliciesController_moveEnd"];
         trace?: never;
     };
     "/v1/policies/{name}/versions/{version}/agents": {
@@ -579,8 +603,8 @@ export interface paths {
          */
         get: operations["AgentsController_one"];
         /**
-         * Register or change an agent
-         * @description A member that is left out stays as it is. A new key ends the agent's tokens and agreements.
+         * Register or replace an agent
+         * @description `status` and `credit_limit` stay if they are left out. A new key ends the agent's tokens and agreements.
          *
          *     Who may call: admin.
          */
@@ -1984,6 +2008,13 @@ export interface components {
             rate_limit?: string;
             /** @description Not kept: prices come from the policy. */
             price?: string;
+        };
+        VersionEnd: {
+            /**
+             * Format: date-time
+             * @description From when it buys no tokens. A time that has passed means now.
+             */
+            ends_at: string;
         };
         Billing: {
             /** @enum {string} */
@@ -3526,9 +3557,11 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A policy's current version */
+            /** @description A policy's newest version */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3538,10 +3571,33 @@ export interface operations {
                         digest: string;
                         uri: string;
                         public: boolean;
-                        /** Format: date-time */
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /** @description Not `version` while that is pending. */
+                        version_in_effect: number | null;
+                        /**
+                         * Format: date-time
+                         * @description The end of the version that this one replaces, if it has a grace period.
+                         */
                         grace_until: string | null;
+                        /** @description The earlier versions that still buy tokens. */
+                        ending: {
+                            version: number;
+                            /** Format: date-time */
+                            ends_at: string;
+                        }[];
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                         /** Format: date-time */
                         published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
                         record: number;
                         /** @description The policy in plain sentences. */
                         summary: string[];
@@ -3579,12 +3635,21 @@ export interface operations {
             query?: {
                 /** @description Only check. */
                 dry_run?: boolean;
+                /** @description Start afresh the used limits and paid fees that publishing would otherwise ask about with 409. */
+                reset?: boolean;
                 /** @description Whether agents can fetch it by name. Stays as it is when left out. */
                 public?: boolean;
-                /** @description How long the previous version still buys tokens. */
+                /** @description How long after this version takes effect the one before still buys tokens. */
                 grace?: string;
+                /** @description From when the version binds; at once by default. It can be signed before. */
+                effective_at?: string;
             };
-            header?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -3603,6 +3668,8 @@ export interface operations {
             /** @description Publish a policy */
             200: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3620,7 +3687,15 @@ export interface operations {
                             line?: number;
                             column?: number;
                         }[];
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** @description The counts, fees and duties that go on from earlier versions. */
+                        carried_over: string[];
+                        /** @description Those that do not. */
+                        starts_afresh: string[];
+                        /** Format: date-time */
+                        effective_at: string;
+                        /** @description The pending version whose place this takes. */
+                        withdraws?: number;
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
                     };
                 };
@@ -3628,6 +3703,8 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description A strong tag, to send in `If-Match` with a change. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3645,8 +3722,39 @@ export interface operations {
                             line?: number;
                             column?: number;
                         }[];
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** @description The counts, fees and duties that go on from earlier versions. */
+                        carried_over: string[];
+                        /** @description Those that do not. */
+                        starts_afresh: string[];
+                        /** Format: date-time */
+                        effective_at: string;
+                        /** @description The pending version whose place this takes. */
+                        withdraws?: number;
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -3702,8 +3810,91 @@ export interface operations {
                             digest: string;
                             uri: string;
                             public: boolean;
-                            /** Format: date-time */
+                            /**
+                             * Format: date-time
+                             * @description From when it binds. Null if it was withdrawn before that.
+                             */
+                            effective_at: string | null;
+                            /** @description Not `version` while that is pending. */
+                            version_in_effect: number | null;
+                            /**
+                             * Format: date-time
+                             * @description The end of the version that this one replaces, if it has a grace period.
+                             */
                             grace_until: string | null;
+                            /** @description The earlier versions that still buy tokens. */
+                            ending: {
+                                version: number;
+                                /** Format: date-time */
+                                ends_at: string;
+                            }[];
+                        }[];
+                        /** @description Pass as `after` for more. */
+                        next: string | null;
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    PoliciesController_agents: {
+        parameters: {
+            query?: {
+                /** @description The most items; 100 by default. A page of large items has fewer. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                after?: string;
+                /** @description Only those that have, or have not, signed the newest version. */
+                accepted?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agents under a policy, whether each has signed its newest version, and by when it must */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            agent_id: string;
+                            /** @description Whether it has signed the newest version. */
+                            accepted: boolean;
+                            /** @description The version that binds it now. */
+                            version: number | null;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what it has signed buys no tokens.
+                             */
+                            deadline: string | null;
                         }[];
                         /** @description Pass as `after` for more. */
                         next: string | null;
@@ -3763,8 +3954,20 @@ export interface operations {
                             version: number;
                             digest: string;
                             uri: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                             /** Format: date-time */
                             published_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From when it binds. Null if it was withdrawn before that.
+                             */
+                            effective_at: string | null;
+                            /**
+                             * Format: date-time
+                             * @description From when it buys no tokens. Null for the newest.
+                             */
+                            ends_at: string | null;
                             record: number;
                             /** @description How many have a standing agreement to it. */
                             agents: number;
@@ -3822,12 +4025,122 @@ export interface operations {
                         version: number;
                         digest: string;
                         uri: string;
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
                         /** Format: date-time */
                         published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
                         record: number;
                         /** @description The policy in plain sentences. */
                         summary: string[];
                         text: string;
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    PoliciesController_moveEnd: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Only if the resource has one of these `ETag`s; with `*`, only if it exists. */
+                "If-Match"?: string;
+                /** @description Only if it has none of these `ETag`s; with `*`, only if it does not exist. */
+                "If-None-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VersionEnd"];
+            };
+        };
+        responses: {
+            /** @description Shorten, extend or end a version's notice */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        name: string;
+                        version: number;
+                        digest: string;
+                        uri: string;
+                        /** @enum {string} */
+                        status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        /** Format: date-time */
+                        published_at: string;
+                        /**
+                         * Format: date-time
+                         * @description From when it binds. Null if it was withdrawn before that.
+                         */
+                        effective_at: string | null;
+                        /**
+                         * Format: date-time
+                         * @description From when it buys no tokens. Null for the newest.
+                         */
+                        ends_at: string | null;
+                        record: number;
+                    };
+                };
+            };
+            /** @description The condition failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                     };
                 };
             };
@@ -3960,11 +4273,23 @@ export interface operations {
                         }[];
                         /** @description The policy in plain sentences. */
                         summary: string[];
+                        /** @description The counts, fees and duties that go on from earlier versions. */
+                        carried_over: string[];
+                        /** @description Those that do not. */
+                        starts_afresh: string[];
+                        /** @description With any of these, publishing needs `reset=true`. */
+                        questions: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
                         /** @description The version that publishing would give. Null if there are faults. */
                         version: number | null;
                         /** @description Whether that version would be a new one. */
                         changed: boolean;
-                        /** @description Agents with a standing agreement to the version that this replaces. */
+                        /** @description Agents that are bound to an older version and have not signed this one. */
                         agents_to_sign_again: number;
                     };
                 };
@@ -4463,7 +4788,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Register or change an agent */
+            /** @description Register or replace an agent */
             200: {
                 headers: {
                     /** @description A strong tag, to send in `If-Match` with a change. */
@@ -5362,6 +5687,21 @@ export interface operations {
                         /** @description Report the call's outcome with `metered_ms`. */
                         metered?: boolean;
                         replayed?: boolean;
+                        /** @description The agent has a newer version to sign. */
+                        notice?: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
+                            sign_at: string;
+                        };
                     };
                 };
             };
@@ -5698,7 +6038,6 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
-                            /** @description In a grace period, two versions can each have limits. */
                             version: number;
                             rule: string;
                             target: string | null;
@@ -5772,6 +6111,22 @@ export interface operations {
                             version: number;
                             digest: string;
                             uri: string;
+                            sign_at: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        }[];
+                        notices: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
                             sign_at: string;
                         }[];
                     };
@@ -6462,6 +6817,8 @@ export interface operations {
                     from?: string;
                     /** @description Not included. By default now. */
                     to?: string;
+                    /** @description Start afresh the used limits and paid fees that publishing would otherwise ask about with 409. */
+                    reset?: boolean;
                 };
             };
         };
@@ -6477,6 +6834,10 @@ export interface operations {
                         from: string;
                         /** Format: date-time */
                         to: string;
+                        /** @description The counts, fees and duties that go on from earlier versions. */
+                        carried_over: string[];
+                        /** @description Those that do not. */
+                        starts_afresh: string[];
                         replayed: number;
                         changed: number;
                         newly_denied: number;
@@ -7599,7 +7960,6 @@ export interface operations {
                         agent_id: string;
                         limits: {
                             policy: string;
-                            /** @description In a grace period, two versions can each have limits. */
                             version: number;
                             rule: string;
                             target: string | null;
@@ -7673,6 +8033,22 @@ export interface operations {
                             version: number;
                             digest: string;
                             uri: string;
+                            sign_at: string;
+                            /** @enum {string} */
+                            status: "pending" | "in_effect" | "under_notice" | "ended" | "withdrawn";
+                        }[];
+                        notices: {
+                            policy: string;
+                            /** @description The version to sign. */
+                            version: number;
+                            digest: string;
+                            /** Format: date-time */
+                            effective_at: string;
+                            /**
+                             * Format: date-time
+                             * @description From then on, what the agent has signed buys no tokens.
+                             */
+                            deadline: string;
                             sign_at: string;
                         }[];
                     };

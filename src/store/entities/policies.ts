@@ -11,6 +11,7 @@ export class PolicyEntity implements PolicyRow {
   @TextColumn({ nullable: true }) uid!: string | null;
   @Column('boolean') public!: boolean;
   @NumberColumn({ nullable: true }) grace_until!: number | null;
+  @JsonColumn() earlier_versions!: number[];
   @NumberColumn() revoked_record!: number;
 }
 
@@ -22,6 +23,8 @@ export class PolicyVersionEntity implements PolicyVersionRow {
   @IdColumn() digest!: string;
   @NumberColumn() published_at!: number;
   @JsonColumn({ nullable: true }) lineage!: Lineage | null;
+  @NumberColumn({ nullable: true }) effective_at!: number | null;
+  @NumberColumn({ nullable: true }) ends_at!: number | null;
   @NumberColumn() record!: number;
   @NumberColumn() revoked_record!: number;
 }

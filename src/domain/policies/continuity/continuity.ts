@@ -14,7 +14,7 @@ export interface Continuity {
   carried_over: string[];
   starts_afresh: string[];
   /** Each is to be asked only if some agent has one of those counters. Otherwise nothing can be lost. */
-  questions: { message: string; pointer: string; counterIds: string[] }[];
+  doubts: { message: string; pointer: string; counterIds: string[] }[];
 }
 
 const MOST_SENTENCES = 100;
@@ -49,7 +49,7 @@ export async function continuityOf(
       afresh,
       (item) => `${capitalised(nameOf(item, names))} starts afresh: ${AFRESH[item.kind]}.`,
     ),
-    questions: matcher.doubts.map((doubt) => questionOf(doubt, names)),
+    doubts: matcher.doubts.map((doubt) => doubtInWords(doubt, names)),
   };
 }
 
@@ -109,8 +109,9 @@ function counterIdsOf(key: StorageKey): string[] {
   return [[], assignees, ...assignees.map((one) => [one])].map((parties) => idUnder(key, parties));
 }
 
-function questionOf({ earlier, later }: Doubt, names: Names): Continuity['questions'][number] {
-  const list = (items: Item[]): string => listInWords([...new Set(items.slice(0, MOST_SENTENCES).map((item) => nameOf(item, names)))], 'and', String);
+function doubtInWords({ earlier, later }: Doubt, names: Names): Continuity['doubts'][number] {
+  const list = (items: Item[]): string =>
+    listInWords([...new Set(items.slice(0, MOST_SENTENCES).map((item) => nameOf(item, names)))], 'and', String);
   const [first] = later as [Item];
   return {
     pointer: first.rule.inheritedFrom === undefined ? (first.duty?.duty ?? first.rule).pointer : '/inheritFrom',

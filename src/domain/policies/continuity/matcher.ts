@@ -58,8 +58,6 @@ const isTotal = ({ count, rule, conditions: own, dates: { from, until } }: Item)
 /** Items that could be one another by their kind, period and intents. */
 const kinOf = ({ family, variant, scope }: Item): string => `${family} ${variant} ${scope.key}`;
 
-
-
 const areApartInTime = ({ dates: a }: Item, { dates: b }: Item): boolean => a.until <= b.from || b.until <= a.from;
 
 const covers = (wider: Item, other: Item): boolean =>
@@ -121,7 +119,8 @@ export class Matcher {
   }
 
   /** What an earlier item has to hand on. The totals of one target all hold the same count, whatever their keys. */
-  private readonly holdingOf = ({ storedKey }: Item): string => this.kinOfTotals.get(text(storedKey)) ?? text(storedKey);
+  private readonly holdingOf = ({ storedKey }: Item): string =>
+    this.kinOfTotals.get(text(storedKey)) ?? text(storedKey);
 
   private forEachGroup(
     earlier: readonly Item[],

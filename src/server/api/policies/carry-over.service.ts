@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
-import { versionId } from '../../../domain/kernel/ids.js';
+
 import type { Continuity } from '../../../domain/policies/continuity/continuity.js';
-import { Refusal } from '../../../lib/refusal.js';
+import { latestOf } from '../../../domain/policies/policy.js';
+import type { Finding } from '../../../lib/odrl/model.js';
 import { STANDING_AGREEMENTS } from '../../../store/ledger/grants-sql.js';
 import { Ledger } from '../../../store/ledger/ledger.js';
 import type { HistoryHost } from './history.js';
@@ -18,7 +19,7 @@ const MOST_QUESTIONS = 20;
 
 const HOW_TO_ANSWER =
   'Give the earlier rule or fee a uid in a version that changes nothing else, then keep that uid on the one that goes on. ' +
-  'Or publish with reset=true, which starts these afresh.';
+  'Or publish with ?reset=true (--reset), which starts these afresh.';
 
 /** The part of carrying counts and fees over that needs the server's state. */
 @Injectable()
@@ -28,22 +29,21 @@ export class CarryOver {
     private readonly dataSource: DataSource,
   ) {}
 
-  readonly findVersion: HistoryHost['findVersion'] = ({ name, number }) =>
-    this.ledger.read(({ state }) =>
-      state.versions.get(versionId(name, number ?? state.policies.of().get(name)?.version ?? 0)),
-    );
+  readonly findLatest: HistoryHost['findLatest'] = (name) => this.ledger.read((view) => latestOf(view, name));
 
-  /** Refuses with the questions that matter. With notice, what is unused today may be used before the change. */
-  async ask(name: string, questions: Continuity['questions'], givesNotice: boolean): Promise<void> {
-    if (!questions.length) return;
-    const ids = questions.flatMap(({ counterIds }) => counterIds);
+  readonly findVersion: HistoryHost['findVersion'] = (id) =>
+    this.ledger.read(({ state }) => state.versions.require(id));
+
+  /** The doubts that matter. With notice, what is unused today may be used before the change. */
+  async questionsAbout(name: string, doubts: Continuity['doubts'], givesNotice: boolean): Promise<Finding[]> {
+    if (!doubts.length) return [];
+    const ids = doubts.flatMap(({ counterIds }) => counterIds);
     const rows = await this.dataSource.query<{ id: string }[]>(COUNTERS_IN_USE, [ids, Date.now()]);
     const used = new Set(rows.map(({ id }) => id));
     const mayBeUsed = givesNotice && (await this.dataSource.query<unknown[]>(IS_SIGNED, [name])).length > 0;
-    const errors = questions
+    return doubts
       .filter(({ counterIds }) => mayBeUsed || counterIds.some((id) => used.has(id)))
       .slice(0, MOST_QUESTIONS)
       .map(({ pointer, message }) => ({ pointer, message, hint: HOW_TO_ANSWER }));
-    if (errors.length) throw Refusal.listing('conflict', errors);
   }
 }

@@ -7,7 +7,7 @@ import { From } from '../../http/sender.js';
 import { Valid } from '../../http/valid.pipe.js';
 import { DraftReview, Trial, TrialBody } from './drafting.dto.js';
 import { PolicyParams, PolicyText } from './policies.dto.js';
-import { Policies } from './policies.service.js';
+import { Publisher } from './publisher.service.js';
 import { Trials } from './trials.service.js';
 
 const takesDraft = { access: AUDITORS, textBody: true, bodyLimit: MAX_POLICY_BYTES, lane: 'bulk' } as const;
@@ -16,7 +16,7 @@ const takesDraft = { access: AUDITORS, textBody: true, bodyLimit: MAX_POLICY_BYT
 @Controller('v1')
 export class DraftingController {
   constructor(
-    private readonly policies: Policies,
+    private readonly publisher: Publisher,
     private readonly trials: Trials,
   ) {}
 
@@ -33,7 +33,7 @@ export class DraftingController {
     @Body() text: string | undefined,
     @From() sender: Sender,
   ): Promise<DraftReview> {
-    return this.policies.review(name, text ?? '', sender);
+    return this.publisher.review(name, text ?? '', sender);
   }
 
   @Post('trials')

@@ -1,13 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
-import { allTargets } from '../../../domain/catalog/targets.js';
+
 import { digestInUri, policyUri, versionId } from '../../../domain/kernel/ids.js';
 import type { PolicyRow, PolicyVersionRow } from '../../../domain/kernel/rows.js';
-import type { State } from '../../../domain/kernel/state.js';
-import { Overtaken, publish, type PublishOptions, requirePolicy } from '../../../domain/policies/policy.js';
-import { CURRENT_SEMANTICS } from '../../../domain/terms/semantics.js';
-import type { Finding } from '../../../lib/odrl/model.js';
+import type { View } from '../../../domain/kernel/state.js';
+import {
+  newestVersion,
+  openVersions,
+  replacedVersion,
+  statusOf,
+  versionInEffect,
+} from '../../../domain/kernel/versions.js';
+import { etagOfPolicy } from '../../../domain/policies/policy-etag.js';
+import { moveEnd, type PublishOptions, requirePolicy, requireVersion } from '../../../domain/policies/policy.js';
+
 import type { FindParent } from '../../../lib/odrl/read/lineage.js';
 import { Refusal } from '../../../lib/refusal.js';
 import { timestamp, timestampOrNull } from '../../../lib/time.js';
@@ -19,20 +26,12 @@ import { LIVE_TOKENS, STANDING_AGREEMENTS } from '../../../store/ledger/grants-s
 import { Ledger } from '../../../store/ledger/ledger.js';
 import { type IndexPageQuery, mapPage, type Page, pageBy, pageOf, type PageQuery } from '../../http/paging.js';
 import { PolicyDocuments } from '../../ledger/policy-documents.js';
-import { PolicyLoader } from '../../ledger/policy-loader.js';
+
 import { CarryOver } from './carry-over.service.js';
 import type { HistoryHost } from './history.js';
-import { catalogAsJson } from './catalog-copy.js';
-import type { DraftReview } from './drafting.dto.js';
-import type {
-  ListedVersion,
-  PolicyDetail,
-  PolicyView,
-  Published,
-  Signatory,
-  VersionDetail,
-  VersionView,
-} from './policies.dto.js';
+
+import type { ListedVersion, PolicyDetail, PolicyView, Signatory, VersionDetail, VersionView } from './policies.dto.js';
+
 import type * as tasks from './policy.tasks.js';
 
 const SIGNATORIES = `
@@ -40,29 +39,21 @@ const SIGNATORIES = `
     (SELECT count(*) FROM ${LIVE_TOKENS} t WHERE t.agent_id = a.agent_id AND t.version_id = $1) AS live_tokens
   FROM ${STANDING_AGREEMENTS} a WHERE version_id = $1 AND agent_id > $2 ORDER BY agent_id LIMIT $3`;
 
-const MOST_TRIES = 10;
-
-/** With `reset`, what publishing would have to ask about starts afresh. */
-type PublishRequest = PublishOptions & { reset?: boolean };
-
-interface Publishing {
-  published: Published;
-  isNew: boolean;
-}
-
 type SignatoryRow = Omit<Signatory, 'agreed_at'> & { agreed_at: number };
 
 @Injectable()
 export class Policies {
   private readonly inWorker: TaskRunner<typeof tasks>;
-  private readonly summaries = new LRUCache<string, string[]>({
+
+  /** By a version's id. */
+  readonly summaries = new LRUCache<string, string[]>({
     maxSize: 4e6,
     sizeCalculation: (summary) => summary.join().length + 100,
   });
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly loader: PolicyLoader,
+
     private readonly documents: PolicyDocuments,
     private readonly dataSource: DataSource,
     private readonly settings: Settings,
@@ -78,87 +69,41 @@ export class Policies {
     return Buffer.from(buffer, byteOffset, length);
   }
 
-  async review(name: string, text: string, sender: Sender): Promise<DraftReview> {
-    const tryOut = async (questions: Finding[]): Promise<DraftReview> => {
-      const { published, isNew } = await this.publish(
-        name,
-        text,
-        { dry_run: true, reset: questions.length > 0 },
-        sender,
-      );
-      const { name: _, digest, uri, ...told } = published;
-      return { ...told, faults: [], questions, changed: isNew };
-    };
-    try {
-      return await tryOut([]);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      const { errors = [], warnings = [] } = error.details as { errors?: Finding[]; warnings?: Finding[] };
-      if (error.code === 'conflict' && errors.length) return tryOut(errors);
-      if (error.code !== 'invalid_policy') throw error;
-      const nothing = { summary: [], carried_over: [], starts_afresh: [], questions: [] };
-      return { ...nothing, faults: errors, warnings, version: null, changed: false, agents_to_sign_again: 0 };
-    }
-  }
-
-  async publish(name: string, text: string, options: PublishRequest, sender: Sender): Promise<Publishing> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await this.checkAndPublish(name, text, options, sender);
-      } catch (error) {
-        if (!(error instanceof Overtaken)) throw error;
-        if (tries === MOST_TRIES)
-          throw new Refusal('conflict', `Others keep publishing "${name}" meanwhile. Try again.`);
-      }
-    }
-  }
-
-  private async checkAndPublish(
+  moveEnd(
     name: string,
-    text: string,
-    options: PublishRequest,
-    sender: Sender,
-  ): Promise<Publishing> {
-    const [catalog, targets] = await this.ledger.read(
-      ({ state }) => [catalogAsJson(state), allTargets(state)] as const,
-    );
-    const draft = { name, text, catalog, withModel: !options.dry_run };
-    const { checked, packed, questions, ...told } = await this.inWorker(sender, 'check', draft, this.host);
-    if (!options.reset) await this.carryOver.ask(name, questions, options.grace !== undefined);
-    // Compiled before it is published, so that no agent waits for it. A dry run leaves nothing in memory.
-    if (packed) {
-      await this.loader.compile(
-        { name, digest: checked.digest, lineage: checked.lineage, semantics: CURRENT_SEMANTICS },
-        checked.outline,
-        packed,
-        targets,
-      );
-    }
-    const { version, digest, isNew } = await this.ledger.run((tx) => publish(tx, name, checked, options));
-    if (isNew && packed) this.summaries.set(versionId(name, version), told.summary);
-    if (!isNew) told.carried_over = told.starts_afresh = [];
-    const agents_to_sign_again = isNew
-      ? ((await this.agentsByVersion(name)).get(versionId(name, version - 1)) ?? 0)
-      : 0;
-    return { published: { ...this.named({ name, version, digest }), ...told, agents_to_sign_again }, isNew };
+    number: number,
+    at: number,
+    options: Pick<PublishOptions, 'by' | 'precondition'>,
+  ): Promise<VersionView> {
+    return this.ledger.run((tx) => {
+      moveEnd(tx, name, number, at, options);
+      return this.versionView(tx, requireVersion(tx.state, name, number));
+    });
   }
 
   async list(query: PageQuery): Promise<Page<PolicyView>> {
-    return mapPage(await pageBy(this.dataSource.getRepository(PolicyEntity), 'name', query), (row) =>
-      this.policyView(row),
-    );
+    const page = await pageBy(this.dataSource.getRepository(PolicyEntity), 'name', query);
+    return this.ledger.readEach(page, (view, { name }) => this.policyView(view, requirePolicy(view.state, name)));
   }
 
-  async current(name: string, sender: Sender): Promise<PolicyDetail> {
-    const policy = await this.ledger.read(({ state }) => requirePolicy(state, name));
-    return { ...this.policyView(policy), ...(await this.version(name, policy.version, sender)) };
+  async current(name: string, sender: Sender): Promise<{ detail: PolicyDetail; etag: string }> {
+    // One read, so that the tag is that of what is shown.
+    const { shown, etag } = await this.ledger.read((view) => {
+      const policy = requirePolicy(view.state, name);
+      const shown = { ...this.policyView(view, policy), ...this.versionView(view, newestVersion(view.state, policy)) };
+      return { shown, etag: etagOfPolicy(view.state, policy) };
+    });
+    return { detail: { ...shown, ...(await this.contentOf(versionId(name, shown.version), sender)) }, etag };
   }
 
   async versions(name: string, query: IndexPageQuery): Promise<Page<ListedVersion>> {
     await this.ledger.read(({ state }) => requirePolicy(state, name));
     const page = await pageBy(this.dataSource.getRepository(PolicyVersionEntity), 'version', query, { name });
     const agents = await this.agentsByVersion(name);
-    return mapPage(page, (row) => ({ ...this.versionView(row), agents: agents.get(row.id) ?? 0 }));
+    return this.ledger.readEach(page, (view, { id }) => ({
+      ...this.versionView(view, view.state.versions.require(id)),
+      agents: agents.get(id) ?? 0,
+    }));
   }
 
   async signatories(name: string, number: number, query: PageQuery): Promise<Page<Signatory>> {
@@ -170,13 +115,16 @@ export class Policies {
   }
 
   async version(name: string, number: number, sender: Sender): Promise<VersionDetail> {
-    const row = await this.ledger.read(({ state }) => requireVersion(state, name, number));
-    const { digest } = row;
+    const shown = await this.ledger.read((view) => this.versionView(view, requireVersion(view.state, name, number)));
+    return { ...shown, ...(await this.contentOf(versionId(name, shown.version), sender)) };
+  }
+
+  private async contentOf(id: string, sender: Sender): Promise<Pick<VersionDetail, 'summary' | 'text'>> {
+    const row = await this.ledger.read(({ state }) => state.versions.require(id));
     const summary =
-      this.summaries.get(row.id) ??
-      (await this.inWorker(sender, 'describe', row, { findDocument: this.documents.textOf }));
-    this.summaries.set(row.id, summary);
-    return { ...this.versionView(row), summary, text: (await this.documents.require(digest)).bytes.toString() };
+      this.summaries.get(id) ?? (await this.inWorker(sender, 'describe', row, { findDocument: this.documents.textOf }));
+    this.summaries.set(id, summary);
+    return { summary, text: (await this.documents.require(row.digest)).bytes.toString() };
   }
 
   /** What a worker needs to check a draft. */
@@ -184,11 +132,12 @@ export class Policies {
     return {
       findParent: this.findParent,
       findDocument: this.documents.textOf,
+      findLatest: this.carryOver.findLatest,
       findVersion: this.carryOver.findVersion,
     };
   }
 
-  /** By a version's URI, or else by the `uid` of a policy's current version. */
+  /** By a version's URI, or else by the `uid` of a policy's newest version. */
   readonly findParent: FindParent = async (iri) => {
     let digest = digestInUri(iri);
     if (digest === undefined) {
@@ -221,17 +170,29 @@ export class Policies {
     return { name, version, digest, uri: policyUri(this.settings.issuer, digest) };
   }
 
-  private policyView(row: PolicyRow): PolicyView {
-    return { ...this.named(row), public: row.public, grace_until: timestampOrNull(row.grace_until) };
+  private policyView(view: View, row: PolicyRow): PolicyView {
+    const { effective_at } = newestVersion(view.state, row);
+    const replacedUntil = replacedVersion(view.state, row)?.ends_at ?? null;
+    return {
+      ...this.named(row),
+      public: row.public,
+      effective_at: timestampOrNull(effective_at),
+      version_in_effect: versionInEffect(view, row)?.version ?? null,
+      grace_until: replacedUntil === effective_at ? null : timestampOrNull(replacedUntil),
+      ending: openVersions(view, [row.name]).flatMap(({ version, ends_at }) =>
+        ends_at === null ? [] : { version, ends_at: timestamp(ends_at) },
+      ),
+    };
   }
 
-  private versionView(row: PolicyVersionRow): VersionView {
-    return { ...this.named(row), published_at: timestamp(row.published_at), record: row.record };
+  private versionView(view: View, row: PolicyVersionRow): VersionView {
+    return {
+      ...this.named(row),
+      status: statusOf(view, row),
+      published_at: timestamp(row.published_at),
+      effective_at: timestampOrNull(row.effective_at),
+      ends_at: timestampOrNull(row.ends_at),
+      record: row.record,
+    };
   }
-}
-
-function requireVersion(state: State, name: string, number: number): PolicyVersionRow {
-  const found = state.versions.get(versionId(name, number));
-  if (!found) throw new Refusal('policy_not_found', `There is no version ${number} of a policy "${name}".`);
-  return found;
 }

@@ -56,8 +56,9 @@ export class Drafts {
     });
     const draft = await this.inWorker(sender, 'readDraft', { name, body, catalog }, this.policies.host);
     const { text, parents: uris, continuity, reset, ...period } = draft;
-    const { lineage, questions, ...told } = continuity;
-    if (!reset) await this.carryOver.ask(name, questions, false);
+    const { lineage, doubts, ...told } = continuity;
+    const questions = reset ? [] : await this.carryOver.questionsAbout(name, doubts, false);
+    if (questions.length) throw Refusal.listing('conflict', questions);
     const parents: Record<string, string> = {};
     for (const uri of uris) parents[uri] = (await this.documents.textOf(digestInUri(uri) ?? '')) ?? '';
     const { from, to, span } = await this.spanOf(checked(Period, period));
