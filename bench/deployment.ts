@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Agent } from '../test/support/agent.js';
 import { Authority } from '../test/support/authority.js';
 import { makeStore, POSTGRES } from '../test/support/store.js';
-import { load, type Run } from './measure.js';
+import { inBatches, load, perCall, type Run } from './measure.js';
 import { asksOf, contextOf, odrlOf, rulesOf, type Ask, type Rule } from './workload.js';
 
 export async function inParallel<Result>(count: number, work: (number: number) => Promise<Result>): Promise<Result[]> {
@@ -70,6 +70,13 @@ export class Deployment {
     return this.recorded(() =>
       load(this.folder, { url: `${this.authority.url}/v1/authorize`, bodies, headers, connections, seconds }),
     );
+  }
+
+  /** The same in batches. The rate and the CPU are for each call. */
+  async authorizeBatches(calls: { token: string; ask: Ask }[], size: number, connections: number): Promise<Run> {
+    const bodies = inBatches(calls, size).map((batch) => `{"calls":[${batch.map(authorizeBodyOf).join()}]}`);
+    const [url, headers] = [`${this.authority.url}/v1/authorize/batch`, { authorization: `Bearer ${this.key}` }];
+    return this.recorded(async () => perCall(await load(this.folder, { url, bodies, headers, connections }), size));
   }
 
   async recorded(work: () => Promise<Run>): Promise<Run> {

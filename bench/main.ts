@@ -6,6 +6,7 @@ import { join } from 'node:path';
 
 const NEEDS: Record<string, string[]> = {
   authorize: ['wrk', 'opa'],
+  batch: ['wrk', 'opa'],
   issue: ['wrk'],
   asking: ['wrk'],
   gateways: ['wrk'],

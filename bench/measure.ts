@@ -79,6 +79,17 @@ export async function load(
   };
 }
 
+export const inBatches = <Item>(items: Item[], size: number): Item[][] =>
+  Array.from({ length: items.length / size }, (_, number) => items.slice(number * size, (number + 1) * size));
+
+/** A run whose requests each held this many calls, counted in calls. */
+export const perCall = (run: Run, size: number): Run => ({
+  ...run,
+  requests: run.requests * size,
+  rate: run.rate * size,
+  cpu: run.cpu / size,
+});
+
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
 export const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });

@@ -2,18 +2,15 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
+
 import { BANNED, FROM, UNTIL, type Ask, type Rule } from '../workload.js';
 import { opaDataOf } from './opa.js';
 
 /** Turns a request into the engine's own form ahead of time, and gives the call that decides it. */
 export type Engine = (ask: Ask) => () => boolean;
 
-// Node 20 crashes when it deoptimises an inlined call into Cedar's Wasm.
-setFlagsFromString('--no-turbo-inline-js-wasm-calls');
-
 const require = createRequire(import.meta.url);
-const [from, until, now] = [Date.parse(FROM), Date.parse(UNTIL), Date.now()];
+const [from, until] = [Date.parse(FROM), Date.parse(UNTIL)];
 
 export function cedar(rules: Rule[]): Engine {
   const { preparsePolicySet, statefulIsAuthorized } = require('@cedar-policy/cedar-wasm/nodejs');
@@ -30,8 +27,11 @@ export function cedar(rules: Rule[]): Engine {
       action: { type: 'Action', id: 'execute' },
       resource: { type: 'Intent', id: target },
     };
-    const call = { ...parties, context: { now, purpose, risk }, entities: [], preparsedPolicySetId: target };
-    return () => statefulIsAuthorized(call).response.decision === 'allow';
+    const call = { ...parties, context: { now: 0, purpose, risk }, entities: [], preparsedPolicySetId: target };
+    return () => {
+      call.context.now = Date.now();
+      return statefulIsAuthorized(call).response.decision === 'allow';
+    };
   };
 }
 
@@ -49,7 +49,7 @@ export async function casbin(rules: Rule[]): Promise<Engine> {
   }
   return ({ target, purpose, risk }) =>
     () =>
-      enforcers.get(target).enforceSync('execute', now, purpose, risk);
+      enforcers.get(target).enforceSync('execute', Date.now(), purpose, risk);
 }
 
 export async function opaWasm(rules: Rule[], folder: string): Promise<Engine> {
@@ -63,7 +63,10 @@ export async function opaWasm(rules: Rule[], folder: string): Promise<Engine> {
   );
   policy.setData(opaDataOf(rules));
   return (ask) => {
-    const input = { ...ask, action: 'execute', now };
-    return () => policy.evaluate(input)[0].result;
+    const input = { ...ask, action: 'execute', now: 0 };
+    return () => {
+      input.now = Date.now();
+      return policy.evaluate(input)[0].result;
+    };
   };
 }

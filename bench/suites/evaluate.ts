@@ -2,20 +2,17 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { compilePolicy, isAllowed } from '../../dist/src/lib/odrl/evaluate/evaluate.js';
-import { readPolicy } from '../../dist/src/lib/odrl/read/read-policy.js';
+import { Policy } from 'pat-authority/odrl';
 import { figure, median, ROUNDS, show } from '../measure.js';
 import { casbin, cedar, opaWasm, type Engine } from '../peers/engines.js';
 import { asksOf, contextOf, odrlOf, rulesOf, type Rule } from '../workload.js';
 
 async function ours(rules: Rule[]): Promise<Engine> {
-  const { policy, faults } = await readPolicy(JSON.stringify(odrlOf(rules, false)));
-  assert(policy, faults[0]?.message);
-  const compiled = compilePolicy(policy);
-  const world = { now: new Date().toISOString() };
+  // As a user calls it. Every engine reads the clock for each decision.
+  const policy = await Policy.read(odrlOf(rules, false));
   return (ask) => {
     const request = { assignee: 'a', action: 'execute', target: ask.target, context: contextOf(ask) };
-    return () => isAllowed(compiled, request, world);
+    return () => policy.allows(request);
   };
 }
 

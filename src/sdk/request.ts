@@ -7,12 +7,13 @@ export const jsonHeaders = (bearer?: string): HeaderValues => ({
   ...(bearer && { authorization: `Bearer ${bearer}` }),
 });
 
-/** A GET if there is no body, and otherwise a POST of a form or of JSON. Both `fetch` and undici take the result. */
+/** A GET if there is no body, and otherwise a POST of a form or of JSON, which text is already. Both `fetch` and undici take the result. */
 export function encodeRequest(
   headers: HeaderValues,
-  body?: object,
+  body?: object | string,
 ): { method: 'GET' | 'POST'; headers: HeaderValues; body: string | undefined } {
   if (!body) return { method: 'GET', headers, body };
+  if (typeof body === 'string') return { method: 'POST', headers, body };
   if (!(body instanceof URLSearchParams)) return { method: 'POST', headers, body: JSON.stringify(body) };
   const formHeaders = { ...headers, 'content-type': 'application/x-www-form-urlencoded' };
   return { method: 'POST', headers: formHeaders, body: body.toString() };

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createServer } from 'node:http';
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import { Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import express from 'express';
 import { admissionOf, Guard } from '../../src/sdk/guard/index.js';
@@ -169,6 +170,26 @@ describe('when things go wrong', () => {
     expect((await post(server.url, agent.pat, {})).status).toBe(200);
     expect(proxy.paths).toEqual(['/v1/authorize', '/v1/authorize']);
     expect([runsOf(agent), await chargesOf(agent)]).toEqual([1, usd('0.25')]);
+  });
+
+  test('calls that arrive together go in one batch, whose lost reply charges none twice, and a bad one fails alone', async () => {
+    const agent = await Agent.under(authority, PAID);
+    const { guard } = await serve(route(), { authority: proxy.url });
+    const admit = async (context) => {
+      const request = Object.assign(new IncomingMessage(new Socket()), {
+        headers: { authorization: `Bearer ${agent.pat}` },
+      });
+      return (await guard.admit(SEARCH, request, new ServerResponse(request), { facts: () => ({ context }) }))?.agentId;
+    };
+    proxy.paths.length = 0;
+    proxy.once('/v1/authorize/batch', loseReply);
+    expect(await Promise.all([{}, { large: 'x'.repeat(3000) }, {}, {}].map(admit))).toEqual([
+      agent.id,
+      undefined,
+      agent.id,
+      agent.id,
+    ]);
+    expect([proxy.paths[0], await chargesOf(agent)]).toEqual(['/v1/authorize/batch', usd('0.75')]);
   });
 
   test('a decision whose every reply is lost is refused, then found and credited', async () => {

@@ -76,5 +76,6 @@ test('a renewal that grew fails verification, except in format 1', async () => {
   }
   expect(JSON.stringify(await verify())).toContain('lives longer than the first token');
   Object.assign(records[0], { format: 1, semantics: 1 });
+  for (const record of records) for (const name of ['effective_at', 'ends', 'lineage']) delete record[name];
   expect(await verify()).toMatchObject({ code: 0 });
 });

@@ -806,6 +806,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/authorize/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Decide, count, charge and record several calls
+         * @description Each is decided as if it were sent alone, and the answers are in the same order.
+         *
+         *     Who may call: admin, enforcer.
+         */
+        post: operations["DecisionsController_authorizeBatch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/outcomes": {
         parameters: {
             query?: never;
@@ -5702,6 +5724,149 @@ export interface operations {
                             deadline: string;
                             sign_at: string;
                         };
+                    };
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        type: string;
+                        title: string;
+                        status: number;
+                        detail: string;
+                        /** @enum {string} */
+                        code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                        errors: {
+                            pointer: string;
+                            message: string;
+                            hint?: string;
+                            line?: number;
+                            column?: number;
+                        }[];
+                    };
+                };
+            };
+        };
+    };
+    DecisionsController_authorizeBatch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    calls: unknown[];
+                };
+            };
+        };
+        responses: {
+            /** @description Decide, count, charge and record several calls */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        answers: {
+                            allowed: boolean;
+                            /** @description What the service should answer its caller. */
+                            status: number;
+                            code: string | null;
+                            record: number | null;
+                            agent_id: string | null;
+                            reasons: {
+                                message: string;
+                                rule?: string;
+                                pointer?: string;
+                            }[];
+                            limits: {
+                                limit: number;
+                                remaining: number;
+                                /** Format: date-time */
+                                reset_at: string | null;
+                                /** @description Seconds. */
+                                period: number | null;
+                            }[];
+                            charges: {
+                                /**
+                                 * @description An exact decimal.
+                                 * @example 0.01
+                                 */
+                                amount: string;
+                                /** @example USD */
+                                currency: string;
+                            }[];
+                            duties: {
+                                id: string;
+                                action: string;
+                                /** @enum {string} */
+                                state: "pending" | "fulfilled" | "violated";
+                                /** @enum {string} */
+                                kind: "precondition" | "on_use" | "obligation" | "consequence" | "remedy";
+                                policy: string;
+                                pointer: string;
+                                /** @description Whether the agent's own word settles it. */
+                                declarable: boolean;
+                                price?: {
+                                    /**
+                                     * @description An exact decimal.
+                                     * @example 0.01
+                                     */
+                                    amount: string;
+                                    /** @example USD */
+                                    currency: string;
+                                };
+                                /** Format: date-time */
+                                opened_at: string;
+                                /** Format: date-time */
+                                due_at?: string;
+                                /** Format: date-time */
+                                fulfilled_at?: string;
+                                /** @enum {string} */
+                                evidence?: "checked" | "confirmed" | "declared";
+                            }[];
+                            /** @description Report the call's outcome with `metered_ms`. */
+                            metered?: boolean;
+                            replayed?: boolean;
+                            /** @description The agent has a newer version to sign. */
+                            notice?: {
+                                policy: string;
+                                /** @description The version to sign. */
+                                version: number;
+                                digest: string;
+                                /** Format: date-time */
+                                effective_at: string;
+                                /**
+                                 * Format: date-time
+                                 * @description From then on, what the agent has signed buys no tokens.
+                                 */
+                                deadline: string;
+                                sign_at: string;
+                            };
+                            /** @description What the call alone would have been refused with. */
+                            error?: {
+                                type: string;
+                                title: string;
+                                status: number;
+                                detail: string;
+                                /** @enum {string} */
+                                code: "token_invalid" | "token_expired" | "token_missing" | "signature_invalid" | "unauthenticated" | "agent_suspended" | "signature_stale" | "forbidden" | "out_of_scope" | "insufficient_trust" | "rate_limited" | "quota_exhausted" | "billing_required" | "credit_exhausted" | "missing_member" | "invalid_request" | "integrity_failed" | "invalid_policy" | "not_found" | "pruned" | "conflict" | "precondition_failed" | "intent_not_found" | "backend_timeout" | "already_executed" | "intent_unsupported" | "policy_not_found" | "policy_denied" | "policy_mismatch" | "policy_ended" | "agreement_required" | "approval_pending" | "malformed" | "too_many_requests" | "too_large" | "internal" | "unavailable" | "backend_failed";
+                                errors: {
+                                    pointer: string;
+                                    message: string;
+                                    hint?: string;
+                                    line?: number;
+                                    column?: number;
+                                }[];
+                            };
+                        }[];
                     };
                 };
             };

@@ -3,12 +3,12 @@ import { decodeJwt } from 'jose';
 import type { Answer } from '../../domain/decisions/authorize.js';
 import { scopeFor } from '../../domain/tokens/scope.js';
 import { SIGNATURE_LENGTH } from '../../domain/terms/call.js';
-import { denialOf } from '../../domain/decisions/reply.js';
-import { callHeaders } from '../../domain/decisions/reply.js';
+import { callHeaders, denialOf } from '../../domain/decisions/reply.js';
 import { Refusal, REFUSALS } from '../../lib/refusal.js';
 import { DAY, SECOND } from '../../lib/time.js';
 import { bodyDigestOf } from './body.js';
-import { Link, Unreachable } from './link.js';
+import { Link } from './link.js';
+import { Unreachable } from './unreachable.js';
 import { rawOf, sendJson } from './reply.js';
 import type { Admission, Facts, GuardedRequest, GuardedResponse, GuardOptions, ResourceMetadata } from './types.js';
 
@@ -169,7 +169,7 @@ export class Enforcer {
   private async decide(question: object): Promise<Answer> {
     // The guard makes the idempotency key itself, so an agent cannot reuse one to run a call twice for one charge.
     const body = { ...question, audience: this.resource, idempotency_key: randomUUID(), idempotency_ttl: RETRIES_END };
-    const asked = this.link.ask<Answer>('/v1/authorize', body);
+    const asked = this.link.decide(body);
     try {
       return await this.inTime(asked);
     } catch (error) {
@@ -183,7 +183,7 @@ export class Enforcer {
     const late = await asked.catch((error: unknown) =>
       // A dry run finds the first answer, and spends nothing if there was none.
       error instanceof Unreachable && error.mayHaveActed
-        ? this.link.ask<Answer>('/v1/authorize', { ...body, dry_run: true }, true)
+        ? this.link.decide({ ...body, dry_run: true }, true)
         : undefined,
     );
     if (late?.allowed && late.record !== null) this.settlerOf(late)(true);

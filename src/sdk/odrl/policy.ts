@@ -4,7 +4,6 @@ import type { EvaluationRequest, Explanation, World } from '../../lib/odrl/evalu
 import { instantOf } from '../../lib/odrl/evaluate/world.js';
 import type { Finding } from '../../lib/odrl/model.js';
 import { readPolicy } from '../../lib/odrl/read/read-policy.js';
-import { timestamp } from '../../lib/time.js';
 
 export interface ReadOptions {
   /** Gives the text of a policy that `inheritFrom` names. Nothing is ever fetched. */
@@ -49,13 +48,13 @@ export class Policy {
     return new Policy(compilePolicy(policy), warnings);
   }
 
-  allows(request: EvaluationRequest, world?: Partial<World>): boolean {
-    return isAllowed(this.#compiled, checked(request), completed(world));
+  allows(request: EvaluationRequest, world: Partial<World> = {}): boolean {
+    return isAllowed(this.#compiled, checked(request), world, nowIn(world));
   }
 
   /** The same decision, with a report on each rule, constraint and duty. */
-  explain(request: EvaluationRequest, world?: Partial<World>): Explanation {
-    return explain(this.#compiled, checked(request), completed(world));
+  explain(request: EvaluationRequest, world: Partial<World> = {}): Explanation {
+    return explain(this.#compiled, checked(request), world, nowIn(world));
   }
 
   /** The policy in plain sentences. */
@@ -76,8 +75,8 @@ function checked(request: EvaluationRequest): EvaluationRequest {
   throw new TypeError('A request needs an `action` and a `target`, each a string.');
 }
 
-function completed(world: Partial<World> = {}): World {
-  const { now = timestamp(Date.now()) } = world;
-  if (typeof now === 'string' && !Number.isNaN(instantOf(now))) return { ...world, now };
+function nowIn({ now }: Partial<World>): number {
+  const instant = now === undefined ? Date.now() : typeof now === 'string' ? instantOf(now) : NaN;
+  if (!Number.isNaN(instant)) return instant;
   throw new TypeError('`now` must be a string such as 2027-01-04T12:00:00Z.');
 }

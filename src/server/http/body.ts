@@ -35,12 +35,14 @@ export function readBodiesAsJson(fastify: FastifyInstance): void {
 }
 
 function bodyIn(bytes: Buffer, request: FastifyRequest): unknown {
-  const { digestsBody, textBody, mostValues } = request.routeOptions.config.rules ?? {};
+  const { digestsBody, textBody, mostValues, checksValues } = request.routeOptions.config.rules ?? {};
   if (digestsBody) request.bodyDigest = digestOf(bytes);
   const text = decode(bytes);
   if (textBody) return text;
   if (mostValues && bytes.length > SMALL_BODY) refuseManyValues(text, mostValues);
-  return parse(text);
+  const body = parse(text);
+  if (!checksValues) refuseUnstorable(body);
+  return body;
 }
 
 export const bodyTooLarge = (limit: number): Refusal =>
@@ -70,22 +72,24 @@ function decode(bytes: Buffer): string {
 
 function parse(text: string): unknown {
   if (!text) return undefined;
-  let value: unknown;
   try {
-    value = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     // V8's message can quote the body, which may hold a secret; the position is enough.
     const place = / at position \d+/.exec((error as Error).message)?.[0] ?? '';
     throw new Refusal('malformed', `The body is not valid JSON${place}.`);
   }
-  refuseUnstorable(value);
-  return value;
 }
 
 /** Refuses what PostgreSQL or a later `JSON.stringify` would reject or change, before it can reach a shared commit. */
 export function refuseUnstorable(value: unknown): void {
+  const refusal = unstorableRefusal(value);
+  if (refusal) throw refusal;
+}
+
+export function unstorableRefusal(value: unknown): Refusal | undefined {
   const violation = unstorableIn(value, 0);
-  if (violation) throw violationsRefusal([violation]);
+  return violation && violationsRefusal([violation]);
 }
 
 function unstorableIn(value: unknown, depth: number): Violation | undefined {

@@ -53,6 +53,8 @@ export interface RouteRules {
   bodyLimitNow?: (request: FastifyRequest) => Promise<number>;
   /** For a JSON body that may be large: how many values it can hold. */
   mostValues?: number;
+  /** The handler looks for values that cannot be stored, so that one fails only its own part of the body. */
+  checksValues?: true;
   /**
    * What a request waits for, beside room for its body. By default a GET is a `read`, and all else a `call`.
    * - `call`: nothing. It is on the path of a live call, or a change, and its answer is small.

@@ -6,7 +6,7 @@ import { readValue, readValueAs } from '../values.js';
 import { dayOfWeekAt, timeOfDayAt } from './calendar.js';
 import { type EvaluationContext, interned, Span, type Subject } from './facts.js';
 import { compileOperator } from './operators.js';
-import { allOf, anyOf, oneOf, type Test, type Truth } from './truth.js';
+import { allOf, anyOf, oneOf, type Test } from './truth.js';
 
 export interface Check<Ctx> {
   constraint: Constraint;
@@ -105,13 +105,15 @@ function compileTest<Ctx extends EvaluationContext>(
   own?: OwnFact<Ctx>,
 ): CompiledTest<Ctx> {
   const { leftOperand, reference, unit } = comparison;
-  const clock = clockFact(comparison);
-  const read = clock ?? delaySince(comparison.follows) ?? own?.read ?? suppliedFact(subject, interned(leftOperand));
+  const read =
+    clockFact(comparison) ??
+    delaySince(comparison.follows) ??
+    own?.read ??
+    suppliedFact(subject, interned(leftOperand));
 
   if (reference === undefined) {
     const holds = compileOperator({ leftOperand, operator, unit, values: own?.values ?? comparison.values });
-    const test: Test<Ctx> = (ctx) => holds(read(ctx), ctx);
-    return { read, test: clock && comparison.timeZone === undefined ? onceAnInstant(test) : test };
+    return { read, test: (ctx) => holds(read(ctx), ctx) };
   }
   const test: Test<Ctx> = (ctx) => {
     const values = [ctx.reference(reference)].flat().map((raw) => referredValue(raw, leftOperand, operator));
@@ -119,16 +121,6 @@ function compileTest<Ctx extends EvaluationContext>(
     return compileOperator({ leftOperand, operator, unit, values })(read(ctx), ctx);
   };
   return { read, test };
-}
-
-/** Caches a test that reads only the clock. All the calls of one commit, or of one millisecond, have the same time. */
-function onceAnInstant<Ctx extends EvaluationContext>(test: Test<Ctx>): Test<Ctx> {
-  let instant = NaN;
-  let truth: Truth;
-  return (ctx) => {
-    if (ctx.now !== instant) [truth, instant] = [test(ctx), ctx.now];
-    return truth;
-  };
 }
 
 const suppliedFact =

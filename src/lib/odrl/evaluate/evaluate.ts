@@ -7,16 +7,23 @@ import { reportObligation, reportRule } from './report.js';
 import { prohibitionsWin } from './rule.js';
 import { matchesOn } from './rule-index.js';
 import type { EvaluationRequest, Explanation, World } from './schemas.js';
-import { WorldContext } from './world.js';
+import { instantOf, WorldContext } from './world.js';
 
 export { compilePolicy, type CompiledPolicy } from './compile.js';
 
 const actionOf = memoised(canonicalAction);
 
-function contextOf({ policy }: CompiledPolicy, request: EvaluationRequest, world: World): WorldContext {
+function contextOf(
+  { policy }: CompiledPolicy,
+  request: EvaluationRequest,
+  world: Partial<World>,
+  now: number,
+): WorldContext {
   const { assignee, action, target, context } = request;
-  return new WorldContext(policy, world, { party: assignee, action: actionOf(action), target, context, at: world.now });
+  return new WorldContext(policy, world, { party: assignee, action: actionOf(action), target, context }, now);
 }
+
+const nowIn = ({ now = '' }: Partial<World>): number => instantOf(now);
 
 /** What no permission allows is denied, and so is everything for a party with a violated obligation. */
 function allows(compiled: CompiledPolicy, ctx: WorldContext): boolean {
@@ -42,12 +49,22 @@ function isProhibited({ prohibitions }: CompiledPolicy, ctx: WorldContext): bool
 const isInBreach = ({ obligations }: CompiledPolicy, ctx: WorldContext): boolean =>
   obligations.some((duty) => duty.party(ctx) !== false && stateOf(duty, ctx) === 'violated');
 
-export const isAllowed = (compiled: CompiledPolicy, request: EvaluationRequest, world: World): boolean =>
-  allows(compiled, contextOf(compiled, request, world));
+/** `now` spares a caller that has the time as a number from writing it as text. */
+export const isAllowed = (
+  compiled: CompiledPolicy,
+  request: EvaluationRequest,
+  world: Partial<World>,
+  now = nowIn(world),
+): boolean => allows(compiled, contextOf(compiled, request, world, now));
 
-export function explain(compiled: CompiledPolicy, request: EvaluationRequest, world: World): Explanation {
+export function explain(
+  compiled: CompiledPolicy,
+  request: EvaluationRequest,
+  world: Partial<World>,
+  now = nowIn(world),
+): Explanation {
   const { policy, actions, permissions, prohibitions, obligations } = compiled;
-  const ctx = contextOf(compiled, request, world);
+  const ctx = contextOf(compiled, request, world, now);
   const rules = [
     ...[...permissions.rules, ...prohibitions.rules].map((rule) => reportRule(rule, ctx, actions)),
     ...obligations.map((duty) => reportObligation(duty, ctx)),

@@ -28,7 +28,6 @@ export function instantOf(text: string): number {
 }
 
 export class WorldContext implements EvaluationContext {
-  readonly now: number;
   readonly parties: readonly string[];
   /** The asset, and every collection that it is in. */
   readonly assets: readonly string[];
@@ -41,11 +40,11 @@ export class WorldContext implements EvaluationContext {
 
   constructor(
     private readonly policy: Policy,
-    private readonly world: World,
-    readonly act: Act,
+    private readonly world: Partial<World>,
+    readonly act: Omit<Act, 'at'>,
+    readonly now: number,
     private readonly memberships = linksOf(world.memberships, memberOf),
   ) {
-    this.now = instantOf(act.at);
     this.parties = act.party === undefined ? [] : this.wholesOf(act.party);
     this.assets = act.target === undefined ? [] : this.wholesOf(act.target);
   }
@@ -83,7 +82,7 @@ export class WorldContext implements EvaluationContext {
   /** The acts done so far, each with an evaluation context of its own. */
   get performed(): readonly WorldContext[] {
     return (this.acts ??= (this.world.performed ?? [])
-      .map((act) => new WorldContext(this.policy, this.world, act, this.memberships))
+      .map((act) => new WorldContext(this.policy, this.world, act, instantOf(act.at), this.memberships))
       .filter(({ now }) => now <= this.now));
   }
 

@@ -2,6 +2,8 @@ import { Type, type Static } from '@sinclair/typebox';
 import { SIGNATURE_LENGTH, TRUST_CHANNELS } from '../../../domain/terms/call.js';
 import { DIGEST_PATTERN } from '../../../lib/digest.js';
 import { DAY, SECOND } from '../../../lib/time.js';
+import { BATCH_LIMITS } from '../../../domain/decisions/batch.js';
+import { PROBLEM_DETAILS } from '../../http/error-shapes.js';
 import { AnyObject, MoneySchema, Nullable, OneOf, Time, TimeOf } from '../../http/schemas.js';
 
 const closed = { additionalProperties: false };
@@ -90,6 +92,30 @@ export const AnswerView = Type.Object({
   metered: Type.Optional(Type.Boolean({ description: "Report the call's outcome with `metered_ms`." })),
   replayed: Type.Optional(Type.Boolean()),
   notice: Type.Optional(NoticeView),
+});
+
+export const BatchBody = Type.Object(
+  {
+    calls: Type.Array(Type.Unknown({ description: 'A body of `/v1/authorize`. One that is not valid fails alone.' }), {
+      maxItems: BATCH_LIMITS.calls,
+    }),
+  },
+  closed,
+);
+export type BatchBody = Static<typeof BatchBody>;
+
+export const BatchView = Type.Object({
+  answers: Type.Array(
+    Type.Object({
+      ...AnswerView.properties,
+      error: Type.Optional(
+        Type.Unsafe<object>({
+          ...PROBLEM_DETAILS.schema,
+          description: 'What the call alone would have been refused with.',
+        }),
+      ),
+    }),
+  ),
 });
 
 export const OutcomeBody = Type.Object(

@@ -12,6 +12,7 @@ import {
 import type { TokenRow } from '../../../domain/kernel/rows.js';
 import type { State } from '../../../domain/kernel/state.js';
 import { noticeOnCall } from '../../../domain/tokens/notice.js';
+import { Refusal } from '../../../lib/refusal.js';
 import { SECOND } from '../../../lib/time.js';
 import { Settings } from '../../../platform/config/settings.js';
 import { metrics } from '../../../platform/metrics.js';
@@ -24,6 +25,8 @@ import { DenialTally } from './denial-tally.js';
 
 /** Makes a request that depends on the state, inside the command that decides it. `token` is absent if it is not ours. */
 export type Resolver = (state: State, token: TokenRow | undefined) => Omit<CallRequest, 'context' | 'dry_run'>;
+
+type Presented = Awaited<ReturnType<Pats['open']>>;
 
 @Injectable()
 export class Decisions {
@@ -38,10 +41,36 @@ export class Decisions {
 
   /** `enforcer` is the API key that asks, which is confirmed in the same command. An agent that calls us itself has none. */
   async authorize(pat: string, request: CallRequest | Resolver, enforcer?: Caller): Promise<Answer> {
+    const start = performance.now();
+    return this.decide(await this.pats.open(pat), request, enforcer, start);
+  }
+
+  /** Each call waits its own agent's turn. Tokens are checked first, so that one agent's calls queue in their order. */
+  async authorizeEach(
+    calls: readonly (Refusal | { pat: string; request: CallRequest })[],
+    enforcer: Caller,
+  ): Promise<Promise<Answer>[]> {
+    const start = performance.now();
+    const opening = new Map<string, ReturnType<Pats['open']>>();
+    const open = (pat: string): ReturnType<Pats['open']> => this.pats.open(pat);
+    const tokens = await Promise.all(
+      calls.map((call) => (call instanceof Refusal ? call : opening.getOrInsertComputed(call.pat, open))),
+    );
+    return calls.map((call, place) =>
+      call instanceof Refusal
+        ? Promise.reject(call)
+        : this.decide(tokens[place] as Presented, call.request, enforcer, start),
+    );
+  }
+
+  private async decide(
+    presented: Presented,
+    request: CallRequest | Resolver,
+    enforcer: Caller | undefined,
+    start: number,
+  ): Promise<Answer> {
     const given = typeof request === 'function' ? undefined : request;
     checkContext(given?.context);
-    const start = performance.now();
-    const presented = await this.pats.open(pat);
     const answer = await this.ledger.run((tx) => {
       if (enforcer) this.apiKeys.confirm(tx.state, enforcer.digest);
       const token = tokenFor(tx, presented);
