@@ -89,6 +89,13 @@ test('a split is asked about only once the limit is used, and `reset` starts it 
   expect([await allowedOf(4, agent.pat), await allowedOf(4, agent.pat, ORDER)]).toEqual([3, 3]);
 });
 
+test('a split fee is asked about before it is paid, since a live token could still pay it', async () => {
+  const paid = (target) => ({ ...PLAN, target, constraint: [] });
+  const agent = await Agent.under(authority, permitting(paid(undefined)));
+  const split = policyOf({ permission: [paid(SEARCH), paid(ORDER)] });
+  expect(refusal(await authority.admin('PUT', `/v1/policies/${agent.policyName}`, split))).toEqual([409, 'conflict']);
+});
+
 test('versions that are published at once each take over from the one before', async () => {
   const agent = await Agent.under(authority, permitting(PLAN));
   await allowedOf(2, agent.pat);

@@ -182,6 +182,82 @@ describe('only a merge or a split is a question', () => {
   });
 });
 
+describe('plans for groups', () => {
+  const planFor = (group, calls, amount) =>
+    plan({ assignee: `urn:${group}`, constraint: [monthly(calls)], duty: amount ? [fee(amount)] : [] });
+  const [BASIC, PRO] = [planFor('basic', 3, '10'), planFor('pro', 6, '50')];
+  const callsAs = (customer, group, calls) => {
+    customer.agent = { ...customer.agent, groups: [`urn:${group}`] };
+    return [allowedOf(customer, calls), customer.owed];
+  };
+
+  test.each([
+    ['from the start', [[BASIC, PRO]]],
+    ['when one is added', [[BASIC], [PRO, BASIC]]],
+  ])('each keep what was paid and used, %s', async (_, [first, second]) => {
+    const customer = await Customer.under({ permission: first });
+    callsAs(customer, 'basic', 1);
+    if (second) await customer.sign({ permission: second });
+    expect(['pro', 'basic', 'pro'].map((group) => callsAs(customer, group, 9))).toEqual([
+      [6, '60'],
+      [2, '60'],
+      [0, '60'],
+    ]);
+  });
+
+  test('a free one goes by the calendar, whatever was paid before', async () => {
+    const customer = await Customer.under({ permission: [PRO, planFor('free', 2)] });
+    callsAs(customer, 'pro', 6);
+    customer.now += 20 * DAY;
+    expect(callsAs(customer, 'free', 3)).toEqual([2, '50']);
+  });
+
+  test('that are merged are said to start afresh for the one that goes', async () => {
+    const named = { ...PRO, uid: 'urn:rule' };
+    const customer = await Customer.under({ permission: [BASIC, named] });
+    await customer.sign({ permission: [{ ...named, assignee: ['urn:basic', 'urn:pro'] }] });
+    const said = ['limit of 3 calls', 'fee of 10 USD'].map((what) =>
+      expect.stringContaining(`For agents that were under the ${what}`),
+    );
+    expect(customer.published).toMatchObject({ doubts: [], starts_afresh: said });
+  });
+});
+
+test.each([
+  ['P1Y', 'P1M', 'month', 31],
+  ['P1M', 'P1W', 'week', 7],
+])('a fee of %s that is made %s stays paid, with an allowance in each %s', async (before, after, unit, days) => {
+  const terms = (timeInterval) => ({
+    permission: [plan({ constraint: [monthly(3, { unit })], duty: [fee('49', { timeInterval })] })],
+  });
+  const customer = await Customer.under(terms(before));
+  customer.call();
+  await customer.sign(terms(after));
+  const allowed = [1, 2, 3].map(() => ((customer.now += days * DAY), allowedOf(customer, 5)));
+  expect([allowed, customer.owed]).toEqual([[3, 3, 3], '49']);
+});
+
+test('a limit that gains a fee is said to start afresh, and does', async () => {
+  const customer = await Customer.under({ permission: [plan({ duty: [] })] });
+  customer.statuses(3);
+  await customer.sign({ permission: [plan()] });
+  expect([customer.published.carried_over, allowedOf(customer, 5), customer.owed]).toEqual([[], 3, '49']);
+});
+
+test('a split that is undone is said to go on from before it, and does', async () => {
+  const whole = { permission: [plan({ target: ALL })] };
+  const customer = await Customer.under(whole);
+  customer.statuses(2);
+  await customer.sign({ permission: [plan(), plan({ target: ORDER.uid })] });
+  await customer.sign(whole);
+  expect([customer.published.starts_afresh, allowedOf(customer, 3), customer.owed]).toEqual([[], 1, '49']);
+});
+
+test('a recurring obligation with an end date is not published', async () => {
+  const rules = { permission: [plan({ duty: [] })], obligation: [fee('49', { constraint: [until('2030-02-01')] })] };
+  await expect(Customer.under(rules)).rejects.toThrow('end date on a recurring fee');
+});
+
 describe('tiers', () => {
   const tier = (uid, constraint, price) => plan({ uid, constraint, duty: price ? [pay(price)] : [] });
 
@@ -234,6 +310,20 @@ describe('tiers', () => {
       expect([allowedOf(customer, 2), customer.owed]).toEqual([2, '0.09']);
     },
   );
+
+  test.each([1, 5])('a burst in the tier of call %s is told to wait for its rate alone', async (before) => {
+    const rate = is('count', 'lteq', 1, 'minute');
+    const customer = await Customer.under({
+      permission: [tier(undefined, [monthly(2), rate]), tier(undefined, [after(2), rate], '1')],
+    });
+    for (let call = 0; call < before; call++) ((customer.now += 60_000), customer.call());
+    const { code, limits, reasons } = customer.call();
+    expect([code, limits, reasons[0].message]).toMatchObject([
+      'UIM-AUZ-004',
+      [{ limit: 1, period: 60 }],
+      expect.stringContaining('minute'),
+    ]);
+  });
 
   test('allowances that stack are told as one limit', async () => {
     const customer = await Customer.under({

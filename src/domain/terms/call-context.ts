@@ -42,6 +42,7 @@ export class CallContext implements EvaluationContext {
   aligned?: Map<string, Counter>;
   /** For each counter that shares the period of a fee, the ids of such fees. The first that is paid leads. */
   feeIds?: Map<string, string[]>;
+  private counting?: Counting;
   private context?: Facts;
 
   constructor(
@@ -84,7 +85,7 @@ export class CallContext implements EvaluationContext {
 
   /** Makes a rule's counters, for these targets, the ones that its constraints read. */
   selectRule(counting: Counting, targets: readonly { id: string }[], mode: CounterMode = 'current'): this {
-    if (counting.measures.length) this.slots = counting.slotsFor(targets);
+    if (counting.measures.length) [this.counting, this.slots] = [counting, counting.slotsFor(targets)];
     this.mode = mode;
     return this;
   }
@@ -102,12 +103,18 @@ export class CallContext implements EvaluationContext {
 
   /** The highest of the rule's counters of one kind, before this call. */
   highestCounter(measure: Measure): Counter | undefined {
-    if (this.mode === 'never_used' || (this.mode === 'after_reset' && measure !== 'ever' && measure !== 'metered')) {
-      return undefined;
-    }
     let highest: Counter | undefined;
     for (const slot of this.slots) if (slot.measure === measure) highest = higherOf(highest, this.counter(slot.id));
-    return highest;
+    const isReset =
+      this.mode === 'never_used' || (this.mode === 'after_reset' && measure !== 'ever' && measure !== 'metered');
+    return isReset && !this.isInTier(measure, highest) ? undefined : highest;
+  }
+
+  /** A tier that a call is in is held up by some other count, so "what if" must not take the call out of it. */
+  private isInTier(measure: Measure, counter: Counter | undefined): boolean {
+    const { counting, terms } = this;
+    if (!counting?.thresholds.has(measure) || !terms.semantics.alignsCounters) return false;
+    return (counter?.value ?? 0) < counting.boundOn(measure);
   }
 }
 

@@ -65,6 +65,12 @@ function checkDuty(duty: Duty, role: DutyRole | 'consequence', findings: Finding
       'Calls are charged as they are made. For a price that ends, put the time limit on its permission.',
     ]);
   }
+  if (role === 'obligation' && duty.price && (shape.every ?? duty.price.interval) && shape.deadline?.at !== undefined) {
+    note(faults, duty, [
+      'An end date on a recurring fee could be when to pay it, or when it stops applying.',
+      'For a fee that ends or changes on a date, make it the duty of a permission that has that date.',
+    ]);
+  }
   if (!isPenalty && duty.price && duty.related?.some((party) => party.role.startsWith('compensat'))) {
     note(warnings, duty, ["The price is charged to the agent's billing account, whoever is named to pay or be paid."]);
   }

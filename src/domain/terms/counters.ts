@@ -6,6 +6,7 @@ import type { Counter, Limit } from './call.js';
 import type { Ceiling } from './counting.js';
 import { boundsAt, endOfWindow, hasWindow, type Measure, type Window, windowOf } from './windows.js';
 
+const SHORTEST_MONTH = 28 * DAY;
 const HALF_A_MONTH = 15 * DAY;
 
 /** What one allowed call adds to. A counter that several rules share moves once. */
@@ -38,7 +39,22 @@ function endOf(id: string, measure: Measure, counter: Counter | undefined, ctx: 
     ?.get(id)
     ?.map((feeId) => ctx.counter(feeId))
     .find(Boolean);
-  return paid?.until ?? counter?.until ?? endOfWindow(windowOf(measure) as Window, ctx);
+  const window = windowOf(measure) as Window;
+  return paid?.until ? nextEndBefore(paid.until, window, ctx.now) : (counter?.until ?? endOfWindow(window, ctx));
+}
+
+/** A fee that was made monthly can still be paid for a year. The allowance then starts again in each month of it. */
+function nextEndBefore(paidUntil: number, { months, milliseconds }: Window, now: number): number {
+  if (!months) return paidUntil - Math.floor((paidUntil - now - 1) / milliseconds) * milliseconds;
+  let end = paidUntil;
+  for (let periods = 1; end - now > months * SHORTEST_MONTH; periods++) {
+    const earlier = DateTime.fromMillis(paidUntil, { zone: 'utc' })
+      .minus({ months: months * periods })
+      .toMillis();
+    if (earlier <= now) break;
+    end = earlier;
+  }
+  return end;
 }
 
 /** In seconds, for a window that ends at this time. */

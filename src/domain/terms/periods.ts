@@ -3,7 +3,7 @@ import type { CallContext } from './call-context.js';
 import { type Fee, payFee } from './fees.js';
 import type { LiveDuty, PriceStep } from './live-duty.js';
 import type { LiveMatch, LiveObligation } from './terms.js';
-import { type Measure, windowOf } from './windows.js';
+import { endOfWindow, type Measure, type Window, windowOf } from './windows.js';
 
 /** The rules that bear on a call. */
 export interface CallRules {
@@ -28,6 +28,12 @@ export function feesFor(measure: Measure, duties: readonly LiveDuty[], ctx?: Cal
 
 const dearestFirst = (a: FeeStep, b: FeeStep): number => Number(b.price.amount) - Number(a.price.amount);
 
+/** A count that does not end with the calendar has been paid for, and is not given back for another plan's fee. */
+function followsAnotherFee(id: string, measure: Measure, ctx: CallContext): boolean {
+  const until = ctx.counter(id)?.until;
+  return until !== undefined && until !== endOfWindow(windowOf(measure) as Window, ctx);
+}
+
 const lists = ({ targets }: LiveMatch, target: string): boolean =>
   targets.length ? targets.some(({ id }) => id === target) : target === '';
 
@@ -46,7 +52,7 @@ export function followFees({ permissions, prohibitions, obligations }: CallRules
     const feeIds = fees.map(({ fee }) => fee.key.idFor(ctx.parties));
     (ctx.feeIds ??= new Map()).set(id, feeIds);
     const isSureToBePaid = obligatory.length > 0 || own.every(({ length }) => length);
-    if (isSureToBePaid && !feeIds.some((feeId) => ctx.counter(feeId)))
+    if (isSureToBePaid && !feeIds.some((feeId) => ctx.counter(feeId)) && !followsAnotherFee(id, measure, ctx))
       (ctx.aligned ??= new Map()).set(id, { id, value: 0, until: payFee(fees[0].fee, ctx)[0].until });
   };
 

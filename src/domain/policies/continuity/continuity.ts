@@ -5,16 +5,20 @@ import { capitalised, counted, every, listInWords, spelt } from '../../../lib/od
 import type { Target } from '../../terms/call.js';
 import { idUnder, type Lineage, type StorageKey } from '../../terms/lineage.js';
 import type { Terms } from '../../terms/terms.js';
+import { DAY } from '../../../lib/time.js';
+import { usualLengthOf } from '../../terms/windows.js';
 import { windowInWords } from '../../terms/describe.js';
 import { type Item, itemsOf } from './items.js';
-import { type Doubt, Matcher } from './matcher.js';
+import type { Cluster } from './clusters.js';
+import { assignKeys } from './keys.js';
+import { Matcher } from './matcher.js';
 
 export interface Continuity {
   lineage: Lineage;
   carried_over: string[];
   starts_afresh: string[];
-  /** Each is to be asked only if some agent has one of those counters. Otherwise nothing can be lost. */
-  doubts: { message: string; pointer: string; counterIds: string[] }[];
+  /** Each needs asking only if some agent has one of those counters, or may yet have. */
+  doubts: { message: string; pointer: string; counterIds: string[]; about: 'fee' | 'allowance' | 'rate' }[];
 }
 
 const MOST_SENTENCES = 100;
@@ -37,18 +41,28 @@ export async function continuityOf(
       if (matcher.isDone) break;
     }
   }
-  const lineage = matcher.lineage(version);
+  const { lineage, goingOn } = assignKeys(items, matcher, version);
   const names = new Names(terms.policy);
   const told = version > 1 ? items : [];
-  const goingOn = told.filter((item) => matcher.continued.has(item));
-  const afresh = told.filter((item) => !matcher.continued.has(item));
+  const absorbed = matcher.absorbed
+    .slice(0, MOST_SENTENCES)
+    .map(
+      ({ dropped, heir }) =>
+        `For agents that were under ${nameOf(dropped, names)}, ${nameOf(heir, names)} starts afresh: ${AFRESH[heir.kind]}.`,
+    );
   return {
     lineage,
-    carried_over: sentences(goingOn, (item) => `${capitalised(nameOf(item, names))} goes on: ${GOES_ON[item.kind]}.`),
-    starts_afresh: sentences(
-      afresh,
-      (item) => `${capitalised(nameOf(item, names))} starts afresh: ${AFRESH[item.kind]}.`,
+    carried_over: sentences(
+      told.filter((item) => goingOn.has(item)),
+      (item) => `${capitalised(nameOf(item, names))} goes on: ${GOES_ON[item.kind]}.`,
     ),
+    starts_afresh: [
+      ...sentences(
+        told.filter((item) => !goingOn.has(item)),
+        (item) => `${capitalised(nameOf(item, names))} starts afresh: ${AFRESH[item.kind]}.`,
+      ),
+      ...absorbed,
+    ],
     doubts: matcher.doubts.map((doubt) => doubtInWords(doubt, names)),
   };
 }
@@ -109,7 +123,7 @@ function counterIdsOf(key: StorageKey): string[] {
   return [[], assignees, ...assignees.map((one) => [one])].map((parties) => idUnder(key, parties));
 }
 
-function doubtInWords({ earlier, later }: Doubt, names: Names): Continuity['doubts'][number] {
+function doubtInWords({ earlier, later }: Cluster, names: Names): Continuity['doubts'][number] {
   const list = (items: Item[]): string =>
     listInWords([...new Set(items.slice(0, MOST_SENTENCES).map((item) => nameOf(item, names)))], 'and', String);
   const [first] = later as [Item];
@@ -118,6 +132,7 @@ function doubtInWords({ earlier, later }: Doubt, names: Names): Continuity['doub
     message:
       `${capitalised(list(earlier))} would become ${list(later)}, ` +
       `and there is no telling how what agents have ${first.kind === 'fee' ? 'paid' : 'used'} carries over.`,
+    about: first.count ? (usualLengthOf(first.count.slot.measure) < DAY ? 'rate' : 'allowance') : 'fee',
     counterIds: [...new Set(earlier.flatMap(({ storedKey }) => counterIdsOf(storedKey)))],
   };
 }

@@ -8,8 +8,11 @@ import { type Dates, datesOf } from '../../terms/dates.js';
 import { conditionsIn, idsOf } from '../../terms/identity.js';
 import type { StorageKey } from '../../terms/lineage.js';
 import type { DutyStep, LiveDuty } from '../../terms/live-duty.js';
+import { feesFor } from '../../terms/periods.js';
 import type { LiveBucket, LiveRule, Terms } from '../../terms/terms.js';
 import { windowOf } from '../../terms/windows.js';
+
+export const textOf = (key: StorageKey): string => (typeof key === 'string' ? key : JSON.stringify(key));
 
 /** The intents that an item is about. Equal ones have the same `key`. */
 export interface Scope {
@@ -39,11 +42,16 @@ export interface Item {
   dates: Dates;
   /** A count's bounds, or a fee's amount. */
   size: string;
-  count?: { counting: Counting; slot: CounterSlot; isTier: boolean };
+  /** `fees` are the places of the fees whose period it would follow. */
+  count?: { counting: Counting; slot: CounterSlot; isTier: boolean; fees: string[] };
   duty?: { duty: Duty; step: DutyStep };
 }
 
 const EVERY_TARGET = '';
+const MOST_FEES_BESIDE = 100;
+
+export const haveAgentsInCommon = (a: readonly string[], b: readonly string[]): boolean =>
+  !a.length || !b.length || a.some((party) => b.includes(party));
 
 /** Works out which of today's intents each rule reaches. */
 class Scopes {
@@ -103,13 +111,23 @@ export function itemsOf(terms: Terms, targets: readonly Target[]): Item[] {
       else owners.set(duty, [rule]);
     }
   }
+  const paying = terms.hasRecurringFees ? terms.permissions.filter(({ isFree }) => !isFree) : [];
+  const dutiesByTarget = new Map<string, LiveDuty[]>();
+  for (const { rule, duties } of paying)
+    for (const id of targetIdsOf(rule)) dutiesByTarget.getOrInsertComputed(id, () => []).push(...duties);
+  const dutiesBeside = ({ rule, duties }: LiveRule, target: string): LiveDuty[] => [
+    ...terms.obligations.filter(({ duty }) => haveAgentsInCommon(partiesOf(duty), partiesOf(rule))),
+    ...(rule.kind === 'permission' ? duties : (dutiesByTarget.get(target) ?? []).slice(0, MOST_FEES_BESIDE)),
+  ];
   return [
     ...rules.flatMap((live) => {
       if (!live.counting.measures.length) return [];
-      return targetIdsOf(live.rule).flatMap((id) => countsOf(live.rule, live.counting, id, scopes.of([live], id)));
+      return targetIdsOf(live.rule).flatMap((id) =>
+        countsOf(live.rule, live.counting, id, scopes.of([live], id), dutiesBeside(live, id)),
+      );
     }),
     ...terms.obligations.flatMap((live) => [
-      ...countsOf(live.duty, live.counting, EVERY_TARGET, scopes.all),
+      ...countsOf(live.duty, live.counting, EVERY_TARGET, scopes.all, []),
       ...dutiesOf(live, live.duty, '', () => scopes.all),
     ]),
     ...[...owners].flatMap(([live, holders]) => {
@@ -121,7 +139,7 @@ export function itemsOf(terms: Terms, targets: readonly Target[]): Item[] {
   ];
 }
 
-function countsOf(rule: Rule, counting: Counting, target: string, scope: Scope): Item[] {
+function countsOf(rule: Rule, counting: Counting, target: string, scope: Scope, duties: LiveDuty[]): Item[] {
   return counting.slotsFor([{ id: target }]).map((slot) => {
     const { measure } = slot;
     const window = windowOf(measure);
@@ -140,7 +158,12 @@ function countsOf(rule: Rule, counting: Counting, target: string, scope: Scope):
       parties: partiesOf(rule),
       dates: datesOf(rule),
       size: `${counting.thresholds.get(measure) ?? ''} ${counting.boundOn(measure)}`,
-      count: { counting, slot, isTier: counting.tiers.has(measure) },
+      count: {
+        counting,
+        slot,
+        isTier: counting.tiers.has(measure),
+        fees: feesFor(measure, duties).map(({ fee }) => fee.key.place()),
+      },
     };
   });
 }

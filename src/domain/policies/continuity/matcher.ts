@@ -2,111 +2,77 @@
  * Finds the earlier count, fee or duty that each new one continues. It tries the strongest likeness first, and gives up
  * only where several earlier ones could become one, or one could become several.
  */
-import { shortId } from '../../terms/identity.js';
-import type { Lineage, StorageKey } from '../../terms/lineage.js';
-import type { Item, Scope } from './items.js';
-
-/** Earlier items that new ones overlap, with no telling which goes on as which. */
-export interface Doubt {
-  earlier: Item[];
-  later: Item[];
-}
-
-type Feature = (item: Item) => unknown;
-
-const text = (key: StorageKey): string => (typeof key === 'string' ? key : JSON.stringify(key));
-
-const uid: Feature = (item) => item.uid;
-const ruleUid: Feature = ({ rule }) => rule.uid;
-const spelling: Feature = ({ ownKey }) => text(ownKey);
-const conditions: Feature = (item) => item.conditions;
-const parties: Feature = (item) => item.parties.join(' ');
-const dates: Feature = (item) => `${item.dates.from} ${item.dates.until}`;
-const size: Feature = (item) => item.size;
-const role: Feature = ({ rule }) => rule.kind;
-
-/** Items that have all of one line in common are the same item. A feature that is undefined matches nothing. */
-const STRONG: Feature[][] = [
-  [uid],
-  [ruleUid, size],
-  [conditions, parties, dates, size, role],
-  [conditions, parties, size],
-  [spelling],
-  [conditions, parties, dates],
-  [conditions, parties],
-  [ruleUid],
-];
-const WEAK: Feature[][] = [[conditions], [parties, size], [parties], [size], []];
-
-const keyOf = (item: Item, features: readonly Feature[]): string | undefined => {
-  const values = features.map((feature) => feature(item));
-  return values.includes(undefined) ? undefined : JSON.stringify(values);
-};
-
-/** Where the number of items changes, a weak likeness must not pick the one that goes on. */
-function isTelling(features: readonly Feature[], olds: readonly Item[], news: readonly Item[]): boolean {
-  const [only] = features.length === 1 ? features : [];
-  if (olds[0]?.kind === 'count') return only !== size || news.length === olds.length;
-  // The spelling of several fees on one rule is just their order. An amount tells a fee from one that is added beside it.
-  return only === spelling ? news.length === olds.length : only !== size || news.length >= olds.length;
-}
-
-/** A tier, like a prohibition with no condition, counts every call to its target. */
-const isTotal = ({ count, rule, conditions: own, dates: { from, until } }: Item): boolean =>
-  !!count && (count.isTier || (rule.kind === 'prohibition' && !own && from === -Infinity && until === Infinity));
-
-/** Items that could be one another by their kind, period and intents. */
-const kinOf = ({ family, variant, scope }: Item): string => `${family} ${variant} ${scope.key}`;
-
-const areApartInTime = ({ dates: a }: Item, { dates: b }: Item): boolean => a.until <= b.from || b.until <= a.from;
-
-const covers = (wider: Item, other: Item): boolean =>
-  !wider.parties.length || other.parties.some((party) => wider.parties.includes(party));
-
-/** Whether two new items can go on with one counter: no call is owed under both, or both count the same calls. */
-function canShare(a: Item, b: Item): boolean {
-  if (text(a.ownKey) === text(b.ownKey) || (isTotal(a) && isTotal(b))) return true;
-  if (a.conditions !== b.conditions) return false;
-  const differs = parties(a) !== parties(b) || (a.recurs && areApartInTime(a, b));
-  if (a.kind === 'count') return differs || role(a) !== role(b);
-  // A call is allowed by one permission only.
-  return a.rule !== b.rule && (differs || (a.rule.kind === 'permission' && b.rule.kind === 'permission'));
-}
+import type { StorageKey } from '../../terms/lineage.js';
+import { type Cluster, clustersOf } from './clusters.js';
+import { type Item, textOf } from './items.js';
+import {
+  canShare,
+  covers,
+  type Feature,
+  isTelling,
+  isTotal,
+  keyOf,
+  kinOf,
+  ruleUid,
+  size,
+  STRONG,
+  uid,
+  WEAK,
+} from './likeness.js';
 
 export class Matcher {
   /** For each new item that goes on, the earlier one. */
   readonly continued = new Map<Item, Item>();
-  readonly doubts: Doubt[] = [];
+  /** Where there is no telling which goes on as which. */
+  readonly doubts: Cluster[] = [];
+  /** Earlier items that are dropped, each with the new one, itself continuing another, that takes its calls. */
+  readonly absorbed: { dropped: Item; heir: Item }[] = [];
   private readonly undecided: Set<Item>;
   /** The earlier items that have been continued, and what they hand on. */
   private readonly taken = new Set<Item | string>();
-  private readonly earlierKeys = new Set<string>();
+  /** The keys of all the earlier items that were seen. */
+  readonly earlierKeys = new Set<string>();
   private readonly kinOfTotals = new Map<string, string>();
-  private readonly earlierTotals = new Map<string, string>();
+  /** For an earlier count, the keys of the fees that it followed. */
+  readonly earlierFees = new Map<Item, string[]>();
+  readonly earlierTotals = new Map<string, string>();
   /** The fees that each rule has been given. One call must not owe two under one key, as it would pay only one. */
   private readonly feeKeys = new Map<object, Set<string>>();
 
-  constructor(private readonly items: readonly Item[]) {
+  constructor(items: readonly Item[]) {
     this.undecided = new Set(items);
   }
 
+  /** An item in doubt may yet be one that an older version had. */
   get isDone(): boolean {
-    return !this.undecided.size;
+    return !this.undecided.size && !this.doubted().length;
+  }
+
+  private doubted(): Item[] {
+    return this.doubts.flatMap(({ later }) => later).filter((item) => !this.continued.has(item));
   }
 
   /** Takes the items of one earlier version, from the latest version back. */
   match(version: readonly Item[]): void {
-    const earlier = version.filter(({ storedKey }) => !this.earlierKeys.has(text(storedKey)));
+    for (const item of this.doubted()) this.undecided.add(item);
+    const isLatest = !this.earlierKeys.size;
+    const keys = new Map(version.map(({ place, storedKey }) => [place, textOf(storedKey)]));
+    const earlier = version.filter(({ storedKey }) => !this.earlierKeys.has(textOf(storedKey)));
     for (const item of earlier) {
-      this.earlierKeys.add(text(item.storedKey));
-      if (isTotal(item)) this.kinOfTotals.set(text(item.storedKey), kinOf(item));
-      if (item.count) this.earlierTotals.getOrInsert(kinOf(item), item.count.slot.totalId);
+      this.earlierKeys.add(textOf(item.storedKey));
+      if (isTotal(item)) this.kinOfTotals.set(textOf(item.storedKey), kinOf(item));
+      if (!item.count) continue;
+      this.earlierTotals.getOrInsert(kinOf(item), item.count.slot.totalId);
+      this.earlierFees.set(
+        item,
+        item.count.fees.flatMap((place) => keys.get(place) ?? []),
+      );
     }
     this.forEachGroup(earlier, kinOf, (olds, news) => this.pair(olds, news, STRONG));
     this.shareAmongSiblings();
     this.forEachGroup(earlier, kinOf, (olds, news) => this.pair(olds, news, WEAK));
     this.shareAmongSiblings();
-    this.doubtAbsorbedFees(earlier);
+    if (isLatest) this.noteAbsorbed(earlier);
 
     const left = (): Item[] => earlier.filter((item) => !this.taken.has(this.holdingOf(item)));
     // A fee with a uid is the same fee wherever it moves. A duty does not spread to other intents unasked.
@@ -120,7 +86,7 @@ export class Matcher {
 
   /** What an earlier item has to hand on. The totals of one target all hold the same count, whatever their keys. */
   private readonly holdingOf = ({ storedKey }: Item): string =>
-    this.kinOfTotals.get(text(storedKey)) ?? text(storedKey);
+    this.kinOfTotals.get(textOf(storedKey)) ?? textOf(storedKey);
 
   private forEachGroup(
     earlier: readonly Item[],
@@ -172,18 +138,18 @@ export class Matcher {
   private claimFeeKey({ kind, rule }: Item, key: StorageKey): boolean {
     if (kind !== 'fee') return true;
     const keys = this.feeKeys.getOrInsertComputed(rule, () => new Set());
-    return keys.size < keys.add(text(key)).size;
+    return keys.size < keys.add(textOf(key)).size;
   }
 
   /** A rule that is added beside one that goes on, for some of its agents or for other dates, goes on with it. */
   private shareAmongSiblings(): void {
     const siblings = new Map<string, Item[]>();
     const placesOf = (item: Item, named: readonly string[]): string[] => [
-      text(item.ownKey),
+      textOf(item.ownKey),
       ...(isTotal(item) ? [kinOf(item)] : []),
       ...named.map((party) => `${kinOf(item)} ${item.conditions} ${party}`),
     ];
-    for (const [item, source] of this.isDone ? [] : this.continued) {
+    for (const [item, source] of this.undecided.size ? this.continued : []) {
       for (const place of placesOf(item, source.parties.length ? source.parties : ['']))
         siblings.getOrInsertComputed(place, () => []).push(item);
     }
@@ -198,19 +164,25 @@ export class Matcher {
   }
 
   /** Whoever has paid a fee that is dropped would be charged again, if its calls fall to another fee that goes on. */
-  private doubtAbsorbedFees(earlier: readonly Item[]): void {
-    const isOnPermission = ({ kind, rule }: Item): boolean => kind === 'fee' && rule.kind === 'permission';
+  private noteAbsorbed(earlier: readonly Item[]): void {
+    const isOnPermission = (item: Item): boolean =>
+      item.kind !== 'duty' && item.rule.kind === 'permission' && !isTotal(item);
     const goingOn = Map.groupBy(this.continued.keys().filter(isOnPermission), kinOf);
     const stillOpen = new Set(this.undecided.values().map(kinOf));
     for (const dropped of earlier.filter((item) => isOnPermission(item) && !this.taken.has(this.holdingOf(item)))) {
       if (stillOpen.has(kinOf(dropped))) continue;
-      const heir = goingOn.get(kinOf(dropped))?.find((item) => {
-        const source = this.continued.get(item) as Item;
-        const isSettled = item.uid !== undefined && item.uid === source.uid;
-        const takesItsCalls = covers(item, dropped) && (!item.conditions || item.conditions === dropped.conditions);
-        return !isSettled && source.rule !== dropped.rule && takesItsCalls;
-      });
-      if (heir) this.doubts.push({ earlier: [dropped], later: [heir] });
+      const takesItsCalls = (item: Item): boolean =>
+        this.continued.get(item)?.rule !== dropped.rule &&
+        covers(item, dropped) &&
+        (!item.conditions || item.conditions === dropped.conditions);
+      const heir = goingOn.get(kinOf(dropped))?.find(takesItsCalls);
+      if (!heir) continue;
+      this.absorbed.push({ dropped, heir });
+      const source = this.continued.get(heir) as Item;
+      const isSettled = [uid, ruleUid].some(
+        (feature) => feature(heir) !== undefined && feature(heir) === feature(source),
+      );
+      if (heir.kind === 'fee' && !isSettled) this.doubts.push({ earlier: [dropped], later: [heir] });
     }
   }
 
@@ -232,68 +204,4 @@ export class Matcher {
       }
     }
   }
-
-  /** Gives every item its key. `version` makes new keys for those whose own are taken. */
-  lineage(version: number): Lineage {
-    const lineage: Record<string, StorageKey> = {};
-    const totals = new Map(this.earlierTotals);
-    const fresh = new Map<string, { key: StorageKey; users: Item[] }[]>();
-    const freshKeys = new Map<string, StorageKey>();
-    const freshKeyOf = (item: Item): StorageKey => {
-      const own = text(item.ownKey);
-      const pools = fresh.getOrInsertComputed(
-        isTotal(item) ? kinOf(item) : `${kinOf(item)} ${keyOf(item, [conditions, parties])}`,
-        () => [],
-      );
-      // A price or a limit that changes on a date is one fee, or one count.
-      const fits = (user: Item): boolean => isTotal(item) || (item.recurs && areApartInTime(user, item));
-      const pool = freshKeys.has(own) ? undefined : pools.find(({ users }) => isTotal(item) || users.every(fits));
-      const key = freshKeys.getOrInsertComputed(
-        own,
-        () => pool?.key ?? (this.earlierKeys.has(own) ? shortId(own, version) : item.ownKey),
-      );
-      if (pool) pool.users.push(item);
-      else pools.push({ key, users: [item] });
-      return key;
-    };
-    for (const item of this.items) {
-      const source = this.continued.get(item);
-      const key = source?.storedKey ?? freshKeyOf(item);
-      if (text(key) !== text(item.ownKey)) lineage[item.place] = key;
-      if (!item.count) continue;
-      const ownTotal = item.count.slot.totalId;
-      const total = totals.getOrInsert(kinOf(item), source?.count?.slot.totalId ?? ownTotal);
-      if (total !== ownTotal) lineage[ownTotal] = total;
-    }
-    return lineage;
-  }
-}
-
-/** Splits items into the smallest groups such that an earlier and a later one with an intent in common are together. */
-function clustersOf(earlier: readonly Item[], later: readonly Item[]): Doubt[] {
-  const sides = [earlier, later].map((items) => {
-    const byIntent = new Map<string, Scope[]>();
-    for (const scope of new Map(items.map(({ scope }) => [scope.key, scope])).values())
-      for (const intent of scope.intents) byIntent.getOrInsertComputed(intent, () => []).push(scope);
-    return byIntent;
-  }) as [Map<string, Scope[]>, Map<string, Scope[]>];
-  const shared = new Set(sides[0].keys().filter((intent) => sides[1].has(intent)));
-
-  const clusterByScope = new Map<string, string>();
-  for (const start of shared) {
-    const reached = new Set([start]);
-    for (const intent of reached) {
-      shared.delete(intent);
-      for (const scope of sides.flatMap((side) => side.get(intent) ?? [])) {
-        if (clusterByScope.has(scope.key)) continue;
-        clusterByScope.set(scope.key, start);
-        for (const next of scope.intents) if (shared.has(next)) reached.add(next);
-      }
-    }
-  }
-  const clusterOf = ({ scope }: Item): string | undefined => clusterByScope.get(scope.key);
-  const olds = Map.groupBy(earlier, clusterOf);
-  return [...Map.groupBy(later, clusterOf)].flatMap(([cluster, items]) =>
-    cluster === undefined ? [] : { earlier: olds.get(cluster) ?? [], later: items },
-  );
 }

@@ -10,8 +10,9 @@ import type { HistoryHost } from './history.js';
 
 // A row that has lapsed may have been started again by a record whose totals are still to be written.
 const COUNTERS_IN_USE = `
-  SELECT DISTINCT id FROM usage_counters
-  WHERE id = ANY($1) AND (until IS NULL OR until > $2 OR (SELECT flushed < size FROM tree_head))`;
+  SELECT DISTINCT id FROM usage_counters c
+  WHERE id = ANY($1) AND (until IS NULL OR until > $2 OR EXISTS (
+    SELECT FROM records WHERE agent_id = c.agent_id AND index >= (SELECT flushed FROM tree_head) AND strpos(body, c.id) > 0))`;
 
 const IS_SIGNED = `SELECT 1 FROM ${STANDING_AGREEMENTS} a WHERE policy = $1 LIMIT 1`;
 
@@ -34,15 +35,16 @@ export class CarryOver {
   readonly findVersion: HistoryHost['findVersion'] = (id) =>
     this.ledger.read(({ state }) => state.versions.require(id));
 
-  /** The doubts that matter. With notice, what is unused today may be used before the change. */
+  /** The doubts that matter. What is unused today may yet be used under the old terms: during a notice, or with a live token. */
   async questionsAbout(name: string, doubts: Continuity['doubts'], givesNotice: boolean): Promise<Finding[]> {
     if (!doubts.length) return [];
     const ids = doubts.flatMap(({ counterIds }) => counterIds);
     const rows = await this.dataSource.query<{ id: string }[]>(COUNTERS_IN_USE, [ids, Date.now()]);
     const used = new Set(rows.map(({ id }) => id));
-    const mayBeUsed = givesNotice && (await this.dataSource.query<unknown[]>(IS_SIGNED, [name])).length > 0;
+    const isSigned = (await this.dataSource.query<unknown[]>(IS_SIGNED, [name])).length > 0;
+    const mayBeUsed = { fee: givesNotice || isSigned, allowance: givesNotice, rate: false };
     return doubts
-      .filter(({ counterIds }) => mayBeUsed || counterIds.some((id) => used.has(id)))
+      .filter(({ counterIds, about }) => mayBeUsed[about] || counterIds.some((id) => used.has(id)))
       .slice(0, MOST_QUESTIONS)
       .map(({ pointer, message }) => ({ pointer, message, hint: HOW_TO_ANSWER }));
   }
