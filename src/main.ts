@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { enableCompileCache } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { accountCommands } from './cli/accounts/account-commands.js';
@@ -18,6 +19,9 @@ import { VERSION } from './platform/package.js';
 setFlagsFromString('--no-allocation-site-pretenuring');
 // On a machine with much memory, V8 would let the heap reach four times what is in use before it collects.
 setFlagsFromString('--heap-growing-percent=100');
+
+// Most of a command's time goes to compiling what it loads.
+enableCompileCache();
 
 const HELP = `
 Commands that talk to a server take PAT_URL and PAT_API_KEY, and find a local one without them.

@@ -48,6 +48,13 @@ const WRITES = [
       servers: [{ url: 'https://pets.example.com' }],
       paths: { '/pets': { get: { operationId: 'pets', summary: 'Lists pets.' } } },
     }),
+  async () => {
+    const { policyName } = await customer();
+    await authority.publish(policyName, permitting(), '?grace=P7D');
+    return authority.admin('PATCH', `/v1/policies/${policyName}/versions/1`, { ends_at: new Date().toISOString() });
+  },
+  async () =>
+    authority.admin('POST', '/v1/authorize/batch', { calls: [{ token: (await customer()).pat, intent_uid: SEARCH }] }),
   async () => authority.admin('PATCH', (await customer()).path, { groups: ['urn:example:staff'] }),
   async () => authority.admin('POST', `/v1/enrolments/${await pending()}/approval`),
   async () => authority.admin('DELETE', `/v1/enrolments/${await pending()}`),

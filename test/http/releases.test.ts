@@ -73,7 +73,7 @@ async function verifyWith(release, replica) {
   );
 
   (hasHistory ? test : test.skip)('a grace period that the first release began goes on', async () => {
-    const old = await start(firstRelease());
+    const old = await start(firstRelease(builds));
     await old.addIntent(SEARCH);
     const costing = (amount) => permitting({ duty: [priced(amount)] });
     const agent = await Agent.under(old, costing('1'));

@@ -73,7 +73,7 @@ test('agents.json quotes the default policy for a stranger, and follows each cha
   expect(quotes(first)).toEqual([
     [DETAILS, undefined, '0.01 USD', undefined],
     [SEARCH, '100/hour', undefined, undefined],
-    [BOOK, '5/day', '2 USD', true],
+    [BOOK, undefined, '2 USD', true],
     [HIDDEN, undefined, undefined, undefined],
   ]);
   const unlessSame = { 'if-none-match': first.headers.get('etag') };

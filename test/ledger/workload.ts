@@ -12,7 +12,7 @@ import { PolicyCache } from '../../src/domain/kernel/policy-cache.js';
 import type { Recorded } from '../../src/domain/kernel/record.js';
 import type { Transaction } from '../../src/domain/kernel/state.js';
 import { checkForPublishing } from '../../src/domain/policies/check-policy.js';
-import { type CheckedPolicy, publish } from '../../src/domain/policies/policy.js';
+import { latestOf, type CheckedPolicy, publish } from '../../src/domain/policies/policy.js';
 import { intentFrom, Simulator } from '../../src/domain/simulation/simulator.js';
 import { CHAIN_LIFETIME, grantToken } from '../../src/domain/tokens/grant-token.js';
 import { subjectOf } from '../../src/domain/tokens/revocation.js';
@@ -47,7 +47,7 @@ async function policyAt(price: string): Promise<CheckedPolicy> {
   ];
   const targets = allTargets(new Simulator(ISSUER, 0, INTENTS).state);
   const reading = await readPolicy(JSON.stringify(policyOf({ permission })));
-  const { checked, terms } = checkForPublishing(reading, POLICY, targets);
+  const { checked, terms } = await checkForPublishing(reading, POLICY, targets);
   policyCache.add(checked.digest, checked.outline, terms);
   return checked;
 }
@@ -169,7 +169,8 @@ export class Workload {
 
   publish(): Command {
     const policy = this.random.pick(POLICIES);
-    return (tx) => publish(tx, POLICY, policy, { by: BY, grace: 'PT1H' });
+    // The two differ only in a price, so each follows the other with nothing to carry.
+    return (tx) => publish(tx, POLICY, { ...policy, follows: latestOf(tx, POLICY) }, { by: BY, grace: 'PT1H' });
   }
 
   /** Nobody can name a token before it has committed, as a real `jti` is random. */
