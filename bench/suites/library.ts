@@ -6,7 +6,7 @@ import { BILLING } from '../../test/support/agent.js';
 import { permitting, priced, SEARCH } from '../../test/support/policies.js';
 import { freePort } from '../../test/support/program.js';
 import { Deployment } from '../deployment.js';
-import { alternate, load, SECONDS, time } from '../measure.js';
+import { alternate, figure, load, SECONDS, show, time } from '../measure.js';
 import { whileRunning } from '../peers/process.js';
 
 const QUERY = JSON.stringify({ query: 'shoes' });
@@ -29,13 +29,14 @@ async function measure(ours: Deployment, url: string): Promise<void> {
     ['Fastify route', 'route', QUERY],
     ['MCP tool', 'mcp', TOOL_CALL],
   ]) {
-    for (const connections of [1, 32]) {
+    for (const connections of [1, 32, 128].slice(0, path === 'mcp' ? 2 : 3)) {
       const run = (side: string) =>
         load(ours.folder, { url: `${url}/${side}/${path}`, headers, bodies: [body], connections });
-      await alternate({
+      const [bare, guarded] = await alternate({
         [`${name}, bare, ${connections} at a time`]: () => run('bare'),
         [`${name}, guarded, ${connections} at a time`]: () => ours.recorded(() => run('guarded')),
       });
+      show('guarded, against bare', `${figure(guarded / bare)}x`);
     }
   }
 

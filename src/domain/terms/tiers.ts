@@ -55,7 +55,7 @@ export function markTiers(permissions: readonly LiveRule[]): void {
 
 /** The totals that a call is in. Each tier's counter is raised to its total, for this call to see. */
 export function readTotals(permissions: readonly LiveMatch[], ctx: CallContext): Total[] {
-  const totals = new Map<string, Total>();
+  let totals: Map<string, Total> | undefined;
   for (const { compiled, targets } of permissions) {
     const { counting } = compiled;
     if (!counting.measures.length || !isFor(compiled, ctx.parties)) continue;
@@ -63,7 +63,7 @@ export function readTotals(permissions: readonly LiveMatch[], ctx: CallContext):
       const isTier = counting.tiers.has(measure);
       // What is alone on its target has seen every call, unless an earlier version had more.
       if (measure === 'last' || (permissions.length === 1 && !isTier && !ctx.counter(totalId))) continue;
-      const total = totals.getOrInsertComputed(totalId, () => {
+      const total = (totals ??= new Map<string, Total>()).getOrInsertComputed(totalId, () => {
         return { id: totalId, measure, counter: ctx.counter(totalId), ruleIds: new Set(), tierIds: new Set() };
       });
       total.counter = higherOf(total.counter, ctx.counter(id));
@@ -71,6 +71,7 @@ export function readTotals(permissions: readonly LiveMatch[], ctx: CallContext):
       if (isTier) total.tierIds.add(id);
     }
   }
+  if (!totals) return [];
   for (const { counter, tierIds } of totals.values())
     if (counter) for (const id of tierIds) (ctx.aligned ??= new Map()).set(id, { ...counter, id });
   return [...totals.values()];
