@@ -96,8 +96,8 @@ test('a pending obligation follows a new version, and a missed one does not', as
   await customer.sign({ permission: rule() });
   expect(customer.duties).toMatchObject([{ state: 'pending', due_at: null }]);
   await customer.sign(within('P9D'));
-  expect(customer.duties).toMatchObject([{ due_at: START + 9 * DAY }]);
-  customer.now += 8 * DAY;
+  expect(customer.duties).toMatchObject([{ due_at: START + 10 * DAY }]);
+  customer.now += 9 * DAY;
   await customer.sign({ permission: rule() });
   expect(customer.status()).toBe(403);
 });

@@ -44,12 +44,7 @@ describe('after 2 of 3 calls for 49 USD, version 2 leaves one call', () => {
       { prohibition: [plan({ constraint: [after(3)], duty: undefined })] },
     ],
     ['a rule before it', [plan({ target: ORDER.uid }), plan()]],
-    [
-      'a plan for each group',
-      ['urn:silver', 'urn:bronze'].map((assignee, at) =>
-        plan({ uid: assignee, assignee, duty: [fee(['59', '49'][at])] }),
-      ),
-    ],
+    ['a plan for each group', ['urn:silver', 'urn:bronze'].map((assignee) => plan({ uid: assignee, assignee }))],
     [
       'a price that changes on a date',
       [
@@ -316,7 +311,10 @@ describe('tiers', () => {
     const customer = await Customer.under({
       permission: [tier(undefined, [monthly(2), rate]), tier(undefined, [after(2), rate], '1')],
     });
-    for (let call = 0; call < before; call++) ((customer.now += 60_000), customer.call());
+    for (let call = 0; call < before; call++) {
+      customer.now += 60_000;
+      customer.call();
+    }
     const { code, limits, reasons } = customer.call();
     expect([code, limits, reasons[0].message]).toMatchObject([
       'UIM-AUZ-004',
@@ -419,7 +417,10 @@ describe('a limit shares the period of its fee', () => {
     const customer = await Customer.under({
       permission: [plan({ constraint: [], duty: [fee('1', { timeInterval: 'P1D' })] })],
     });
-    for (const hours of [0, 47, 23]) ((customer.now += (hours * DAY) / 24), customer.call());
+    for (const hours of [0, 47, 23]) {
+      customer.now += (hours * DAY) / 24;
+      customer.call();
+    }
     expect(customer.owed).toBe('2');
   });
 });

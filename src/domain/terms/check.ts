@@ -8,6 +8,7 @@ import { finish } from '../../lib/steps.js';
 import { checkDuties } from './check-duties.js';
 import { checkRule, findingAt } from './check-rules.js';
 import { costFaults } from './cost.js';
+import { idsOf } from './identity.js';
 import type { LiveRule, LiveBucket, Terms } from './terms.js';
 import { bucketsInUse } from './usage.js';
 
@@ -34,6 +35,7 @@ export function checkTerms(terms: Terms, targets: readonly Target[] | undefined)
     warnings: distinct([
       ...findings.warnings,
       ...(targets ? idlePermissions(terms, targets) : []),
+      ...feesOnSeveralTiers(terms),
       ...conflicts(terms, targets ?? standInsFor(terms.prohibitions)),
     ]),
   };
@@ -114,6 +116,30 @@ function idlePermissions(terms: Terms, targets: readonly Target[]): Finding[] {
         ]),
       ),
   ];
+}
+
+/** That is how calls are sold by the block, but it may have been meant as one subscription. */
+function feesOnSeveralTiers({ permissions }: Terms): Finding[] {
+  const fees = permissions
+    .filter(({ counting }) => counting.tiers.size)
+    .flatMap(({ rule, duties }) =>
+      duties.flatMap(({ duty }) =>
+        duty.price?.interval && duty.uid === undefined && !duty.topLevel ? { rule, duty } : [],
+      ),
+    );
+  const alike = Map.groupBy(fees, ({ rule, duty }) =>
+    JSON.stringify([idsOf(rule.assignees), idsOf(rule.targets), duty.price]),
+  );
+  return [...alike.values()].flatMap(([first, ...others]) =>
+    others
+      .filter(({ rule }) => rule !== first?.rule)
+      .map(({ duty }) =>
+        findingAt(duty, [
+          'Another tier has the same fee, so an agent pays it once for each tier that it reaches.',
+          'To charge it once, make it an obligation, or give both the same "uid".',
+        ]),
+      ),
+  );
 }
 
 /** Stand-ins for the intents that the rules name. */

@@ -14,7 +14,7 @@ export interface CounterSlot {
   /** As the rule lists it; empty if it lists none. */
   target: string;
   id: string;
-  /** The counter of all calls to that target, whichever permission allowed them. */
+  /** The counter of all calls to that target, whichever permission allowed them, or of those made under a paid plan. */
   totalId: string;
 }
 
@@ -84,12 +84,25 @@ export class Counting {
     if (targets.length > 1) return targets.flatMap((target) => this.slotsFor([target]));
     return this.slots.getOrInsertComputed(first.id, (target) =>
       this.measures.map((measure) => {
-        const totalId = this.ownTotalIdOf(target, measure);
-        const carried = (place: string): string | undefined => this.naming.lineage?.[place] as string | undefined;
-        const id = carried(this.placeOf(target, measure)) ?? this.ownIdOf(target, measure);
-        return { measure, target, id, totalId: carried(totalId) ?? totalId };
+        const id = this.carried(this.placeOf(target, measure)) ?? this.ownIdOf(target, measure);
+        const totalId = this.carried(this.planTotalPlaceOf(target, measure)) ?? this.totalOfTarget(target, measure);
+        return { measure, target, id, totalId };
       }),
     );
+  }
+
+  private carried(place: string): string | undefined {
+    return this.naming.lineage?.[place] as string | undefined;
+  }
+
+  totalOfTarget(target: string, measure: Measure): string {
+    const own = this.ownTotalIdOf(target, measure);
+    return this.carried(own) ?? own;
+  }
+
+  /** Where a lineage names the total that this rule goes by instead. */
+  planTotalPlaceOf(target: string, measure: Measure): string {
+    return `${this.placeOf(target, measure)}+`;
   }
 
   placeOf(target: string, measure: Measure): string {

@@ -121,10 +121,22 @@ export function dutiesOnAgreement(terms: Terms, agentContext: AgentContext): Tra
   for (const duty of account.duties.values()) {
     if (duty.policy !== terms.name || duty.kind !== 'obligation' || duty.state !== 'pending') continue;
     const template = templates.get(duty.id);
-    const due_at = dueAt(template?.deadline, duty.opened_at);
+    const due_at = movedDeadline(duty, template, ctx);
     const isSame = due_at === duty.due_at && isDeepStrictEqual(template?.consequences, duty.consequences);
     if (!isSame && !isOverdue(duty, now))
       changed.set(duty.id, { ...duty, due_at, consequences: template?.consequences });
   }
   return [...changed.values()];
+}
+
+/** A shorter time runs from now, or an agent could be late under terms that it has only just taken on. */
+function movedDeadline(
+  duty: TrackedDuty,
+  template: DutyTemplate | undefined,
+  { now, terms }: CallContext,
+): number | null {
+  const before = duty.due_at ?? Infinity;
+  const moved = dueAt(template?.deadline, duty.opened_at);
+  if (moved === null || moved >= before || terms.semantics.backdatesDeadlines) return moved;
+  return Math.min(before, dueAt(template?.deadline, now) ?? moved);
 }

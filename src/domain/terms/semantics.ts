@@ -15,6 +15,8 @@ export interface Semantics {
   readonly anchorsPeriods: boolean;
   /** Whether any agent may sign, and get tokens under, a version in its grace period, and not only those bound to it. */
   readonly graceIsOpenToAll: boolean;
+  /** Whether a shorter time for a pending obligation runs from when it was opened, and not from the new token. */
+  readonly backdatesDeadlines: boolean;
 }
 
 export const CURRENT_SEMANTICS: Semantics = {
@@ -22,6 +24,7 @@ export const CURRENT_SEMANTICS: Semantics = {
   alignsCounters: true,
   anchorsPeriods: true,
   graceIsOpenToAll: false,
+  backdatesDeadlines: false,
 };
 
 /** Used only to replay. Each says how it differs from the version after it. */
@@ -31,6 +34,7 @@ const SEMANTICS_1: Semantics = {
   alignsCounters: false,
   anchorsPeriods: false,
   graceIsOpenToAll: true,
+  backdatesDeadlines: true,
 };
 
 const ALL = [SEMANTICS_1, CURRENT_SEMANTICS];

@@ -101,6 +101,12 @@ function partiesOf(rule: Rule): string[] {
   return parties.includes(EVERYONE) ? [] : parties;
 }
 
+const COUNTERPARTS = new Set(['consentingParty', 'attributedParty', 'informedParty']);
+
+/** Consent from one party is not consent from another. */
+const owedTo = ({ related = [] }: Duty): string[] =>
+  related.flatMap(({ role, id }) => (COUNTERPARTS.has(role) ? id : [])).sort();
+
 export function itemsOf(terms: Terms, targets: readonly Target[]): Item[] {
   const scopes = new Scopes(terms, targets);
   const rules = [...terms.permissions, ...terms.prohibitions];
@@ -177,7 +183,7 @@ function dutiesOf(live: LiveDuty, rule: Rule, ruleConditions: string, scopeOfRul
     return [
       {
         kind: fee ? 'fee' : 'duty',
-        family: fee ? `fee ${fee.interval ? 'recurring' : 'once'}` : fingerprintOf(key.act),
+        family: fee ? `fee ${fee.interval ? 'recurring' : 'once'}` : fingerprintOf([key.act, owedTo(duty)]),
         variant: fee?.interval?.name ?? '',
         recurs: fee?.interval !== undefined,
         scope: scopeOfRule(),

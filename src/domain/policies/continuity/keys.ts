@@ -4,6 +4,7 @@ import type { Lineage, StorageKey } from '../../terms/lineage.js';
 import { type Item, textOf } from './items.js';
 import { areApartInTime, conditions, isTotal, keyOf, kinOf, parties } from './likeness.js';
 import type { Matcher } from './matcher.js';
+import { firstTiersOfPlans } from './plans.js';
 
 export interface Assignment {
   lineage: Lineage;
@@ -20,18 +21,35 @@ export function assignKeys(items: readonly Item[], matcher: Matcher, version: nu
   });
   const keys = new Map(items.map((item) => [item, continued.get(item)?.storedKey ?? freshKeyOf(item)]));
   const goingOn = new Set(continued.keys());
-  for (const [item, fees] of countsOfOtherFees(items, keys, matcher)) {
+  const firstTiers = firstTiersOfPlans(items);
+  const leading = items.filter((item) => (firstTiers.get(item) ?? item) === item);
+  for (const [item, fees] of countsOfOtherFees(leading, keys, matcher)) {
     keys.set(item, shortId(keys.get(item), fees, version));
     goingOn.delete(item);
   }
 
   const lineage: Record<string, StorageKey> = {};
+  const planBefore = (item: Item): unknown => continued.get(item)?.parties.join();
+  for (const [tier, first] of firstTiers) {
+    const key = keys.get(first) as StorageKey;
+    // The first release gave each tier a counter, and a later tier's may be the higher.
+    if (!goingOn.has(first) || planBefore(tier) !== planBefore(first)) {
+      keys.set(tier, key);
+      if (goingOn.has(first)) goingOn.add(tier);
+      else goingOn.delete(tier);
+    }
+    if (tier.count)
+      lineage[tier.count.counting.planTotalPlaceOf(tier.count.slot.target, tier.count.slot.measure)] = key;
+  }
+
   const totals = new Map(matcher.earlierTotals);
   for (const [item, key] of keys) {
     if (textOf(key) !== textOf(item.ownKey)) lineage[item.place] = key;
     if (!item.count) continue;
     const ownTotal = item.count.slot.totalId;
-    const total = totals.getOrInsert(kinOf(item), continued.get(item)?.count?.slot.totalId ?? ownTotal);
+    const before = continued.get(item)?.count;
+    const carried = before?.counting.totalOfTarget(before.slot.target, before.slot.measure);
+    const total = totals.getOrInsert(kinOf(item), carried ?? ownTotal);
     if (total !== ownTotal) lineage[ownTotal] = total;
   }
   return { lineage, goingOn };

@@ -1,5 +1,5 @@
 /** The ways in which two counts, fees or duties can be alike. */
-import { type Item, textOf } from './items.js';
+import { haveAgentsInCommon, type Item, textOf } from './items.js';
 
 export type Feature = (item: Item) => unknown;
 
@@ -59,4 +59,11 @@ export function canShare(a: Item, b: Item): boolean {
   if (a.kind === 'count') return differs || role(a) !== role(b);
   // A call is allowed by one permission only.
   return a.rule !== b.rule && (differs || (a.rule.kind === 'permission' && b.rule.kind === 'permission'));
+}
+
+/** Under one key, paying either fee would pay both: the cheaper would buy the dearer, or one of two that are owed go unpaid. */
+export function areSeparateFees(a: Item, b: Item): boolean {
+  if (textOf(a.ownKey) === textOf(b.ownKey) || (a.recurs && areApartInTime(a, b))) return false;
+  const areAlternatives = a.rule.kind === 'permission' && b.rule.kind === 'permission';
+  return a.size !== b.size || (!areAlternatives && haveAgentsInCommon(a.parties, b.parties));
 }

@@ -4,8 +4,9 @@
  */
 import type { StorageKey } from '../../terms/lineage.js';
 import { type Cluster, clustersOf } from './clusters.js';
-import { type Item, textOf } from './items.js';
+import { haveAgentsInCommon, type Item, textOf } from './items.js';
 import {
+  areSeparateFees,
   canShare,
   covers,
   type Feature,
@@ -19,6 +20,8 @@ import {
   uid,
   WEAK,
 } from './likeness.js';
+
+const MOST_SHARERS_COMPARED = 100;
 
 export class Matcher {
   /** For each new item that goes on, the earlier one. */
@@ -38,6 +41,11 @@ export class Matcher {
   readonly earlierTotals = new Map<string, string>();
   /** The fees that each rule has been given. One call must not owe two under one key, as it would pay only one. */
   private readonly feeKeys = new Map<object, Set<string>>();
+
+  /** The first few fees that have been given each key. */
+  private readonly feesByKey = new Map<string, Item[]>();
+  /** Fees that take over some of an earlier fee's agents, while that one goes on for the others. */
+  private readonly splitOff = new Map<Item, Item>();
 
   constructor(items: readonly Item[]) {
     this.undecided = new Set(items);
@@ -60,9 +68,11 @@ export class Matcher {
     const earlier = version.filter(({ storedKey }) => !this.earlierKeys.has(textOf(storedKey)));
     for (const item of earlier) {
       this.earlierKeys.add(textOf(item.storedKey));
-      if (isTotal(item)) this.kinOfTotals.set(textOf(item.storedKey), kinOf(item));
       if (!item.count) continue;
-      this.earlierTotals.getOrInsert(kinOf(item), item.count.slot.totalId);
+      const { counting, slot } = item.count;
+      const total = counting.totalOfTarget(slot.target, slot.measure);
+      if (isTotal(item) && slot.totalId === total) this.kinOfTotals.set(textOf(item.storedKey), kinOf(item));
+      this.earlierTotals.getOrInsert(kinOf(item), total);
       this.earlierFees.set(
         item,
         item.count.fees.flatMap((place) => keys.get(place) ?? []),
@@ -82,6 +92,9 @@ export class Matcher {
     this.forEachGroup(left(), (one) => (one.kind === 'duty' ? undefined : `${one.family} ${one.variant}`), overlapping);
     this.forEachGroup(left(), ({ kind, family }) => (kind === 'duty' ? undefined : family), overlapping);
     this.shareAmongSiblings();
+    for (const [item, source] of isLatest ? this.splitOff : []) {
+      if (this.undecided.delete(item)) this.doubts.push({ earlier: [source], later: [item] });
+    }
   }
 
   /** What an earlier item has to hand on. The totals of one target all hold the same count, whatever their keys. */
@@ -121,7 +134,9 @@ export class Matcher {
     if (isOne && (sharedBefore || news.every((item) => item === first || canShare(first, item)))) {
       // Of the first release's tiers, only one with a threshold has counted every call.
       const source = olds.find(({ count }) => count?.counting.thresholds.size) ?? (olds[0] as Item);
-      for (const item of news) this.continue(item, source);
+      // Where only one of them can go on, it is the one whose amount has not changed.
+      const isUnchanged = (item: Item): number => Number(item.size === source.size);
+      for (const item of news.toSorted((a, b) => isUnchanged(b) - isUnchanged(a))) this.continue(item, source);
       for (const old of olds.slice(0, news.length)) this.taken.add(old);
     } else if (areSameSize && (olds.length === news.length || first.kind !== 'count')) {
       for (const [place, old] of olds.slice(0, news.length).entries()) this.continue(news[place] as Item, old);
@@ -129,16 +144,33 @@ export class Matcher {
   }
 
   private continue(item: Item, source: Item): void {
-    if (!this.claimFeeKey(item, source.storedKey)) return;
+    if (!this.claimFeeKey(item, source)) return;
     this.continued.set(item, source);
     this.undecided.delete(item);
     this.taken.add(source).add(this.holdingOf(source));
   }
 
-  private claimFeeKey({ kind, rule }: Item, key: StorageKey): boolean {
-    if (kind !== 'fee') return true;
-    const keys = this.feeKeys.getOrInsertComputed(rule, () => new Set());
-    return keys.size < keys.add(textOf(key)).size;
+  private claimFeeKey(item: Item, source: Item): boolean {
+    if (item.kind !== 'fee') return true;
+    const key = textOf(source.storedKey);
+    const sharers = this.feesByKey.getOrInsertComputed(key, () => []);
+    if (sharers.some((other) => areSeparateFees(other, item))) {
+      const paysAnother = (other: Item): boolean => haveAgentsInCommon(other.parties, item.parties);
+      const isSplit = haveAgentsInCommon(source.parties, item.parties) && !sharers.some(paysAnother);
+      if (isSplit && !sharers.some((other) => this.isSettled(other))) this.splitOff.set(item, source);
+      return false;
+    }
+    const keys = this.feeKeys.getOrInsertComputed(item.rule, () => new Set());
+    if (keys.has(key)) return false;
+    keys.add(key);
+    if (sharers.length < MOST_SHARERS_COMPARED) sharers.push(item);
+    return true;
+  }
+
+  /** Whether the author has said, with a uid, what an item continues. */
+  private isSettled(heir: Item): boolean {
+    const source = this.continued.get(heir) as Item;
+    return [uid, ruleUid].some((feature) => feature(heir) !== undefined && feature(heir) === feature(source));
   }
 
   /** A rule that is added beside one that goes on, for some of its agents or for other dates, goes on with it. */
@@ -178,11 +210,7 @@ export class Matcher {
       const heir = goingOn.get(kinOf(dropped))?.find(takesItsCalls);
       if (!heir) continue;
       this.absorbed.push({ dropped, heir });
-      const source = this.continued.get(heir) as Item;
-      const isSettled = [uid, ruleUid].some(
-        (feature) => feature(heir) !== undefined && feature(heir) === feature(source),
-      );
-      if (heir.kind === 'fee' && !isSettled) this.doubts.push({ earlier: [dropped], later: [heir] });
+      if (heir.kind === 'fee' && !this.isSettled(heir)) this.doubts.push({ earlier: [dropped], later: [heir] });
     }
   }
 

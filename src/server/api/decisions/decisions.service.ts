@@ -54,7 +54,9 @@ export class Decisions {
     const opening = new Map<string, ReturnType<Pats['open']>>();
     const open = (pat: string): ReturnType<Pats['open']> => this.pats.open(pat);
     const tokens = await Promise.all(
-      calls.map((call) => (call instanceof Refusal ? call : opening.getOrInsertComputed(call.pat, open))),
+      calls.map((call) =>
+        call instanceof Refusal ? Promise.resolve(call) : opening.getOrInsertComputed(call.pat, open),
+      ),
     );
     return calls.map((call, place) =>
       call instanceof Refusal
