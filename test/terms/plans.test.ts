@@ -82,6 +82,17 @@ describe('a plan with overage has an allowance of its own', () => {
     expect(billsOf(customer, 3)).toEqual([10, 0, 1]);
   });
 
+  test.each([[both.permission], [[basic[0], pro[0]]]])(
+    'and has it as it was when it is dropped and brought back',
+    async (permission) => {
+      const customer = await Customer.under({ permission }, { groups: [PRO] });
+      billsOf(customer, 4);
+      await customer.sign({ permission: permission.filter(({ assignee }) => assignee === BASIC) });
+      await customer.sign(both);
+      expect(billsOf(customer, 1)).toEqual([0.5]);
+    },
+  );
+
   test('and keeps it when the overage is taken away', async () => {
     const customer = await Customer.under(both, { groups: [BASIC] });
     billsOf(customer, 2);

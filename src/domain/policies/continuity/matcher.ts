@@ -2,7 +2,7 @@
  * Finds the earlier count, fee or duty that each new one continues. It tries the strongest likeness first, and gives up
  * only where several earlier ones could become one, or one could become several.
  */
-import type { StorageKey } from '../../terms/lineage.js';
+
 import { type Cluster, clustersOf } from './clusters.js';
 import { haveAgentsInCommon, type Item, textOf } from './items.js';
 import {
@@ -129,11 +129,12 @@ export class Matcher {
 
   private pairAlike(olds: readonly Item[], news: readonly Item[], areSameSize: boolean): void {
     const [first] = news as [Item];
+    const [firstOld] = olds as [Item];
     const isOne = new Set(olds.map(this.holdingOf)).size === 1;
     const sharedBefore = olds.length >= news.length && news.every(({ conditions: own }) => own === first.conditions);
     if (isOne && (sharedBefore || news.every((item) => item === first || canShare(first, item)))) {
       // Of the first release's tiers, only one with a threshold has counted every call.
-      const source = olds.find(({ count }) => count?.counting.thresholds.size) ?? (olds[0] as Item);
+      const source = olds.find(({ count }) => count?.counting.thresholds.size) ?? firstOld;
       // Where only one of them can go on, it is the one whose amount has not changed.
       const isUnchanged = (item: Item): number => Number(item.size === source.size);
       for (const item of news.toSorted((a, b) => isUnchanged(b) - isUnchanged(a))) this.continue(item, source);
@@ -185,14 +186,20 @@ export class Matcher {
       for (const place of placesOf(item, source.parties.length ? source.parties : ['']))
         siblings.getOrInsertComputed(place, () => []).push(item);
     }
-    for (const item of this.undecided) {
+    const join = (item: Item): void => {
       for (const sibling of placesOf(item, [...item.parties, ''])
         .values()
         .flatMap((place) => siblings.get(place) ?? [])) {
         if (canShare(sibling, item)) this.continue(item, this.continued.get(sibling) as Item);
         if (!this.undecided.has(item)) break;
       }
-    }
+    };
+    for (const item of this.undecided) if (!item.count) join(item);
+    // A plan's count stays with its fee, which an older version may have had.
+    const openFees = new Set(this.undecided.values().map(({ place }) => place));
+    const awaitsFee = ({ count, parties }: Item): boolean =>
+      !!parties.length && !!count?.fees.length && count.fees.every((place) => openFees.has(place));
+    for (const item of this.undecided) if (item.count && !awaitsFee(item)) join(item);
   }
 
   /** Whoever has paid a fee that is dropped would be charged again, if its calls fall to another fee that goes on. */

@@ -51,8 +51,8 @@ export class Decisions {
     enforcer: Caller,
   ): Promise<Promise<Answer>[]> {
     const start = performance.now();
-    const opening = new Map<string, ReturnType<Pats['open']>>();
-    const open = (pat: string): ReturnType<Pats['open']> => this.pats.open(pat);
+    const opening = new Map<string, Promise<Presented>>();
+    const open = async (pat: string): Promise<Presented> => this.pats.open(pat);
     const tokens = await Promise.all(
       calls.map((call) =>
         call instanceof Refusal ? Promise.resolve(call) : opening.getOrInsertComputed(call.pat, open),
