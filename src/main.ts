@@ -20,8 +20,9 @@ setFlagsFromString('--no-allocation-site-pretenuring');
 // On a machine with much memory, V8 would let the heap reach four times what is in use before it collects.
 setFlagsFromString('--heap-growing-percent=100');
 
-// Most of a command's time goes to compiling what it loads.
-enableCompileCache();
+// Most of a command's time goes to compiling what it loads. The cache is kept with the program, because in the shared
+// temporary folder another user could put code in it. Where it cannot be written, Node goes without.
+enableCompileCache(`${import.meta.dirname}/../../node_modules/.cache/pat-authority`);
 
 const HELP = `
 Commands that talk to a server take PAT_URL and PAT_API_KEY, and find a local one without them.
