@@ -138,3 +138,15 @@ test('consent from one party is not consent from another', async () => {
   await customer.sign(askedOf('urn:board', { uid: 'urn:consent' }));
   expect(customer.status()).toBe(403);
 });
+
+test('a cheaper plan for a group is asked about, as it would charge agents that have paid', async () => {
+  const everyones = upTo(undefined, 3, fee('49'));
+  for (const permission of [
+    [upTo(PRO, 3, fee('39')), everyones],
+    [everyones, upTo(PRO, 3, fee('39'))],
+  ]) {
+    const customer = await Customer.under({ permission: [everyones] }, { groups: [PRO] });
+    await customer.sign({ permission });
+    expect(customer.published.doubts).toMatchObject([{ about: 'fee', message: expect.stringContaining('39 USD') }]);
+  }
+});

@@ -64,6 +64,10 @@ export function canShare(a: Item, b: Item): boolean {
 /** Under one key, paying either fee would pay both: the cheaper would buy the dearer, or one of two that are owed go unpaid. */
 export function areSeparateFees(a: Item, b: Item): boolean {
   if (textOf(a.ownKey) === textOf(b.ownKey) || (a.recurs && areApartInTime(a, b))) return false;
-  const areAlternatives = a.rule.kind === 'permission' && b.rule.kind === 'permission';
-  return a.size !== b.size || (!areAlternatives && haveAgentsInCommon(a.parties, b.parties));
+  return a.size !== b.size || areOwedTogether(a, b);
 }
+
+/** A call is allowed by one permission only, so the fees of two are alternatives. */
+export const areOwedTogether = (a: Item, b: Item): boolean =>
+  (a.rule === b.rule || a.rule.kind !== 'permission' || b.rule.kind !== 'permission') &&
+  haveAgentsInCommon(a.parties, b.parties);

@@ -6,6 +6,7 @@
 import { type Cluster, clustersOf } from './clusters.js';
 import { haveAgentsInCommon, type Item, textOf } from './items.js';
 import {
+  areOwedTogether,
   areSeparateFees,
   canShare,
   covers,
@@ -156,8 +157,8 @@ export class Matcher {
     const key = textOf(source.storedKey);
     const sharers = this.feesByKey.getOrInsertComputed(key, () => []);
     if (sharers.some((other) => areSeparateFees(other, item))) {
-      const paysAnother = (other: Item): boolean => haveAgentsInCommon(other.parties, item.parties);
-      const isSplit = haveAgentsInCommon(source.parties, item.parties) && !sharers.some(paysAnother);
+      const isAddedTo = (other: Item): boolean => areOwedTogether(other, item);
+      const isSplit = haveAgentsInCommon(source.parties, item.parties) && !sharers.some(isAddedTo);
       if (isSplit && !sharers.some((other) => this.isSettled(other))) this.splitOff.set(item, source);
       return false;
     }
